@@ -1,0 +1,1 @@
+//! Turns captures into findings, scores and drift.

@@ -1,0 +1,1 @@
+//! Turns registries into listings and releases.

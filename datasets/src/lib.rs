@@ -1,0 +1,1 @@
+//! The data folder: snapshots and Parquet tables.

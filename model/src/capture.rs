@@ -1,0 +1,80 @@
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, Launch, Offer, Release, Status};
+
+/// What came of one conversation with a server. A server's failure is a value here, never an `Err`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reading {
+    pub status: Status,
+    /// In plain words, whenever the status is not `ok` or the offer is truncated.
+    pub reason: Option<String>,
+    /// A limit was reached or a list broke off: the offer holds only what was read.
+    pub truncated: bool,
+    pub offer: Option<Offer>,
+}
+
+/// One target at one time.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Capture {
+    /// A target in its stored form, or any label that a file gave.
+    pub target: String,
+    pub captured_at: Timestamp,
+    pub reading: Reading,
+    /// What the server demanded, also when placeholders then started it.
+    #[serde(default)]
+    pub missing_env: Vec<String>,
+    /// Only packages have one.
+    #[serde(default)]
+    pub provenance: Option<Provenance>,
+}
+
+/// What was installed and how it was started.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Provenance {
+    pub release: Release,
+    /// The runtime image's digest.
+    pub image: Option<String>,
+    /// `LaunchOverride::fingerprint` of what the user supplied.
+    pub launch_override: Option<String>,
+    /// The launch that gave the offer.
+    pub launch: Option<Launch>,
+    pub attempts: Vec<Attempt>,
+    /// Every installed package as `name@version`, sorted.
+    pub dependencies: Vec<String>,
+}
+
+impl Reading {
+    /// A whole answer: `ok`, or `empty` where it has no tools.
+    pub fn of(offer: Offer) -> Self {
+        let (status, reason) = match offer.tools.is_empty() {
+            true => (Status::Empty, Some("the server answered with no tools".to_owned())),
+            false => (Status::Ok, None),
+        };
+        Self { status, reason, truncated: false, offer: Some(offer) }
+    }
+
+    pub fn failed(status: Status, reason: impl Into<String>) -> Self {
+        Self { status, reason: Some(reason.into()), truncated: false, offer: None }
+    }
+
+    /// Only a good reading may be scored, pinned, or compared with another.
+    pub fn is_good(&self) -> bool {
+        self.status == Status::Ok && !self.truncated
+    }
+
+    pub fn tool_count(&self) -> Option<usize> {
+        self.offer.as_ref().map(|offer| offer.tools.len())
+    }
+}
+
+impl Capture {
+    pub fn new(target: impl Into<String>, captured_at: Timestamp, reading: Reading) -> Self {
+        Self { target: target.into(), captured_at, reading, missing_env: Vec::new(), provenance: None }
+    }
+
+    pub fn published_at(&self) -> Option<Timestamp> {
+        self.provenance.as_ref()?.release.published_at
+    }
+}

@@ -1,0 +1,17 @@
+use serde::{Deserialize, Serialize};
+
+use crate::Severity;
+
+/// One difference between two captures of a server.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Change {
+    /// The kind of change, such as `tool-added`.
+    pub change: String,
+    pub tool: Option<String>,
+    pub pointer: Option<String>,
+    pub before: Option<String>,
+    pub after: Option<String>,
+    pub severity: Severity,
+    pub rug_pull: bool,
+    pub reason: String,
+}

@@ -1,0 +1,1 @@
+//! Holds one MCP conversation and keeps what the server said.

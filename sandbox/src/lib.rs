@@ -1,0 +1,1 @@
+//! Captures a package version in Docker.

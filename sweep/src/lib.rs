@@ -1,0 +1,1 @@
+//! Plans a sweep, runs its jobs and seals the snapshot.

@@ -1,0 +1,1 @@
+//! Stand-in registries and package builders for tests.
