@@ -1,0 +1,86 @@
+# shellcheck shell=bash
+# Shared by the scripts beside it: finds or installs what they need.
+
+ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+TOOLS=$ROOT/.tools
+TOOL_PACKAGES=(biome=2.4 duckdb-cli=1.5 mypy=1.20 nodejs=22 python=3.12 ruff=0.16 shellcheck=0.11)
+
+say() { printf '%s\n' "$*" >&2; }
+have() { command -v "$1" >/dev/null 2>&1; }
+
+die() {
+  say "error: $*"
+  exit 2
+}
+
+# Fails where this user may not install system packages. Never asks for a password.
+apt_install() {
+  have apt-get && ((EUID == 0)) || return 1
+  say "Installing with apt: $*"
+  # One stale source fails the update, yet the others may have the package.
+  apt-get update -qq >&2 || true
+  DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$@" >&2
+}
+
+need_rust() {
+  local wanted found
+  wanted=$(sed -n 's/^rust-version = "\(.*\)"$/\1/p' "$ROOT/Cargo.toml")
+  # A fresh rustup is on PATH only after the next login.
+  have cargo || PATH=$PATH:${CARGO_HOME:-$HOME/.cargo}/bin
+  have cargo || die "cargo is missing. Install Rust $wanted or newer with rustup (https://rustup.rs)."
+  found=$(cargo --version | cut -d' ' -f2)
+  printf '%s\n' "$wanted" "$found" | sort -C -V ||
+    die "Rust $found is too old: $wanted or newer is needed. Run: rustup update stable"
+  have cc || apt_install gcc libc6-dev ||
+    die "a C compiler is missing. On Debian or Ubuntu run: sudo apt-get install gcc libc6-dev"
+}
+
+need_cargo_component() {
+  local command=$1 component=$2
+  cargo "$command" --version >/dev/null 2>&1 || { have rustup && rustup component add "$component"; } ||
+    die "cargo $command is missing. Run: rustup component add $component"
+}
+
+need_docker() {
+  local answer
+  if have docker; then
+    answer=$(docker version --format '{{.Server.Version}}' 2>&1) && return
+    case $answer in
+      *[Pp]ermission\ denied*)
+        die "this user may not use Docker. Run: sudo usermod -aG docker $(id -un), then log in again." ;;
+      *) die "Docker does not answer. Start it (sudo systemctl start docker) or set DOCKER_HOST. It said: $answer" ;;
+    esac
+  fi
+  # toolsweep speaks to the engine itself, so an engine with no command-line client will do.
+  [[ -n ${DOCKER_HOST:-} || -S /var/run/docker.sock ]] ||
+    die "Docker is missing. On Debian or Ubuntu run: sudo apt-get install docker.io"
+}
+
+# Only an engine that cannot pull images needs debootstrap, so going without it is no error.
+want_debootstrap() {
+  PATH=$PATH:/usr/sbin
+  have debootstrap || apt_install debootstrap ||
+    say "note: if Docker cannot pull images here, the runtime image needs: sudo apt-get install debootstrap"
+}
+
+# Installs the linters and the tests' independent clients into .tools, again whenever the list changes.
+need_tools() {
+  local stamp=$TOOLS/installed-packages
+  if [[ ! -f $stamp || $(<"$stamp") != "${TOOL_PACKAGES[*]}" ]]; then
+    have micromamba || die "micromamba is missing; it installs ${TOOL_PACKAGES[*]} into .tools." \
+      "Put it on PATH: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+    say "Installing into .tools: ${TOOL_PACKAGES[*]}"
+    rm -rf "$TOOLS"
+    micromamba create --yes --quiet --prefix "$TOOLS" --override-channels --channel conda-forge \
+      "${TOOL_PACKAGES[@]}" >&2 || die "micromamba could not install the tools. Check that it reaches conda-forge."
+    echo "${TOOL_PACKAGES[*]}" >"$stamp"
+  fi
+  # Last, so that the user's own npm and pip, with their settings, come first.
+  PATH=$PATH:$TOOLS/bin
+}
+
+# Where cargo builds, whatever its settings say.
+target_dir() {
+  cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |
+    sed -n 's/.*"target_directory":"\([^"]*\)".*/\1/p'
+}
