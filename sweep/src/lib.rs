@@ -1,1 +1,5 @@
 //! Plans a sweep, runs its jobs and seals the snapshot.
+
+mod analyze;
+
+pub use analyze::*;

@@ -1,0 +1,92 @@
+//! The newest capture of every target, kept in an index so that planning does not read all of history.
+
+use std::{
+    collections::{BTreeSet, HashMap},
+    fs,
+    io::{self, BufWriter, Write},
+    path::PathBuf,
+};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DataFolder, Record, Result, SnapshotKind, WriteLock, error::At, objects::Shelf};
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+struct Index {
+    snapshots: BTreeSet<String>,
+    records: HashMap<String, Record>,
+}
+
+impl Index {
+    fn learn(&mut self, records: impl IntoIterator<Item = Record>) {
+        for record in records.into_iter().filter(|record| !record.status.is_not_the_servers_fault()) {
+            if self.records.get(&record.target).is_none_or(|known| known.captured_at <= record.captured_at) {
+                self.records.insert(record.target.clone(), record);
+            }
+        }
+    }
+}
+
+impl DataFolder {
+    /// For each target, the newest record that says something about the server, from sealed snapshots and
+    /// interrupted commands alike. Imports are left out: a sweep must not pass them off as its own captures.
+    pub fn known_captures(&self) -> Result<HashMap<String, Record>> {
+        let mut index = self.current_index()?;
+        for journal in self.journal_ids()?.iter().filter_map(|id| self.tolerate(self.journal(id))) {
+            if journal.header.is_none_or(|header| header.kind != SnapshotKind::Import) {
+                index.learn(journal.displaced.into_iter().chain(journal.records.into_values()));
+            }
+        }
+        Ok(index.records)
+    }
+
+    fn index_path(&self) -> PathBuf {
+        self.path().join("index/known.json.zst")
+    }
+
+    fn saved_index(&self) -> Option<Index> {
+        serde_json::from_slice(&zstd::decode_all(fs::File::open(self.index_path()).ok()?).ok()?).ok()
+    }
+
+    fn current_index(&self) -> Result<Index> {
+        let ids: BTreeSet<_> = self.snapshot_ids()?.into_iter().collect();
+        let mut index =
+            self.saved_index().filter(|index| index.snapshots.is_subset(&ids)).unwrap_or_default();
+        for id in &ids - &index.snapshots {
+            if let Some(records) = self.tolerate(self.own_captures(&id)) {
+                index.learn(records);
+                index.snapshots.insert(id);
+            }
+        }
+        Ok(index)
+    }
+
+    fn own_captures(&self, id: &str) -> Result<Vec<Record>> {
+        let snapshot = self.snapshot(id)?;
+        let mut records = Vec::new();
+        if snapshot.kind != SnapshotKind::Import {
+            for hash in snapshot.unplanned.iter().chain([&snapshot.manifest]) {
+                records.extend(self.object::<Vec<Record>>(Shelf::Manifests, hash)?);
+            }
+        }
+        Ok(records)
+    }
+}
+
+impl WriteLock {
+    pub(crate) fn update_known(&self) -> Result<()> {
+        let path = self.folder.index_path();
+        self.write(&path, &checksummed(&self.folder.current_index()?).at(&path)?)
+    }
+}
+
+/// Compressed JSON whose damage shows when it is read.
+pub(crate) fn checksummed(value: &impl Serialize) -> io::Result<Vec<u8>> {
+    let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
+    encoder.include_checksum(true)?;
+    let mut buffered = BufWriter::new(&mut encoder);
+    serde_json::to_writer(&mut buffered, value)?;
+    buffered.flush()?;
+    drop(buffered);
+    encoder.finish()
+}

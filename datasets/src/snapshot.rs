@@ -1,0 +1,85 @@
+//! Sealed snapshots. Each is one small header that names its manifest and its listings by hash.
+
+use std::{fs, io::ErrorKind, path::PathBuf};
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use toolsweep_model::{text, word_enum};
+
+use crate::{DataFolder, Error, Record, Result, crawls::StoredCrawl, error::At, objects::Shelf};
+
+pub(crate) const FOLDER: &str = "snapshots";
+
+word_enum! {
+    /// The command that made a snapshot.
+    pub enum SnapshotKind {
+        Sweep = "sweep",
+        Crawl = "crawl",
+        Import = "import",
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Snapshot {
+    /// `taken_at` to the second and a counter, such as `20261224T020000Z-0001`.
+    pub id: String,
+    pub kind: SnapshotKind,
+    /// What the command was asked to do. An interrupted snapshot is resumed by it.
+    pub key: String,
+    pub taken_at: Timestamp,
+    /// No source or registry broke off.
+    pub complete: bool,
+    pub target_count: usize,
+    pub(crate) manifest: String,
+    /// Captures that were finished, but no longer planned when the command resumed. Later sweeps reuse them.
+    pub(crate) unplanned: Option<String>,
+    pub(crate) crawls: Vec<StoredCrawl>,
+}
+
+impl DataFolder {
+    /// Oldest first. A damaged header is left out, and named by `damage`.
+    pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
+        let mut snapshots: Vec<_> = self.newest_snapshots()?.collect();
+        snapshots.reverse();
+        Ok(snapshots)
+    }
+
+    pub fn snapshot(&self, id: &str) -> Result<Snapshot> {
+        let unknown = || Error::NoSnapshot(text::printable(&text::shorten(id, 80)));
+        if !id.chars().all(|c| c.is_ascii_alphanumeric() || c == '-') {
+            return Err(unknown());
+        }
+        let path = self.snapshot_path(id);
+        let bytes = match fs::read(&path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => return Err(unknown()),
+            read => read.at(&path)?,
+        };
+        match serde_json::from_slice::<Snapshot>(&bytes) {
+            Ok(snapshot) if snapshot.id == id => Ok(snapshot),
+            Ok(_) => Err(Error::damaged(&path, "it holds another snapshot's id")),
+            Err(why) => Err(Error::damaged(&path, why)),
+        }
+    }
+
+    /// The newest sealed snapshot with this key: how an import learns that it was done before.
+    pub fn find_snapshot(&self, kind: SnapshotKind, key: &str) -> Result<Option<Snapshot>> {
+        Ok(self.newest_snapshots()?.find(|snapshot| snapshot.kind == kind && snapshot.key == key))
+    }
+
+    /// One record for each planned target, sorted by target.
+    pub fn records(&self, id: &str) -> Result<Vec<Record>> {
+        self.object(Shelf::Manifests, &self.snapshot(id)?.manifest)
+    }
+
+    pub(crate) fn newest_snapshots(&self) -> Result<impl Iterator<Item = Snapshot>> {
+        Ok(self.snapshot_ids()?.into_iter().rev().filter_map(|id| self.tolerate(self.snapshot(&id))))
+    }
+
+    pub(crate) fn snapshot_ids(&self) -> Result<Vec<String>> {
+        self.stems(FOLDER, ".json")
+    }
+
+    pub(crate) fn snapshot_path(&self, id: &str) -> PathBuf {
+        self.path().join(FOLDER).join(format!("{id}.json"))
+    }
+}
