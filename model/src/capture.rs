@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Launch, Offer, Release, Status};
+use crate::{Attempt, Launch, Offer, Release, Secret, Status, redact};
 
 /// What came of one conversation with a server. A server's failure is a value here, never an `Err`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -62,6 +62,17 @@ impl Reading {
     /// Only a good reading may be scored, pinned, or compared with another.
     pub fn is_good(&self) -> bool {
         self.status == Status::Ok && !self.truncated
+    }
+
+    /// Removes the user's secrets from wherever the server repeated them.
+    pub fn redact(&mut self, secrets: &[Secret]) {
+        self.reason = self.reason.take().map(|reason| redact(&reason, secrets));
+        let Some(offer) = &mut self.offer else { return };
+        let lists =
+            [&mut offer.tools, &mut offer.prompts, &mut offer.resources, &mut offer.resource_templates];
+        for item in lists.into_iter().chain(&mut offer.relisted_tools).flatten().chain(&mut offer.handshake) {
+            secrets.iter().for_each(|secret| item.redact(secret));
+        }
     }
 
     pub fn tool_count(&self) -> Option<usize> {

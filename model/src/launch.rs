@@ -25,6 +25,8 @@ pub struct Launch {
     pub dependencies: DependencyDate,
     /// Such as `3.12`. `None` is the likeliest one.
     pub python: Option<String>,
+    /// Python extras to install.
+    pub extras: Vec<String>,
     /// Run install scripts, or build from source, inside the sealed container.
     pub build: bool,
 }
@@ -74,6 +76,12 @@ impl LaunchOverride {
         let env: Vec<_> = self.env.iter().map(|(name, value)| (name, public(value))).collect();
         let args: Vec<_> = self.args.iter().map(public).collect();
         Some(sha256_hex(serde_json::json!([env, args]).to_string())[..16].to_owned())
+    }
+
+    /// What to keep out of a server's error text. A name may not say that it is secret, so this takes more.
+    pub fn private_values(&self) -> Vec<Secret> {
+        let long = self.env.values().filter(|value| value.is_distinctive()).cloned();
+        long.chain(self.secrets()).collect()
     }
 
     /// The values that must not be stored or logged, wherever a server repeats them.

@@ -1,6 +1,8 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, value::RawValue};
 
+use crate::Secret;
+
 /// Deeper values are read as one string. serde_json refuses at 128.
 const MAX_DEPTH: usize = 100;
 
@@ -24,6 +26,19 @@ impl Raw {
         serde_json::from_str(self.as_str())
             .or_else(|_| serde_json::from_str(&repair(self.as_str())))
             .unwrap_or_else(|_| Value::String(self.as_str().to_owned()))
+    }
+
+    /// The one case in which a server's bytes are changed: it repeated a secret that the user gave it.
+    pub fn redact(&mut self, secret: &Secret) {
+        let quoted = Value::from(secret.expose()).to_string();
+        let escaped = &quoted[1..quoted.len() - 1];
+        if secret.is_distinctive() && self.as_str().contains(escaped) {
+            // A secret of digits may stand where only a number can.
+            let replaced = |with| Self::parse(&self.as_str().replace(escaped, with));
+            *self = replaced("[redacted]")
+                .or_else(|_| replaced("1"))
+                .unwrap_or_else(|_| Self::from(&Value::Null));
+        }
     }
 }
 

@@ -15,6 +15,8 @@ pub struct Release {
     /// Yanked from PyPI.
     pub withdrawn: bool,
     pub requires_python: Option<String>,
+    /// It was the registry's latest when it was planned.
+    pub was_latest: bool,
 }
 
 /// All versions of a package, oldest first by publication.

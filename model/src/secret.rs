@@ -20,6 +20,11 @@ impl Secret {
         &self.0
     }
 
+    /// Long enough that a match in a server's text is no accident.
+    pub fn is_distinctive(&self) -> bool {
+        self.0.len() >= 8
+    }
+
     /// The parts of a value that are secret: all of it where its name or shape says so, and a URL's credentials.
     pub fn within(value: &str, named_secret: bool) -> Vec<Self> {
         let mut parts = Vec::new();
