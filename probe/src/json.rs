@@ -6,7 +6,8 @@ use serde::{
     Deserializer as _,
     de::{MapAccess, SeqAccess, Visitor},
 };
-use serde_json::{Deserializer, value::RawValue};
+use serde_json::{Deserializer, Value, value::RawValue};
+use toolsweep_model::Raw;
 
 /// The values of these keys, or `None` if the text is no object. Of a repeated key the last counts, as in
 /// JavaScript and Python.
@@ -33,6 +34,12 @@ pub(crate) fn salvage<'a>(partial: &'a str, key: &str, max: usize) -> Vec<&'a Ra
         rest.trim_start().strip_prefix(':')
     };
     array().map(|array| items(array, max)).unwrap_or_default()
+}
+
+/// An id, cursor or error as a tree. A tree takes many times its text's memory, so a huge one is refused.
+pub(crate) fn small_tree(value: &RawValue) -> Option<Value> {
+    const MAX_BYTES: usize = 256 << 10;
+    (value.get().len() <= MAX_BYTES).then(|| Raw::from(value).value())
 }
 
 pub(crate) fn is_null(value: &RawValue) -> bool {

@@ -6,6 +6,7 @@ mod conversation;
 mod excerpt;
 mod fault;
 mod handshake;
+mod http;
 mod json;
 mod limits;
 mod message;
@@ -15,5 +16,6 @@ mod stream;
 
 pub use command::probe_command;
 pub use handshake::Era;
+pub use http::{HeaderError, Hosted, HostedError, HostedOptions, Reach, parse_header, probe_socket};
 pub use limits::Limits;
 pub use stream::{StreamOutcome, probe_stream};

@@ -71,10 +71,12 @@ fn classify(object: &RawValue) -> Option<Message> {
     if version.is_none() && !(id.is_some() && result.is_some_and(|result| result.get().starts_with('{'))) {
         return None;
     }
-    let id = id.map(|id| Raw::from(id).value());
+    let id = id.and_then(json::small_tree);
     let outcome = match (result, error) {
         (Some(result), _) => Ok(Raw::from(result)),
-        (None, Some(error)) => Err(Refusal::read(&Raw::from(error).value())),
+        (None, Some(error)) => {
+            Err(Refusal::read(&json::small_tree(error).unwrap_or_else(|| "too long to show".into())))
+        }
         (None, None) if has_result && method.is_none() => Ok(Raw::from(&Value::Null)),
         (None, None) => {
             let method = serde_json::from_str(method?.get()).ok()?;

@@ -101,7 +101,7 @@ async fn read_pages<T: Transport>(
         if !seen_cursors.insert(hasher.hash_one(next.get())) {
             return Err(Fault::Malformed("the server repeated a cursor, so its pages never end".to_owned()));
         }
-        cursor = Some(Raw::from(next).value());
+        cursor = Some(json::small_tree(next).ok_or_else(|| Fault::Limit("a cursor is too long".to_owned()))?);
     }
     Err(Fault::Limit(format!("there are more than the limit of {} pages", bounds.pages)))
 }

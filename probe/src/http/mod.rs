@@ -1,0 +1,72 @@
+//! MCP over HTTP: finds out which transport and era an address speaks.
+
+mod address;
+mod caller;
+mod events;
+mod header;
+mod hosted;
+mod legacy;
+mod socket;
+mod streamable;
+
+pub use address::Reach;
+use caller::Caller;
+pub use header::{HeaderError, parse_header};
+pub use hosted::{Hosted, HostedError, HostedOptions};
+use legacy::Legacy;
+pub use socket::probe_socket;
+use streamable::Streamable;
+use toolsweep_model::{Reading, Status};
+use url::Url;
+
+use crate::{Era, Limits, conversation::converse, fault::Fault, handshake::suggests_other_era};
+
+/// Tries Streamable HTTP in both eras, then HTTP+SSE. An `Err` is the most telling reason why none began.
+async fn negotiate(caller: &Caller<'_>, url: &Url, limits: &Limits) -> Result<Reading, Fault> {
+    let first = match streamable(caller, url, Era::Handshake, limits).await {
+        Err(fault) if !is_final(&fault) => fault,
+        outcome => return outcome,
+    };
+    if suggests_other_era(&first) || matches!(first, Fault::Http { code: 400, .. }) {
+        match streamable(caller, url, Era::Stateless, limits).await {
+            Err(fault) if !is_obstacle(&fault) => {}
+            outcome => return outcome,
+        }
+    }
+    match Legacy::open(caller, url).await {
+        Ok(mut legacy) => converse(&mut legacy, Era::Handshake, limits, caller.deadline).await,
+        Err(fault) if is_obstacle(&fault) => Err(fault),
+        Err(_) => Err(first),
+    }
+}
+
+async fn streamable(caller: &Caller<'_>, url: &Url, era: Era, limits: &Limits) -> Result<Reading, Fault> {
+    let mut transport = Streamable::new(caller, url.clone());
+    let outcome = converse(&mut transport, era, limits, caller.deadline).await;
+    transport.end_session().await;
+    outcome
+}
+
+/// Something that the user can get past, and so wants to hear of.
+fn is_obstacle(fault: &Fault) -> bool {
+    matches!(fault.status(), Status::AuthRequired | Status::NotRun | Status::Unsupported)
+}
+
+/// No other dialect would fare better.
+fn is_final(fault: &Fault) -> bool {
+    is_obstacle(fault)
+        || matches!(
+            fault,
+            Fault::Silent | Fault::Limit(_) | Fault::Unreachable(_) | Fault::Http { code: 502.., .. }
+        )
+}
+
+fn client_builder() -> reqwest::ClientBuilder {
+    // It fails only where a provider is installed already.
+    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    // `Caller` follows redirects, because it must judge each one.
+    reqwest::Client::builder()
+        .user_agent(toolsweep_model::USER_AGENT)
+        .redirect(reqwest::redirect::Policy::none())
+}

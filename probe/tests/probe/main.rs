@@ -1,0 +1,5 @@
+mod command;
+mod hosted;
+mod listing;
+mod script;
+mod stream;
