@@ -1,1 +1,22 @@
 //! Turns registries into listings and releases.
+
+mod crawler;
+mod html;
+mod http;
+mod json;
+mod releases;
+mod rows;
+mod settings;
+mod source;
+mod sources;
+mod targets;
+mod targets_file;
+mod text_file;
+
+pub use crawler::{Crawler, Options, SetupError};
+pub use releases::{ReleaseError, find_release};
+pub use settings::{SettingsError, ask_host_clients, index_in_help, npm_registry_at, registries};
+pub use source::{Source, SourceError};
+pub use targets::targets_of;
+pub use targets_file::{TargetsFileError, parse_targets, read_targets_file};
+pub use text_file::{decode_text, read_text};
