@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, fmt};
 
 use url::Url;
 
-use crate::text;
+use crate::{Ecosystem, text};
 
 /// Shorter values would match ordinary words when redacted.
 const MIN_SECRET_LEN: usize = 4;
@@ -107,6 +107,13 @@ pub struct Registries {
 }
 
 impl Registries {
+    pub fn of(&self, ecosystem: Ecosystem) -> Option<&Registry> {
+        match ecosystem {
+            Ecosystem::Npm => self.npm.as_ref(),
+            Ecosystem::Pypi => self.pypi.as_ref(),
+        }
+    }
+
     pub fn npm_for(&self, name: &str) -> Option<&Registry> {
         name.split_once('/').and_then(|(scope, _)| self.npm_scopes.get(scope)).or(self.npm.as_ref())
     }

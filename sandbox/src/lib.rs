@@ -1,1 +1,20 @@
-//! Captures a package version in Docker.
+//! Captures a package version in Docker: one container fetches it, a sealed one runs it.
+
+mod agent;
+mod capture;
+mod engine;
+mod error;
+mod fetch;
+mod host_network;
+mod image;
+mod launch;
+mod options;
+mod run;
+mod session;
+
+pub use capture::Job;
+pub use engine::Engine;
+pub use error::Error;
+pub use image::{Base, Image};
+pub use options::{DEFAULT_STORE, Options};
+pub use session::Sandbox;

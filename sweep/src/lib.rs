@@ -1,5 +1,19 @@
 //! Plans a sweep, runs its jobs and seals the snapshot.
 
 mod analyze;
+mod error;
+mod execute;
+mod harness;
+mod plan;
+mod progress;
+mod reuse;
+mod run;
+mod versions;
 
 pub use analyze::*;
+pub use error::Error;
+pub use harness::{Harness, Settings};
+pub use plan::Wanted;
+pub use progress::{Event, Progress};
+pub use run::{Request, Swept, crawl, sweep};
+pub use versions::Versions;

@@ -1,0 +1,31 @@
+use toolsweep_datasets::{DataFolder, WriteLock};
+use toolsweep_sweep::{Analyzed, analyze};
+
+use super::Context;
+use crate::{
+    exit::Exit,
+    output::{self, count},
+};
+
+pub async fn run(context: &Context<'_>) -> anyhow::Result<Exit> {
+    let folder = DataFolder::open(&context.global.data)?;
+    let analyzed = update_tables(&folder, &folder.lock()?, context).await?;
+    let (snapshots, offers) =
+        (count(analyzed.snapshots, "snapshot"), count(analyzed.new_offers, "new tool list"));
+    output::print(context, &analyzed, || vec![format!("The tables hold {snapshots}; checked {offers}")])?;
+    Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
+}
+
+/// On a thread of its own, so that Ctrl-C is still heard.
+pub async fn update_tables(
+    folder: &DataFolder,
+    lock: &WriteLock,
+    context: &Context<'_>,
+) -> anyhow::Result<Analyzed> {
+    let (folder, lock) = (folder.clone(), lock.clone());
+    let (done, result) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || done.send(analyze(&folder, &lock)));
+    let analyzed = result.await??;
+    analyzed.damage.iter().for_each(|damage| context.reporter.line(&format!("warning: {damage}")));
+    Ok(analyzed)
+}

@@ -1,0 +1,94 @@
+use serde::Serialize;
+use toolsweep_model::{Capture, Offer, Provenance, Raw, text::shorten};
+
+use super::{Context, launch_args::LaunchArgs};
+use crate::{
+    exit::Exit,
+    output::{
+        self, outcome,
+        server::{Server, finding_line},
+    },
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address
+    #[arg(required_unless_present = "command", conflicts_with = "command")]
+    target: Option<String>,
+    #[command(flatten)]
+    launch: LaunchArgs,
+    /// Your own server, run on this machine with no sandbox
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+#[derive(Serialize)]
+struct Printed<'a> {
+    servers: [Captured<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Captured<'a> {
+    #[serde(flatten)]
+    server: Server<'a>,
+    captured_at: jiff::Timestamp,
+    instructions: Option<String>,
+    handshake: Option<&'a Raw>,
+    tools: &'a [Raw],
+    relisted_tools: Option<&'a [Raw]>,
+    prompts: &'a [Raw],
+    resources: &'a [Raw],
+    resource_templates: &'a [Raw],
+    provenance: Option<&'a Provenance>,
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let capture = match &args.target {
+        Some(target) => args.launch.capture(&target.parse()?, context).await?,
+        None => args.launch.capture_command(&args.command, context).await?,
+    };
+    let nothing = Offer::default();
+    let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
+    let captured = Captured {
+        server: Server::from(&capture),
+        captured_at: capture.captured_at,
+        instructions: offer.instructions(),
+        handshake: offer.handshake.as_ref(),
+        tools: &offer.tools,
+        relisted_tools: offer.relisted_tools.as_deref(),
+        prompts: &offer.prompts,
+        resources: &offer.resources,
+        resource_templates: &offer.resource_templates,
+        provenance: capture.provenance.as_ref(),
+    };
+    let printed = Printed { servers: [captured] };
+    output::print(context, &printed, || lines(&capture, offer, &printed.servers[0].server))?;
+    Ok(Exit::of_reading(&capture.reading))
+}
+
+fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
+    let mut lines =
+        vec![format!("{}  {}", server.target, outcome(server.status, server.tool_count, server.reason))];
+    if !server.missing_env.is_empty() {
+        lines.push(format!("  it asks for {}", server.missing_env.join(", ")));
+    }
+    if let Some(launch) = capture
+        .provenance
+        .as_ref()
+        .and_then(|found| found.launch.as_ref())
+        .filter(|found| !found.args.is_empty())
+    {
+        lines.push(format!("  it started with {}", launch.args.join(" ")));
+    }
+    for tool in offer.parsed_tools() {
+        let description =
+            tool.description().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        lines.push(format!(
+            "  {:30}  {}",
+            shorten(tool.name().unwrap_or("(no name)"), 64),
+            shorten(&description, 74)
+        ));
+    }
+    lines.extend(server.findings.iter().flatten().map(finding_line));
+    lines
+}

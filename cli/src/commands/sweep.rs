@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use toolsweep_crawler::{Source, parse_targets, read_targets_file};
+use toolsweep_datasets::{DataFolder, STARTER};
+use toolsweep_model::{Status, Target};
+use toolsweep_sweep::{Request, Versions, Wanted, snapshot_results};
+
+use super::{Context, analyze::update_tables, crawl::require_files};
+use crate::{
+    exit::Exit,
+    output::{self, summary::Summary},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// A file with a target, or {"target","env","args"}, on each line
+    #[arg(long = "targets", value_name = "FILE")]
+    target_files: Vec<PathBuf>,
+    /// official, docker, npm or pypi; with =URL or =FILE to read it from there
+    #[arg(long = "source", value_name = "NAME[=URL|FILE]")]
+    sources: Vec<Source>,
+    /// A dozen well-known servers, to begin with
+    #[arg(long)]
+    starter: bool,
+    /// Take only the first N targets
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    /// How many of each package's newest versions to capture
+    #[arg(long, default_value = "1", value_name = "N|all")]
+    versions: Versions,
+    /// Capture a latest version again after this many days, as its dependencies move; 0 is now
+    #[arg(long, default_value_t = 7, value_name = "DAYS")]
+    recheck: u32,
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let request = args.into_request()?;
+    let folder = DataFolder::create(&context.global.data)?;
+    let lock = folder.lock()?;
+    let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
+    update_tables(&folder, &lock, context).await?;
+    let results = snapshot_results(&folder, &swept.snapshot.id)?;
+    let summary = Summary::new(&swept, &results);
+    output::print(context, &summary, || summary.lines(&context.global.data))?;
+    let nothing_worked =
+        !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError);
+    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)))
+}
+
+impl Args {
+    fn into_request(self) -> anyhow::Result<Request> {
+        require_files(&self.sources)?;
+        // Files first: of two mentions of one target the first counts, and only a file can carry an override.
+        let mut targets = Vec::new();
+        for file in &self.target_files {
+            targets.extend(read_targets_file(file)?);
+        }
+        for target in &self.targets {
+            targets.push((target.parse::<Target>()?, Default::default()));
+        }
+        if self.starter {
+            targets.extend(parse_targets(STARTER)?);
+        }
+        anyhow::ensure!(
+            !targets.is_empty() || !self.sources.is_empty(),
+            "there is nothing to sweep: name a target, or give --targets, --source or --starter"
+        );
+        Ok(Request {
+            targets: targets.into_iter().map(|(target, given)| Wanted::given(target, given)).collect(),
+            sources: self.sources,
+            limit: self.limit,
+            versions: self.versions,
+            recheck_days: self.recheck,
+        })
+    }
+}

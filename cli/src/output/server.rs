@@ -1,0 +1,68 @@
+//! One entry of `servers` in the JSON of `capture` and `sweep`.
+
+use serde::Serialize;
+use toolsweep_analysis::assess;
+use toolsweep_model::{Capture, Finding, Scores, Status, text::shorten};
+use toolsweep_sweep::ServerResult;
+
+#[derive(Serialize)]
+pub struct Server<'a> {
+    pub target: &'a str,
+    pub status: Status,
+    pub reason: Option<&'a str>,
+    pub missing_env: &'a [String],
+    pub truncated: bool,
+    pub tool_count: Option<usize>,
+    #[serde(flatten)]
+    pub scores: Scores,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub findings: Option<Vec<Finding>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub carried_forward: Option<bool>,
+}
+
+impl<'a> From<&'a Capture> for Server<'a> {
+    fn from(Capture { target, reading, missing_env, .. }: &'a Capture) -> Self {
+        let assessment = reading.offer.as_ref().map(assess);
+        Self {
+            target,
+            status: reading.status,
+            reason: reading.reason.as_deref(),
+            missing_env,
+            truncated: reading.truncated,
+            tool_count: reading.tool_count(),
+            scores: assessment
+                .as_ref()
+                .filter(|_| reading.is_good())
+                .map(|found| found.scores)
+                .unwrap_or_default(),
+            findings: Some(assessment.map(|found| found.findings).unwrap_or_default()),
+            carried_forward: None,
+        }
+    }
+}
+
+impl<'a> From<&'a ServerResult> for Server<'a> {
+    fn from(ServerResult { record, scores, .. }: &'a ServerResult) -> Self {
+        Self {
+            target: &record.target,
+            status: record.status,
+            reason: record.reason.as_deref(),
+            missing_env: &record.missing_env,
+            truncated: record.truncated,
+            tool_count: record.tool_count,
+            scores: *scores,
+            findings: None,
+            carried_forward: Some(record.carried_forward),
+        }
+    }
+}
+
+pub fn finding_line(finding: &Finding) -> String {
+    let place = finding.tool.as_deref().unwrap_or(&finding.pointer);
+    let what = finding
+        .quote
+        .as_ref()
+        .map_or_else(|| finding.message.clone(), |quote| format!("\"{}\"", shorten(quote, 80)));
+    format!("{:7}{} in {}: {what}", finding.severity, finding.rule, shorten(place, 60))
+}

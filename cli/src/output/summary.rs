@@ -1,0 +1,160 @@
+//! What a sweep says when it ends.
+
+use std::{cmp::Reverse, collections::BTreeMap, path::Path};
+
+use serde::Serialize;
+use toolsweep_model::{Crawl, ListingStatus, Status, text::shorten};
+use toolsweep_sweep::{ServerResult, Swept};
+
+use super::{
+    count, outcome,
+    server::{Server, finding_line},
+};
+
+const SHOWN: usize = 8;
+
+#[derive(Serialize)]
+pub struct Summary<'a> {
+    snapshot_id: &'a str,
+    complete: bool,
+    sources: Vec<SourceSummary<'a>>,
+    statuses: BTreeMap<Status, usize>,
+    adoption: Adoption,
+    servers: Vec<Server<'a>>,
+    #[serde(skip)]
+    results: &'a [ServerResult],
+}
+
+#[derive(Serialize)]
+pub struct SourceSummary<'a> {
+    source: &'a str,
+    location: &'a str,
+    complete: bool,
+    reason: Option<&'a str>,
+    listings: usize,
+    statuses: BTreeMap<ListingStatus, usize>,
+}
+
+/// Of the captures that were read in full. Hints that only repeat an SDK's defaults are counted apart.
+#[derive(Default, Serialize)]
+struct Adoption {
+    captures: usize,
+    captures_with_hints: usize,
+    tools: usize,
+    tools_with_hints: usize,
+    tools_with_sdk_defaults: usize,
+}
+
+fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+fn listed(counts: &BTreeMap<impl std::fmt::Display, usize>) -> String {
+    counts.iter().map(|(what, number)| format!("{number} {what}")).collect::<Vec<_>>().join(", ")
+}
+
+impl<'a> From<&'a Crawl> for SourceSummary<'a> {
+    fn from(crawl: &'a Crawl) -> Self {
+        Self {
+            source: &crawl.source,
+            location: &crawl.location,
+            complete: crawl.incomplete.is_none(),
+            reason: crawl.incomplete.as_deref(),
+            listings: crawl.listings.len(),
+            statuses: tally(crawl.listings.iter().map(|listing| listing.status)),
+        }
+    }
+}
+
+impl SourceSummary<'_> {
+    pub fn line(&self) -> String {
+        let statuses =
+            if self.listings == 0 { String::new() } else { format!(" ({})", listed(&self.statuses)) };
+        let broke_off = self.reason.map(|reason| format!(". INCOMPLETE: {reason}")).unwrap_or_default();
+        format!("{}: {}{statuses}{broke_off}", self.source, count(self.listings, "listing"))
+    }
+}
+
+impl<'a> Summary<'a> {
+    pub fn new(swept: &'a Swept, results: &'a [ServerResult]) -> Self {
+        let mut adoption = Adoption::default();
+        for ServerResult { record, hints, .. } in results.iter().filter(|result| result.record.is_good()) {
+            adoption.captures += 1;
+            adoption.captures_with_hints += usize::from(hints.any > hints.sdk_default);
+            adoption.tools += record.tool_count.unwrap_or(0) - hints.unknown;
+            adoption.tools_with_hints += hints.any - hints.sdk_default;
+            adoption.tools_with_sdk_defaults += hints.sdk_default;
+        }
+        Self {
+            snapshot_id: &swept.snapshot.id,
+            complete: swept.snapshot.complete,
+            sources: swept.crawls.iter().map(SourceSummary::from).collect(),
+            statuses: tally(results.iter().map(|result| result.record.status)),
+            adoption,
+            servers: results.iter().map(Server::from).collect(),
+            results,
+        }
+    }
+
+    pub fn lines(&self, data: &Path) -> Vec<String> {
+        let incomplete =
+            if self.complete { "" } else { " is INCOMPLETE: run the same command again for the rest" };
+        let mut lines = vec![format!("Snapshot {}{incomplete}", self.snapshot_id)];
+        lines.extend(self.sources.iter().map(|source| format!("  {}", source.line())));
+        lines.push(format!("  {}: {}", count(self.results.len(), "target"), listed(&self.statuses)));
+
+        let unread = self
+            .servers
+            .iter()
+            .filter(|server| server.truncated || !matches!(server.status, Status::Ok | Status::Unsupported));
+        let unread = unread.map(|server| {
+            format!(
+                "{}  {}",
+                server.target,
+                shorten(&outcome(server.status, server.tool_count, server.reason), 150)
+            )
+        });
+        section(&mut lines, "Not read in full, so not verified", unread.clone().count(), unread);
+
+        let Adoption { captures, captures_with_hints, tools, tools_with_hints, tools_with_sdk_defaults } =
+            self.adoption;
+        if tools > 0 {
+            let share = 100.0 * tools_with_hints as f64 / tools as f64;
+            lines.extend([String::new(), "Annotations".into()]);
+            lines.push(format!("  {tools_with_hints} of {tools} tools ({share:.0}%) declare a hint, in {captures_with_hints} of {captures} captures"));
+            lines.extend(
+                (tools_with_sdk_defaults > 0)
+                    .then(|| format!("  {tools_with_sdk_defaults} more only repeat their SDK's defaults")),
+            );
+        }
+
+        let mut worst: Vec<_> = self
+            .results
+            .iter()
+            .flat_map(|result| result.worst.iter().enumerate().map(move |found| (result, found)))
+            .collect();
+        // Each server's worst before any server's second.
+        worst.sort_by_key(|(_, (rank, finding))| (Reverse((finding.is_alarm(), finding.severity)), *rank));
+        let total = self.results.iter().flat_map(|result| result.finding_counts.values()).sum();
+        let worst = worst
+            .iter()
+            .map(|(result, (_, finding))| format!("{}  [{}]", finding_line(finding), result.record.target));
+        section(&mut lines, "Worst findings", total, worst);
+
+        lines.extend([String::new(), "Next".into()]);
+        let folder = data.to_string_lossy();
+        let folder = shlex::try_quote(&folder).unwrap_or_default();
+        lines.push(format!("  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"));
+        lines
+    }
+}
+
+fn section(lines: &mut Vec<String>, title: &str, total: usize, items: impl Iterator<Item = String>) {
+    let shown: Vec<_> = items.take(SHOWN).map(|item| format!("  {item}")).collect();
+    if !shown.is_empty() {
+        let more = (total > shown.len()).then(|| format!("  and {} more", total - shown.len()));
+        lines.extend([String::new(), title.to_owned()].into_iter().chain(shown).chain(more));
+    }
+}

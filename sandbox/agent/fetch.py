@@ -1,0 +1,31 @@
+"""Installs one package into its own tree, running none of its code."""
+
+import os
+from pathlib import Path
+
+import own_code
+from job import InstallError, Job, TooLargeError, replace_file, use_network
+from watch import tree_size
+
+
+def main(job: Job) -> dict[str, object]:
+    use_network(job["network"])
+    tree = Path(job["tree"])
+    tree.mkdir()
+    os.makedirs(os.environ["HOME"], exist_ok=True)
+    try:
+        if job["ecosystem"] == "npm":
+            from npm_install import install
+        else:
+            from pypi_install import install
+        installed, own_files = install(job, tree)
+        # Files linked from a warm store cost no writes, so the watch does not see them.
+        if tree_size(tree) > job["max_bytes"]:
+            raise TooLargeError
+    except InstallError as error:
+        return {"failed": str(error)}
+    except TooLargeError:
+        return {"too_large": None}
+    # The placeholder for a setting that must name an existing file.
+    replace_file(tree / "placeholder.json", "{}\n")
+    return {"installed": {**installed, **own_code.scan(tree, own_files)}}

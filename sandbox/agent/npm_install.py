@@ -1,0 +1,137 @@
+"""Installs an npm package with pnpm, and finds its entry points."""
+
+import json
+import math
+import os
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from job import MOUNT, STORE, Entry, Installed, InstallError, Job, Registry, read_inside
+from watch import run_client
+
+NODE = "/opt/node/bin/node"
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+SETTINGS = {
+    "store-dir": STORE / "pnpm",
+    "cache-dir": STORE / "pnpm-metadata",
+    "pnpmfile": "/tmp/agent/pnpmfile.cjs",
+    "ignore-scripts": "true",
+    "block-exotic-subdeps": "true",
+    # npm's flat layout: many packages import what they never declared.
+    "node-linker": "hoisted",
+    "package-import-method": "hardlink",
+    "side-effects-cache": "false",
+    "lockfile": "false",
+    "update-notifier": "false",
+    "manage-package-manager-versions": "false",
+    "fetch-retries": "2",
+    "fetch-retry-mintimeout": "500",
+    "fetch-retry-maxtimeout": "3000",
+}
+
+
+def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
+    (tree / "package.json").write_text(
+        json.dumps({"private": True, "dependencies": {job["name"]: job["version"]}})
+    )
+    Path.home().joinpath(".npmrc").write_text("\n".join(npmrc(job)) + "\n")
+    run_client([NODE, "/opt/node/bin/pnpm", "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
+
+    root = tree / "node_modules" / job["name"]
+    manifest = read_manifest(tree, root)
+    if not manifest:
+        raise InstallError("the archive has no readable package.json")
+    packages = [(folder, read_manifest(tree, folder)) for folder in package_folders(tree)]
+    readmes = sorted(path for path in root.iterdir() if path.name.lower().startswith("readme"))
+    installed = Installed(
+        entries=list(entries(tree, root, manifest)),
+        dependencies=sorted(
+            {f"{found.get('name')}@{found.get('version')}" for _, found in packages if found}
+        ),
+        readme=read_inside(tree, min(readmes, key=lambda path: len(path.name)), 100_000) if readmes else "",
+        extras=[],
+        has_install_scripts=any(has_install_script(folder, found) for folder, found in packages),
+    )
+    return installed, list(own_files(root))
+
+
+def npmrc(job: Job) -> Iterator[str]:
+    yield from (f"{key}={value}" for key, value in SETTINGS.items())
+    registries: dict[str, Registry] = {f"{scope}:registry": found for scope, found in job["scopes"].items()}
+    for key, registry in {"registry": job["registry"], **registries}.items():
+        yield f"{key}={registry['url']}"
+        if registry["authorization"]:
+            scheme, _, value = registry["authorization"].partition(" ")
+            setting = "_auth" if scheme == "Basic" else "_authToken"
+            yield f"{registry['url'].partition(':')[2]}:{setting}={value}"
+    if job["before"]:
+        age = datetime.now(UTC) - datetime.fromisoformat(job["before"])
+        yield f"minimum-release-age={max(0, math.floor(age.total_seconds() / 60))}"
+
+
+def read_manifest(tree: Path, folder: Path) -> dict[str, Any]:
+    try:
+        manifest = json.loads(read_inside(tree, folder / "package.json", 2 << 20))
+    except (ValueError, RecursionError):
+        return {}
+    return manifest if isinstance(manifest, dict) else {}
+
+
+def table(manifest: dict[str, Any], key: str) -> dict[str, Any]:
+    value = manifest.get(key)
+    return value if isinstance(value, dict) else {}
+
+
+def package_folders(tree: Path) -> Iterator[Path]:
+    pending = [tree / "node_modules"]
+    while pending:
+        parent = pending.pop()
+        for folder in parent.iterdir() if parent.is_dir() else []:
+            if folder.name.startswith("@"):
+                pending.append(folder)
+            elif not folder.name.startswith(".") and not folder.is_symlink():
+                yield folder
+                pending.append(folder / "node_modules")
+
+
+def has_install_script(folder: Path, manifest: dict[str, Any]) -> bool:
+    return (
+        any(name in table(manifest, "scripts") for name in INSTALL_SCRIPTS)
+        or (folder / "binding.gyp").exists()
+    )
+
+
+def own_files(root: Path) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if name != "node_modules"]
+        yield from (Path(folder, name) for name in names)
+
+
+def entries(tree: Path, root: Path, manifest: dict[str, Any]) -> Iterator[Entry]:
+    bins = {root.name: manifest["bin"]} if isinstance(manifest.get("bin"), str) else table(manifest, "bin")
+    started = re.fullmatch(r"node\s+(\S+)", str(table(manifest, "scripts").get("start")))
+    guesses = {"start": started and started[1], "main": manifest.get("main", "index.js")}
+    for name, relative in (bins or guesses).items():
+        if not isinstance(relative, str) or "\0" in relative:
+            continue
+        path = Path(os.path.normpath(root / relative.replace("\\", "/")))
+        # A declared file may be missing until an install script writes it.
+        if path.is_relative_to(root) and (bins or os.path.isfile(path)):
+            command = [*interpreter(tree, path), f"{MOUNT}/{path.relative_to(tree)}"]
+            yield Entry(name=name, command=command, declared=bool(bins))
+
+
+def interpreter(tree: Path, path: Path) -> list[str]:
+    """Shebangs and run bits are often wrong, so whatever is not plainly something else goes to node."""
+    first_line = read_inside(tree, path, 200).partition("\n")[0]
+    if first_line.startswith("\x7fELF"):
+        return []
+    named = re.match(r"#!.*\b(bash|sh|python3?|tsx|ts-node|bun)\b", first_line)
+    if named and named[1] in ("bash", "sh", "python", "python3"):
+        return [named[1]]
+    if named and (tree / "node_modules/.bin" / named[1]).exists():
+        return [f"{MOUNT}/node_modules/.bin/{named[1]}"]
+    return [NODE]

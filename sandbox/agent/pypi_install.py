@@ -1,0 +1,107 @@
+"""Installs a PyPI package with uv, and finds its entry points."""
+
+import csv
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Iterator
+from pathlib import Path
+
+from job import MOUNT, Entry, Installed, InstallError, Job, read_inside, replace_file
+from uv_client import interpreter, uv_install
+
+PYTHON = f"{MOUNT}/venv/bin/python"
+SERVER_MODULES = {"__main__", "server", "main", "mcp_server", "mcp", "cli", "app"}
+BYTECODE_SECONDS = 60
+
+
+def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
+    venv = tree / "venv"
+    extras = f"[{','.join(job['extras'])}]" if job["extras"] else ""
+    requirement = f"{job['name']}{extras}=={job['version']}"
+    if job["build"]:
+        from source_archives import install_with_sources
+
+        install_with_sources(job, tree, requirement)
+    else:
+        uv_install(job, ["--prefix", str(venv)], [requirement])
+    make_virtual_environment(job, venv)
+
+    site = venv / f"lib/python{job['python']}/site-packages"
+    found = {split_name(folder): folder for folder in site.glob("*.dist-info")}
+    info = next((folder for (name, _), folder in found.items() if name == job["name"]), None)
+    if info is None:
+        raise InstallError("the wheel holds a package of another name")
+    rows = csv.reader(read_inside(tree, info / "RECORD", 8 << 20).splitlines())
+    recorded = (Path(os.path.normpath(site / row[0])) for row in rows if row)
+    own_files = [path for path in recorded if path.is_relative_to(venv)]
+    headers, _, readme = read_inside(tree, info / "METADATA", 150_000).replace("\r\n", "\n").partition("\n\n")
+    installed = Installed(
+        entries=[*scripts(tree, own_files), *modules(tree, site, own_files)],
+        dependencies=sorted(f"{name}@{version}" for name, version in found),
+        readme=readme,
+        extras=re.findall(r"(?m)^Provides-Extra: *([A-Za-z0-9][\w.-]*)$", headers),
+        has_install_scripts=False,
+    )
+    add_bytecode(job, site, own_files)
+    return installed, own_files
+
+
+def split_name(dist_info: Path) -> tuple[str, str]:
+    name, _, version = dist_info.stem.rpartition("-")
+    return re.sub(r"[-_.]+", "-", name).lower(), version
+
+
+def make_virtual_environment(job: Job, venv: Path) -> None:
+    """Done last and by hand, so that no interpreter here ever sees the package's `.pth` files."""
+    bin_folder = venv / "bin"
+    bin_folder.mkdir(exist_ok=True)
+    shebang = f"#!{interpreter(job)}"
+    for script in bin_folder.iterdir():
+        if read_inside(venv, script, len(shebang)) == shebang:
+            body = read_inside(venv, script, 4 << 20).partition("\n")[2]
+            replace_file(script, f"#!{PYTHON}\n{body}", 0o755)
+    for name in ("python", "python3"):
+        shutil.rmtree(bin_folder / name, ignore_errors=True)
+        (bin_folder / name).unlink(missing_ok=True)
+        (bin_folder / name).symlink_to(interpreter(job))
+    replace_file(venv / "pyvenv.cfg", f"home = {Path(interpreter(job)).parent}\n")
+
+
+def scripts(tree: Path, own_files: list[Path]) -> Iterator[Entry]:
+    for path in own_files:
+        if path.parent == tree / "venv/bin":
+            is_python = read_inside(tree, path, 100).startswith(f"#!{PYTHON}") or path.suffix == ".py"
+            mounted = f"{MOUNT}/venv/bin/{path.name}"
+            yield Entry(name=path.name, command=[PYTHON, mounted] if is_python else [mounted], declared=True)
+
+
+def modules(tree: Path, site: Path, own_files: list[Path]) -> Iterator[Entry]:
+    for path in own_files:
+        if path.suffix != ".py" or not path.is_relative_to(site):
+            continue
+        parts = path.relative_to(site).with_suffix("").parts
+        if len(parts) > 3 or not all(part.isidentifier() for part in parts):
+            continue
+        if path.stem == "__main__" and len(parts) > 1:
+            module = ".".join(parts[:-1])
+        elif (len(parts) == 1 or path.stem in SERVER_MODULES) and "__main__" in read_inside(
+            tree, path, 1 << 20
+        ):
+            module = ".".join(parts)
+        else:
+            continue
+        yield Entry(name=f"-m {module}", command=[PYTHON, "-m", module], declared=False)
+
+
+def add_bytecode(job: Job, site: Path, own_files: list[Path]) -> None:
+    """Only speed depends on this, so a failure is let pass."""
+    command = [interpreter(job), "-I", "-S", "/tmp/agent/bytecode.py", str(site)]
+    roots = "\n".join(str(path) for path in own_files if path.suffix == ".py" and path.is_relative_to(site))
+    try:
+        subprocess.run(
+            command, input=roots.encode(), capture_output=True, timeout=BYTECODE_SECONDS, check=False
+        )
+    except subprocess.TimeoutExpired:
+        return

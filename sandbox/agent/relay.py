@@ -1,0 +1,53 @@
+"""Inside the sealed run container: reaches a server that only speaks HTTP.
+
+With no argument it prints each port as something starts to listen on it. With a port, it joins that port
+to stdin and stdout.
+"""
+
+import contextlib
+import os
+import socket
+import sys
+import threading
+import time
+
+LISTENING = "0A"
+
+
+def listening_ports() -> set[int]:
+    ports = set()
+    for table in ("/proc/net/tcp", "/proc/net/tcp6"):
+        with contextlib.suppress(OSError), open(table) as rows:
+            ports |= {
+                int(row[1].rpartition(":")[2], 16) for row in map(str.split, rows) if row[3] == LISTENING
+            }
+    return ports
+
+
+def announce_ports() -> None:
+    known: set[int] = set()
+    while True:
+        for port in sorted(listening_ports() - known):
+            known.add(port)
+            print(port, flush=True)
+        time.sleep(0.2)
+
+
+def relay(port: int) -> None:
+    server = socket.create_connection(("localhost", port))
+
+    def send() -> None:
+        while request := os.read(0, 65536):
+            server.sendall(request)
+        os._exit(0)
+
+    threading.Thread(target=send, daemon=True).start()
+    while reply := server.recv(65536):
+        sys.stdout.buffer.write(reply)
+        sys.stdout.buffer.flush()
+
+
+if len(sys.argv) > 1:
+    relay(int(sys.argv[1]))
+else:
+    announce_ports()

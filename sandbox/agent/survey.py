@@ -1,0 +1,41 @@
+"""Answers what toolsweep cannot see from the host: the clients' defaults, and what a container can reach."""
+
+import re
+import subprocess
+import urllib.error
+import urllib.request
+from typing import TypedDict
+
+from job import Network, use_network
+
+
+class Survey(TypedDict):
+    network: Network
+    reach: str | None
+
+
+def output(*command: str) -> str:
+    return subprocess.run(command, capture_output=True, text=True, check=False).stdout
+
+
+def default_addresses() -> list[str | None]:
+    pip = re.search(
+        r"\(default:?\s+(https://.*?)\)", output("python", "-m", "pip", "install", "--help"), re.DOTALL
+    )
+    return [output("npm", "config", "get", "registry").strip() or None, pip and "".join(pip[1].split())]
+
+
+def problem_reaching(url: str) -> str | None:
+    try:
+        urllib.request.urlopen(urllib.request.Request(url, method="HEAD"), timeout=10).close()
+    except urllib.error.HTTPError:
+        # Any answer shows that the network, the proxy and the trust roots work.
+        return None
+    except OSError as error:
+        return str(error)
+    return None
+
+
+def main(job: Survey) -> list[str | None]:
+    use_network(job["network"])
+    return default_addresses() if job["reach"] is None else [problem_reaching(job["reach"])]

@@ -1,0 +1,73 @@
+"""Runs a package client under a size limit. Volumes have no quota, so we count what it writes."""
+
+import contextlib
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+from job import STORE, InstallError, TooLargeError
+
+POLL_SECONDS = 0.05
+LOG_BYTES = 8000
+
+
+def run_client(command: list[str], max_bytes: int, env: dict[str, str], cwd: Path) -> None:
+    with tempfile.TemporaryFile() as log:
+        client = subprocess.Popen(
+            ["/usr/bin/prlimit", f"--fsize={2 * max_bytes}", "--core=0", *command],
+            cwd=cwd,
+            env={**os.environ, **env},
+            stdin=subprocess.DEVNULL,
+            stdout=log,
+            stderr=log,
+        )
+        while client.poll() is None:
+            if bytes_written(client.pid) > max_bytes:
+                abandon(client)
+                raise TooLargeError
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                client.wait(POLL_SECONDS)
+        # SIGKILL comes from the kernel, when an archive is unpacked into memory.
+        if -client.returncode in (signal.SIGXFSZ, signal.SIGKILL):
+            raise TooLargeError
+        if client.returncode != 0:
+            log.seek(max(0, log.seek(0, os.SEEK_END) - LOG_BYTES))
+            raise InstallError(log.read().decode("utf-8", "replace"))
+
+
+def bytes_written(pid: int) -> int:
+    """The store is shared, so its growth says nothing about one job. The kernel's count does."""
+    try:
+        counts = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
+    except OSError:
+        return 0
+    return max(int(counts["wchar"]), int(counts["write_bytes"]))
+
+
+def abandon(client: subprocess.Popen[bytes]) -> None:
+    """Ends the client and removes the archives that it was still unpacking."""
+    client.send_signal(signal.SIGSTOP)
+    open_files = []
+    with contextlib.suppress(OSError):
+        open_files = [link.resolve() for link in Path(f"/proc/{client.pid}/fd").iterdir()]
+    client.kill()
+    client.wait()
+    for path in open_files:
+        for folder in path.parents:
+            if folder.is_relative_to(STORE) and folder.name.startswith(".tmp"):
+                shutil.rmtree(folder, ignore_errors=True)
+
+
+def tree_size(folder: Path | str) -> int:
+    size = 0
+    pending = [os.fspath(folder)]
+    while pending:
+        with os.scandir(pending.pop()) as entries:
+            for entry in entries:
+                size += entry.stat(follow_symlinks=False).st_blocks * 512
+                if entry.is_dir(follow_symlinks=False):
+                    pending.append(entry.path)
+    return size

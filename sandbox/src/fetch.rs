@@ -1,0 +1,112 @@
+//! The fetch container: installs a package into a tree, running none of its code.
+
+use std::collections::BTreeMap;
+
+use jiff::{SignedDuration, Timestamp};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use toolsweep_model::{DependencyDate, Ecosystem, Launch, Registries, Registry, redact};
+
+use crate::{
+    Error, Job, Sandbox, agent,
+    engine::{Role, Spec},
+    launch::{Contents, Ending},
+    session::Tree,
+};
+
+/// pnpm unpacks in memory, and large dependency graphs need room.
+const MEMORY_BYTES: u64 = 3 << 30;
+/// A release's own dependencies are often published just after it.
+const RELEASE_DAY: SignedDuration = SignedDuration::from_hours(24);
+
+/// The parts of a launch that decide what is installed.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Install {
+    before: Option<Timestamp>,
+    python: Option<String>,
+    extras: Vec<String>,
+    from_source: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Answer {
+    Installed(Contents),
+    Failed(String),
+    TooLarge(()),
+}
+
+impl Install {
+    pub fn of(job: &Job, launch: &Launch) -> Self {
+        let published =
+            job.release.published_at.filter(|_| launch.dependencies == DependencyDate::ReleaseDay);
+        Self {
+            before: published.and_then(|time| time.checked_add(RELEASE_DAY).ok()),
+            python: launch.python.clone(),
+            extras: launch.extras.clone(),
+            from_source: launch.build && job.package.ecosystem() == Ecosystem::Pypi,
+        }
+    }
+}
+
+impl Sandbox {
+    /// The outer error is the harness's; the inner one is how the install ended, with the client's log.
+    pub(crate) async fn fetch(
+        &self,
+        job: &Job,
+        registries: &Registries,
+        install: &Install,
+        tree: &Tree,
+    ) -> Result<Result<Contents, (Ending, String)>, Error> {
+        let package = &job.package;
+        let Some(registry) = registries.of(package.ecosystem()) else {
+            return Err(Error::Agent(format!("no address is known for {}", package.ecosystem())));
+        };
+        let scopes: BTreeMap<_, _> =
+            registries.npm_scopes.iter().map(|(scope, found)| (scope, address(found))).collect();
+        let request = json!({
+            "ecosystem": package.ecosystem(),
+            "name": package.name(),
+            "version": package.version(),
+            "extras": install.extras,
+            "tree": tree.in_store,
+            "python": install.python,
+            "before": install.before,
+            "build": install.from_source,
+            "max_bytes": self.options.install_bytes,
+            "registry": address(registry),
+            "scopes": scopes,
+            "network": self.network,
+        });
+        let spec = Spec {
+            role: Role::Fetch {
+                store: Some(self.options.store.clone()),
+                network: self.options.fetch_network.clone(),
+            },
+            image: self.image.digest.clone(),
+            command: agent::command(agent::BOOTSTRAP, []),
+            env: Vec::new(),
+            memory_bytes: MEMORY_BYTES,
+        };
+        let timeout = self.options.install_timeout;
+        let Ok(answer) =
+            tokio::time::timeout(timeout, agent::call(&self.engine, spec, "fetch", request)).await
+        else {
+            return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
+        };
+        Ok(match answer? {
+            Some(Answer::Installed(contents)) => Ok(contents),
+            Some(Answer::Failed(log)) => Err((Ending::InstallFailed, redact(&log, &registries.secrets()))),
+            Some(Answer::TooLarge(())) | None => {
+                let limit = self.options.install_bytes >> 20;
+                let reason =
+                    format!("it unpacks to more than {limit} MiB (--max-install), or does not fit in memory");
+                Err((Ending::OverLimit(reason), String::new()))
+            }
+        })
+    }
+}
+
+fn address(registry: &Registry) -> Value {
+    json!({ "url": registry.url.as_str(), "authorization": registry.authorization.as_ref().map(|value| value.expose()) })
+}

@@ -1,0 +1,10 @@
+/// toolsweep itself cannot go on. A server's failure is a row, never one of these.
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Sandbox(#[from] toolsweep_sandbox::Error),
+    #[error(transparent)]
+    Data(#[from] toolsweep_datasets::Error),
+    #[error("the HTTP client could not be set up: {0}")]
+    Client(String),
+}

@@ -1,0 +1,143 @@
+//! The means of capture, each set up when it is first needed: a night with nothing new needs no Docker.
+
+use jiff::Timestamp;
+use tokio::sync::OnceCell;
+use toolsweep_crawler::Crawler;
+use toolsweep_model::{Capture, Ecosystem, Endpoint, Registries, Secret};
+use toolsweep_probe::{Hosted, HostedOptions, Limits, Reach};
+use toolsweep_sandbox::{Base, Engine, Image, Sandbox};
+
+use crate::{Error, Event, Progress};
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    /// From flags and the clients' settings. What is missing is asked of the clients themselves.
+    pub registries: Registries,
+    pub crawler: toolsweep_crawler::Options,
+    pub sandbox: toolsweep_sandbox::Options,
+    pub image: Option<String>,
+    pub base: Base,
+    /// Packages at once.
+    pub jobs: usize,
+    /// Hosted endpoints at once on one host.
+    pub per_host: usize,
+    pub allow_private: bool,
+}
+
+/// Call `close` on every path: it removes the containers.
+pub struct Harness {
+    pub(crate) settings: Settings,
+    pub(crate) progress: Progress,
+    hosted: OnceCell<Hosted>,
+    docker: OnceCell<(Engine, Image)>,
+    npm: OnceCell<Registries>,
+    pypi: OnceCell<Registries>,
+    sandbox: OnceCell<Sandbox>,
+}
+
+impl Harness {
+    pub fn new(settings: Settings, progress: Progress) -> Self {
+        let (hosted, docker, npm, pypi, sandbox) = Default::default();
+        Self { settings, progress, hosted, docker, npm, pypi, sandbox }
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.settings
+    }
+
+    pub async fn close(self) {
+        if let Some(sandbox) = self.sandbox.into_inner() {
+            sandbox.close().await;
+        }
+        if let Some((engine, _)) = self.docker.into_inner() {
+            engine.settle().await;
+        }
+    }
+
+    pub(crate) fn note(&self, line: &str) {
+        (self.progress)(Event::Note(line));
+    }
+
+    async fn docker(&self) -> Result<&(Engine, Image), Error> {
+        let connect = || async {
+            let engine = Engine::connect().await?;
+            let log = |line: &str| self.note(line);
+            let image =
+                engine.runtime_image(self.settings.image.as_deref(), &self.settings.base, &log).await?;
+            Ok((engine, image))
+        };
+        self.docker.get_or_try_init(connect).await
+    }
+
+    /// The registries, with an address for this ecosystem: from the settings, else from the defaults of the
+    /// host's clients, else from those of the image's.
+    pub async fn registries(&self, ecosystem: Ecosystem) -> Result<&Registries, Error> {
+        let lacks = |registries: &Registries| registries.of(ecosystem).is_none();
+        let complete = || async {
+            let mut registries = self.settings.registries.clone();
+            if lacks(&registries) {
+                toolsweep_crawler::ask_host_clients(&mut registries);
+            }
+            if lacks(&registries) {
+                let (engine, image) = self.docker().await?;
+                engine.ask_image_clients(image, &mut registries).await?;
+            }
+            Ok(registries)
+        };
+        match ecosystem {
+            Ecosystem::Npm => self.npm.get_or_try_init(complete).await,
+            Ecosystem::Pypi => self.pypi.get_or_try_init(complete).await,
+        }
+    }
+
+    pub(crate) async fn crawler(
+        &self,
+        ecosystem: Option<Ecosystem>,
+    ) -> Result<(Crawler, &Registries), Error> {
+        let registries = match ecosystem {
+            Some(ecosystem) => self.registries(ecosystem).await?,
+            None => &self.settings.registries,
+        };
+        let crawler = Crawler::new(registries.clone(), self.settings.crawler.clone());
+        Ok((crawler.map_err(|error| Error::Client(error.to_string()))?, registries))
+    }
+
+    pub(crate) async fn sandbox(&self) -> Result<&Sandbox, Error> {
+        let open = || async {
+            let (engine, image) = self.docker().await?.clone();
+            Ok(Sandbox::open(engine, image, self.settings.sandbox.clone()).await?)
+        };
+        self.sandbox.get_or_try_init(open).await
+    }
+
+    pub(crate) async fn capture_package(&self, job: &toolsweep_sandbox::Job) -> Result<Capture, Error> {
+        let registries = self.registries(job.package.ecosystem()).await?;
+        Ok(self.sandbox().await?.capture(job, registries).await)
+    }
+
+    /// `listed` is an address that came from a registry rather than from the user.
+    pub async fn capture_endpoint(
+        &self,
+        endpoint: &Endpoint,
+        headers: &[(String, Secret)],
+        listed: bool,
+    ) -> Result<Capture, Error> {
+        let connect = || async {
+            let options = HostedOptions { per_host: self.settings.per_host, ..HostedOptions::default() };
+            Hosted::new(options).map_err(|error| Error::Client(error.to_string()))
+        };
+        let reach = match (self.settings.allow_private, listed) {
+            (true, _) => Reach::AllowPrivate,
+            (false, true) => Reach::Listed,
+            (false, false) => Reach::Given,
+        };
+        let limits = Limits { timeout: self.settings.sandbox.timeout, ..Limits::default() };
+        let mut reading =
+            self.hosted.get_or_try_init(connect).await?.probe(endpoint, headers, reach, &limits).await;
+        let in_headers = headers
+            .iter()
+            .flat_map(|(name, value)| Secret::within(value.expose(), toolsweep_model::looks_secret(name)));
+        reading.redact(&in_headers.chain(endpoint.secrets()).collect::<Vec<_>>());
+        Ok(Capture::new(endpoint.to_string(), Timestamp::now(), reading))
+    }
+}

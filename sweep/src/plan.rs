@@ -1,0 +1,210 @@
+//! From what is wanted and what is known to what tonight must capture.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use toolsweep_crawler::{ReleaseError, find_release};
+use toolsweep_datasets::Record;
+use toolsweep_model::{
+    Capture, Ecosystem, Endpoint, Identity, Launch, LaunchHints, LaunchOverride, Package, Reading, Release,
+    Releases, Status, Target,
+};
+use toolsweep_sandbox::Job;
+
+use crate::{Error, Harness, Versions, reuse::Reuse, versions::published_since};
+
+const LOOKUPS_AT_ONCE: usize = 32;
+
+/// A target, with what the user or a listing says about it.
+#[derive(Debug, Clone)]
+pub struct Wanted {
+    pub target: Target,
+    pub given: LaunchOverride,
+    pub hints: LaunchHints,
+    /// It came from a registry, not from the user.
+    pub listed: bool,
+}
+
+impl Wanted {
+    pub fn given(target: Target, given: LaunchOverride) -> Self {
+        Self { target, given, hints: LaunchHints::default(), listed: false }
+    }
+}
+
+#[derive(Default)]
+pub struct Plan {
+    /// Every row of the snapshot.
+    pub targets: HashSet<String>,
+    pub packages: Vec<Job>,
+    /// Each with whether it was listed.
+    pub endpoints: Vec<(Endpoint, bool)>,
+    pub carried: Vec<Record>,
+    /// Rows that need no capture, such as a package that does not exist.
+    pub settled: Vec<Capture>,
+}
+
+pub struct Planner<'a> {
+    versions: Versions,
+    reuse: Reuse,
+    known: &'a HashMap<String, Record>,
+    /// What this snapshot got before it was interrupted.
+    resumed: &'a BTreeMap<String, Record>,
+    servers: HashMap<String, Followed<'a>>,
+    plan: Plan,
+}
+
+#[derive(Default)]
+struct Followed<'a> {
+    /// When the first version that was swept as the latest was published.
+    since: Option<Timestamp>,
+    newest_launch: Option<(Timestamp, &'a Launch)>,
+}
+
+impl<'a> Planner<'a> {
+    pub fn new(
+        versions: Versions,
+        reuse: Reuse,
+        known: &'a HashMap<String, Record>,
+        resumed: &'a BTreeMap<String, Record>,
+    ) -> Self {
+        let mut servers = HashMap::<_, Followed>::new();
+        for (record, release) in known.values().filter_map(|record| Some((record, record.release.as_ref()?)))
+        {
+            let server = servers.entry(Identity::of(&record.target).server).or_default();
+            server.since =
+                server.since.into_iter().chain(release.published_at.filter(|_| release.was_latest)).min();
+            let launch = record
+                .launch
+                .as_ref()
+                .filter(|_| record.status == Status::Ok && record.launch_override.is_none());
+            let dated = launch.map(|launch| (release.published_at.unwrap_or(record.captured_at), launch));
+            server.newest_launch =
+                server.newest_launch.into_iter().chain(dated).max_by_key(|(time, _)| *time);
+        }
+        Self { versions, reuse, known, resumed, servers, plan: Plan::default() }
+    }
+
+    pub async fn plan(mut self, harness: &Harness, wanted: &[Wanted]) -> Result<Plan, Error> {
+        let mut packages = BTreeMap::<Package, Vec<(&Package, &Wanted)>>::new();
+        for wanted in wanted {
+            match &wanted.target {
+                Target::Package(package) => {
+                    packages.entry(package.unversioned()).or_default().push((package, wanted))
+                }
+                Target::Endpoint(endpoint) => self.add_endpoint(endpoint, wanted.listed),
+            }
+        }
+        let mut crawlers = HashMap::new();
+        for &ecosystem in Ecosystem::ALL {
+            if packages.keys().any(|package| package.ecosystem() == ecosystem) {
+                crawlers.insert(ecosystem, harness.crawler(Some(ecosystem)).await?.0);
+            }
+        }
+        let crawlers = &crawlers;
+        let lookups = packages.iter().map(|(server, asked)| async move {
+            (asked, crawlers[&server.ecosystem()].releases(server).await)
+        });
+        let mut lookups = stream::iter(lookups).buffer_unordered(LOOKUPS_AT_ONCE);
+        while let Some((asked, releases)) = lookups.next().await {
+            for (package, wanted) in asked {
+                match &releases {
+                    Ok(releases) => self.add_package(package, wanted, releases),
+                    Err(ReleaseError::NotFound(why)) => self.settle(package, Status::NotFound, why),
+                    Err(ReleaseError::Unavailable(why)) => self.settle(package, Status::NotRun, why),
+                }
+            }
+        }
+        // Latest versions first: they matter most, and their launches then serve the older ones.
+        self.plan.packages.sort_by_key(|job| (!job.release.was_latest, job.package.unversioned()));
+        Ok(self.plan)
+    }
+
+    fn add_endpoint(&mut self, endpoint: &Endpoint, listed: bool) {
+        let target = endpoint.to_string();
+        let is_done =
+            |record: &Record| self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault();
+        let done = self.resumed.get(&target).is_some_and(is_done);
+        if self.plan.targets.insert(target) && !done {
+            self.plan.endpoints.push((endpoint.clone(), listed));
+        }
+    }
+
+    fn add_package(&mut self, package: &Package, wanted: &Wanted, releases: &Releases) {
+        let Some(named) = find_release(releases, package) else {
+            return self.settle(package, Status::NotFound, "the registry has no such version");
+        };
+        self.add_release(package, wanted, releases, named, true);
+        if package.version().is_none() {
+            for release in self.versions.beside_latest(releases) {
+                self.add_release(package, wanted, releases, release, true);
+            }
+            let since = self.servers.get(&package.to_string()).and_then(|server| server.since);
+            for release in since.into_iter().flat_map(|since| published_since(releases, since)) {
+                self.add_release(package, wanted, releases, release, false);
+            }
+        }
+    }
+
+    /// A version that was not `asked_for` is a row only on the night that captures it.
+    fn add_release(
+        &mut self,
+        package: &Package,
+        wanted: &Wanted,
+        releases: &Releases,
+        release: &Release,
+        asked_for: bool,
+    ) {
+        let Ok(package) = package.at(&release.version) else {
+            if asked_for {
+                self.settle(
+                    package,
+                    Status::Unsupported,
+                    "its version is not one that can be installed safely",
+                );
+            }
+            return;
+        };
+        let target = package.to_string();
+        if self.plan.targets.contains(&target) {
+            return;
+        }
+        let release =
+            Release { was_latest: releases.latest.as_ref() == Some(&release.version), ..release.clone() };
+        let given = &wanted.given;
+        let resumed = self
+            .resumed
+            .get(&target)
+            .is_some_and(|record| !record.carried_forward && Reuse::matches(record, &release, given));
+        if !resumed {
+            match self.known.get(&target).filter(|record| self.reuse.can_carry(record, &release, given)) {
+                Some(_) if !asked_for => return,
+                Some(record) => self.plan.carried.push(record.clone()),
+                None => {
+                    let followed = self.servers.get(&package.unversioned().to_string());
+                    let known_launch =
+                        followed.and_then(|server| server.newest_launch).map(|(_, launch)| launch.clone());
+                    let known_launch = known_launch.filter(|_| given.fingerprint().is_none());
+                    self.plan.packages.push(Job {
+                        package,
+                        release,
+                        hints: wanted.hints.clone(),
+                        known_launch,
+                        given: given.clone(),
+                    });
+                }
+            }
+        }
+        self.plan.targets.insert(target);
+    }
+
+    fn settle(&mut self, package: &Package, status: Status, reason: &str) {
+        if self.plan.targets.insert(package.to_string()) {
+            self.plan.settled.push(Capture::new(
+                package.to_string(),
+                self.reuse.now,
+                Reading::failed(status, reason),
+            ));
+        }
+    }
+}

@@ -1,0 +1,150 @@
+//! A sweep from its sources to its sealed snapshot.
+
+use std::collections::HashMap;
+
+use futures_util::{StreamExt, stream};
+use jiff::Timestamp;
+use toolsweep_crawler::{Source, targets_of};
+use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
+use toolsweep_model::{Capture, Crawl, Reading, Status, Target, sha256_hex};
+
+use crate::{Error, Event, Harness, Versions, Wanted, execute::Winners, plan::Planner, reuse::Reuse};
+
+pub struct Request {
+    pub targets: Vec<Wanted>,
+    pub sources: Vec<Source>,
+    pub limit: Option<usize>,
+    pub versions: Versions,
+    pub recheck_days: u32,
+}
+
+pub struct Swept {
+    pub snapshot: Snapshot,
+    pub crawls: Vec<Crawl>,
+}
+
+/// Listings only.
+pub async fn crawl(
+    harness: &Harness,
+    folder: &DataFolder,
+    lock: &WriteLock,
+    sources: &[Source],
+) -> Result<Swept, Error> {
+    let crawls = crawl_sources(harness, folder, sources).await?;
+    let mut open = lock.begin_as(SnapshotKind::Crawl, &key(&[], &crawls), Timestamp::now())?;
+    open.set_crawls(&crawls)?;
+    let snapshot = open.seal(&[], crawls.iter().all(|crawl| crawl.incomplete.is_none()))?;
+    Ok(Swept { snapshot, crawls })
+}
+
+/// Dropping this future loses no finished capture, and the same request resumes.
+pub async fn sweep(
+    harness: &Harness,
+    folder: &DataFolder,
+    lock: &WriteLock,
+    request: Request,
+) -> Result<Swept, Error> {
+    let now = Timestamp::now();
+    let crawls = crawl_sources(harness, folder, &request.sources).await?;
+    let mut open = lock.begin(&key(&request.targets, &crawls), now)?;
+    open.set_crawls(&crawls)?;
+
+    let (wanted, unsupported) = gather(request.targets, &crawls, request.limit, now);
+    harness.note(&format!("looking up {} targets", wanted.len()));
+    let reuse = Reuse { now, recheck_days: request.recheck_days, timeout: harness.settings.sandbox.timeout };
+    let plan = Planner::new(request.versions, reuse, &folder.known_captures()?, open.records())
+        .plan(harness, &wanted)
+        .await?;
+    if !plan.packages.is_empty() {
+        // Before anything else, so that a machine with no Docker gets one message and no rows.
+        harness.sandbox().await?;
+    }
+    for record in &plan.carried {
+        open.carry(record)?;
+    }
+    for capture in plan.settled.iter().chain(&unsupported) {
+        open.record(capture)?;
+    }
+
+    let to_capture = plan.packages.len() + plan.endpoints.len();
+    (harness.progress)(Event::Planned {
+        to_capture,
+        reused: plan.targets.len() - to_capture - plan.settled.len(),
+    });
+    let winners = Winners::default();
+    let captures = stream::select(
+        harness.capture_packages(plan.packages, &winners),
+        harness.capture_endpoints(plan.endpoints),
+    );
+    let mut captures = std::pin::pin!(captures);
+    while let Some(capture) = captures.next().await {
+        (harness.progress)(Event::Captured(&open.record(&capture?)?));
+    }
+
+    let planned: Vec<_> =
+        plan.targets.into_iter().chain(unsupported.into_iter().map(|capture| capture.target)).collect();
+    let was_attempted = |target: &String| {
+        open.records().get(target).is_some_and(|record| !record.status.is_not_the_servers_fault())
+    };
+    let complete = crawls.iter().all(|crawl| crawl.incomplete.is_none()) && planned.iter().all(was_attempted);
+    Ok(Swept { snapshot: open.seal(&planned, complete)?, crawls })
+}
+
+async fn crawl_sources(
+    harness: &Harness,
+    folder: &DataFolder,
+    sources: &[Source],
+) -> Result<Vec<Crawl>, Error> {
+    let mut crawls: Vec<Crawl> = Vec::new();
+    for source in sources {
+        let (crawler, registries) = harness.crawler(source.needs_registry()).await?;
+        let location = source.location(registries);
+        if crawls.iter().any(|done| done.source == source.name() && done.location == location) {
+            continue;
+        }
+        harness.note(&format!("crawling {} at {location}", source.name()));
+        crawls.push(crawler.crawl(source, folder.last_crawl(source.name(), &location).as_ref()).await);
+    }
+    Ok(crawls)
+}
+
+/// What makes two commands the same sweep.
+fn key(targets: &[Wanted], crawls: &[Crawl]) -> String {
+    let targets = targets.iter().map(|wanted| wanted.target.to_string());
+    let mut parts: Vec<_> =
+        targets.chain(crawls.iter().map(|crawl| format!("{}={}", crawl.source, crawl.location))).collect();
+    parts.sort();
+    sha256_hex(parts.join("\n"))
+}
+
+/// The user's targets, then the listed ones, then a row for each that cannot be run, up to the limit.
+fn gather(
+    mut wanted: Vec<Wanted>,
+    crawls: &[Crawl],
+    limit: Option<usize>,
+    now: Timestamp,
+) -> (Vec<Wanted>, Vec<Capture>) {
+    let given: HashMap<_, _> =
+        wanted.iter().enumerate().map(|(index, wanted)| (wanted.target.to_string(), index)).collect();
+    let mut unsupported = Vec::new();
+    for listed in targets_of(crawls) {
+        let target = listed
+            .unsupported
+            .map_or_else(|| listed.target.parse::<Target>().map_err(|error| error.to_string()), Err);
+        match (target, given.get(&listed.target)) {
+            (_, Some(&index)) => wanted[index].hints = listed.hints,
+            (Ok(target), None) => wanted.push(Wanted {
+                hints: listed.hints,
+                listed: true,
+                ..Wanted::given(target, Default::default())
+            }),
+            (Err(why), None) => {
+                unsupported.push(Capture::new(listed.target, now, Reading::failed(Status::Unsupported, why)))
+            }
+        }
+    }
+    let limit = limit.unwrap_or(usize::MAX);
+    wanted.truncate(limit);
+    unsupported.truncate(limit - wanted.len());
+    (wanted, unsupported)
+}
