@@ -51,7 +51,7 @@ pub struct Global {
     #[arg(long, global = true, value_name = "URL", help_heading = REGISTRIES)]
     pypi_index: Option<String>,
     /// Requests a second to one registry; 0 turns the limit off
-    #[arg(long, global = true, default_value_t = 10, value_name = "N", help_heading = REGISTRIES)]
+    #[arg(long, global = true, default_value_t = 50, value_name = "N", help_heading = REGISTRIES)]
     rate_limit: u32,
     /// Hosted endpoints to probe at once on one host
     #[arg(long, global = true, default_value = "4", value_name = "N", help_heading = REGISTRIES)]

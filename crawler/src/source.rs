@@ -61,6 +61,13 @@ impl Source {
         self.place.is_none().then(|| self.ecosystem()).flatten()
     }
 
+    pub fn file(&self) -> Option<&std::path::Path> {
+        match &self.place {
+            Some(Place::File(path)) => Some(path),
+            _ => None,
+        }
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         self.kind
     }

@@ -68,6 +68,7 @@ impl Reading {
     pub fn redact(&mut self, secrets: &[Secret]) {
         self.reason = self.reason.take().map(|reason| redact(&reason, secrets));
         let Some(offer) = &mut self.offer else { return };
+        offer.unread.values_mut().for_each(|why| *why = redact(why, secrets));
         let lists =
             [&mut offer.tools, &mut offer.prompts, &mut offer.resources, &mut offer.resource_templates];
         for item in lists.into_iter().chain(&mut offer.relisted_tools).flatten().chain(&mut offer.handshake) {

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use crate::{Raw, Tool};
@@ -15,6 +17,9 @@ pub struct Offer {
     pub prompts: Vec<Raw>,
     pub resources: Vec<Raw>,
     pub resource_templates: Vec<Raw>,
+    /// Why `prompts`, `resources` or `resourceTemplates` was not read in full. What it lacks may still be there.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub unread: BTreeMap<String, String>,
     /// The tool fields that an outside collector kept. Any other is unknown, not absent. `None` is all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_fields: Option<Vec<String>>,
@@ -34,7 +39,13 @@ impl Offer {
     }
 
     pub fn protocol_version(&self) -> Option<String> {
-        self.handshake_text("protocolVersion")
+        // A stateless server names all that it speaks.
+        let newest = || {
+            let handshake = self.handshake.as_ref()?.value();
+            let versions = handshake.get("supportedVersions")?.as_array()?.iter();
+            versions.filter_map(|version| version.as_str()).max().map(str::to_owned)
+        };
+        self.handshake_text("protocolVersion").or_else(newest)
     }
 
     /// Whether the absence of this tool field means that the server did not send it.

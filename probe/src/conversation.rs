@@ -146,15 +146,14 @@ impl<T: Transport> Conversation<'_, T> {
             };
             let Listed { items, cut } = pages::list(&mut self.session, kind, bounds).await;
             has_hung |= matches!(cut, Some(Fault::Silent));
-            match cut {
-                Some(fault) if !items.is_empty() => {
-                    self.notes.push(format!("{} was cut after {} items: {fault}", kind.method, items.len()));
-                }
+            let why = match cut {
+                Some(fault) if !items.is_empty() => Some(format!("cut after {} items: {fault}", items.len())),
                 Some(fault) if is_declared && !fault.has_code(ErrorCode::METHOD_NOT_FOUND) => {
-                    self.notes.push(format!("{} failed: {fault}", kind.method));
+                    Some(fault.to_string())
                 }
-                _ => {}
-            }
+                _ => None,
+            };
+            self.offer.unread.extend(why.map(|why| (kind.key.to_owned(), why)));
             *list = items;
         }
         [self.offer.prompts, self.offer.resources, self.offer.resource_templates] = lists;

@@ -38,6 +38,9 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         json.dumps({"private": True, "dependencies": {job["name"]: job["version"]}})
     )
     Path.home().joinpath(".npmrc").write_text("\n".join(npmrc(job)) + "\n")
+    # pnpm trusts cached metadata for an exact version, and would miss an artifact that was replaced.
+    for cached in (STORE / "pnpm-metadata").glob(f"*/*/{job['name']}.json"):
+        cached.unlink(missing_ok=True)
     run_client([NODE, "/opt/node/bin/pnpm", "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
 
     root = tree / "node_modules" / job["name"]

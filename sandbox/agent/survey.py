@@ -1,6 +1,5 @@
 """Answers what toolsweep cannot see from the host: the clients' defaults, and what a container can reach."""
 
-import re
 import subprocess
 import urllib.error
 import urllib.request
@@ -19,10 +18,7 @@ def output(*command: str) -> str:
 
 
 def default_addresses() -> list[str | None]:
-    pip = re.search(
-        r"\(default:?\s+(https://.*?)\)", output("python", "-m", "pip", "install", "--help"), re.DOTALL
-    )
-    return [output("npm", "config", "get", "registry").strip() or None, pip and "".join(pip[1].split())]
+    return [output("npm", "config", "get", "registry"), output("python", "-m", "pip", "install", "--help")]
 
 
 def problem_reaching(url: str) -> str | None:

@@ -80,7 +80,9 @@ impl Harness {
             }
             if lacks(&registries) {
                 let (engine, image) = self.docker().await?;
-                engine.ask_image_clients(image, &mut registries).await?;
+                let [npm, pip] = engine.ask_image_clients(image).await?;
+                registries.npm = registries.npm.or_else(|| toolsweep_crawler::npm_registry_at(&npm));
+                registries.pypi = registries.pypi.or_else(|| toolsweep_crawler::index_in_help(&pip));
             }
             Ok(registries)
         };

@@ -39,6 +39,7 @@ struct Captured<'a> {
     prompts: &'a [Raw],
     resources: &'a [Raw],
     resource_templates: &'a [Raw],
+    unread: &'a std::collections::BTreeMap<String, String>,
     provenance: Option<&'a Provenance>,
 }
 
@@ -59,6 +60,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
         prompts: &offer.prompts,
         resources: &offer.resources,
         resource_templates: &offer.resource_templates,
+        unread: &offer.unread,
         provenance: capture.provenance.as_ref(),
     };
     let printed = Printed { servers: [captured] };
@@ -80,6 +82,7 @@ fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
     {
         lines.push(format!("  it started with {}", launch.args.join(" ")));
     }
+    lines.extend(offer.unread.iter().map(|(list, why)| format!("  its {list} were not read in full: {why}")));
     for tool in offer.parsed_tools() {
         let description =
             tool.description().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");

@@ -30,9 +30,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
 
 /// A mistyped path is bad input, not a source that broke off.
 pub fn require_files(sources: &[Source]) -> anyhow::Result<()> {
-    let mut places =
-        sources.iter().map(|source| std::path::PathBuf::from(source.location(&Default::default())));
-    match places.find(|path| path.is_absolute() && !path.exists()) {
+    match sources.iter().filter_map(Source::file).find(|path| !path.exists()) {
         Some(path) => anyhow::bail!(
             "there is no file {}: give --source NAME=FILE, or a whole http(s) address",
             path.display()

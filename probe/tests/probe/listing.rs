@@ -180,7 +180,7 @@ async fn hanging_prompts_and_countless_resources_leave_the_tools_whole() {
     })
     .await;
     assert_whole(&reading, "ab");
-    assert_status(&reading, Status::Ok, "prompts/list failed");
-    assert_status(&reading, Status::Ok, "resources/list was cut after 2000 items");
+    let unread = reading.offer.unwrap().unread;
+    assert!(unread.contains_key("prompts") && unread["resources"].starts_with("cut after 2000 items"));
     assert!(started.elapsed() < Duration::from_secs(4), "on the paused clock");
 }

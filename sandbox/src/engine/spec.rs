@@ -10,8 +10,8 @@ use bollard::models::{
 pub const OWNER_LABEL: &str = "toolsweep.owner";
 pub const ROLE_LABEL: &str = "toolsweep.role";
 
-const FETCHER: &str = "10001:10001";
-const SERVER: &str = "10002:10002";
+const FETCHER: u32 = 10001;
+const SERVER: u32 = 10002;
 const HOME: &str = "/home/server";
 const SCRATCH_BYTES: u64 = 256 << 20;
 /// Threads count too.
@@ -46,27 +46,28 @@ impl Spec {
     /// `volume` names the one that Docker makes for a run container.
     pub(super) fn into_body(self, owner: &str, volume: Option<String>, cpus: i64) -> ContainerCreateBody {
         let owned = HashMap::from([(OWNER_LABEL.to_owned(), owner.to_owned())]);
+        let uid = if matches!(self.role, Role::Run { .. }) { SERVER } else { FETCHER };
         let tmpfs = |path: &str, bytes: u64| {
-            (path.to_owned(), format!("rw,exec,nosuid,nodev,mode=1777,size={bytes}"))
+            (path.to_owned(), format!("rw,exec,nosuid,nodev,uid={uid},size={bytes}"))
         };
         let mut scratch = HashMap::from([tmpfs("/tmp", SCRATCH_BYTES), tmpfs(HOME, SCRATCH_BYTES)]);
         let mut memory = self.memory_bytes;
-        let (role, user, network, mount, runtime) = match self.role {
-            Role::Keeper { store } => ("keeper", FETCHER, "none".into(), Some(store_mount(store)), None),
-            Role::Fetch { store, network } => ("fetch", FETCHER, network, store.map(store_mount), None),
+        let (role, network, mount, runtime) = match self.role {
+            Role::Keeper { store } => ("keeper", "none".into(), Some(store_mount(store)), None),
+            Role::Fetch { store, network } => ("fetch", network, store.map(store_mount), None),
             Role::Run { tree, copy_bytes, runtime } => {
                 scratch.extend(copy_bytes.map(|bytes| tmpfs("/pkg", bytes)));
                 // A tmpfs counts as memory.
                 memory = memory.saturating_add(copy_bytes.unwrap_or(0));
                 let target = if copy_bytes.is_some() { "/source" } else { "/pkg" };
-                ("run", SERVER, "none".into(), Some(tree_mount(volume, tree, target, owned.clone())), runtime)
+                ("run", "none".into(), Some(tree_mount(volume, tree, target, owned.clone())), runtime)
             }
         };
         let memory = i64::try_from(memory).ok();
         ContainerCreateBody {
             image: Some(self.image),
             entrypoint: Some(self.command),
-            user: Some(user.into()),
+            user: Some(format!("{uid}:{uid}")),
             // The one name that resolves with no network.
             hostname: (network == "none").then(|| "localhost".into()),
             env: Some([format!("HOME={HOME}")].into_iter().chain(self.env).collect()),

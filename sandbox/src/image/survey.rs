@@ -1,8 +1,6 @@
 //! Questions that only a container of the image can answer.
 
 use serde_json::json;
-use toolsweep_model::{Registries, Registry};
-use url::Url;
 
 use crate::{
     Engine, Error, Image, agent,
@@ -11,15 +9,10 @@ use crate::{
 };
 
 impl Engine {
-    /// Fills in the addresses that nothing on the host names, from the defaults of the image's clients.
-    pub async fn ask_image_clients(&self, image: &Image, registries: &mut Registries) -> Result<(), Error> {
-        let addresses = self.survey(image, "none", None).await?;
-        for (registry, address) in [&mut registries.npm, &mut registries.pypi].into_iter().zip(addresses) {
-            let url =
-                address.and_then(|address| Url::parse(&format!("{}/", address.trim_end_matches('/'))).ok());
-            *registry = registry.take().or(url.map(|url| Registry { url, authorization: None }));
-        }
-        Ok(())
+    /// What `npm config get registry` and `pip install --help` print in the image.
+    pub async fn ask_image_clients(&self, image: &Image) -> Result<[String; 2], Error> {
+        let mut answers = self.survey(image, "none", None).await?.into_iter();
+        Ok([(); 2].map(|()| answers.next().flatten().unwrap_or_default()))
     }
 
     /// Why a fetch container on that Docker network cannot reach the address.
