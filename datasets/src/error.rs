@@ -20,6 +20,8 @@ pub enum Error {
     Locked(PathBuf),
     #[error("there is no snapshot `{0}`")]
     NoSnapshot(String),
+    #[error("snapshot {0} is not in the tables: run `toolsweep analyze`")]
+    NotAnalyzed(String),
     #[error("{path} is damaged ({why}): restore it from a backup")]
     Damaged { path: PathBuf, why: String },
     #[error("no space is left to write {0}: free some, then run the same command to resume")]

@@ -30,6 +30,7 @@ impl Index {
 impl DataFolder {
     /// For each target, the newest record that says something about the server, from sealed snapshots and
     /// interrupted commands alike. Imports are left out: a sweep must not pass them off as its own captures.
+    /// So is a record whose offer `analyze` found damaged, so that the next sweep captures it again.
     pub fn known_captures(&self) -> Result<HashMap<String, Record>> {
         let mut index = self.current_index()?;
         for journal in self.journal_ids()?.iter().filter_map(|id| self.tolerate(self.journal(id))) {
@@ -37,6 +38,9 @@ impl DataFolder {
                 index.learn(journal.displaced.into_iter().chain(journal.records.into_values()));
             }
         }
+        let mut lost = self.unreadable_offers();
+        lost.retain(|hash| self.offer(hash).is_err());
+        index.records.retain(|_, record| record.offer.as_ref().is_none_or(|hash| !lost.contains(hash)));
         Ok(index.records)
     }
 

@@ -9,6 +9,7 @@ mod objects;
 mod open_snapshot;
 mod record;
 mod snapshot;
+pub mod tables;
 
 pub use error::{Error, Result};
 pub use folder::{DataFolder, WriteLock};

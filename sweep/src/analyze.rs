@@ -1,1 +1,112 @@
-//! Snapshots to tables.
+//! Snapshots to tables: runs the rules on whatever the tables lack.
+
+mod history;
+mod latest;
+mod pairing;
+mod results;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use history::History;
+use rayon::prelude::*;
+pub use results::{ServerResult, snapshot_results};
+use toolsweep_analysis::{RULES_VERSION, assess, compare};
+use toolsweep_datasets::{
+    DataFolder, Result as StoreResult, WriteLock,
+    tables::{PairRow, TableUpdate},
+};
+
+/// Each worker has its own open Parquet files, so this bounds memory on a large machine.
+const MAX_WORKERS: usize = 8;
+/// Less work than this is not worth another set of files.
+const ITEMS_A_WORKER: usize = 32;
+
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
+pub struct Analyzed {
+    /// All sealed snapshots.
+    pub snapshots: usize,
+    /// The snapshots that this run added to the tables.
+    pub new_snapshots: usize,
+    /// The distinct offers that this run checked.
+    pub new_offers: usize,
+    /// The tables were made from nothing.
+    pub rebuilt: bool,
+    /// One message for each file that could not be read. The tables hold everything else.
+    pub damage: Vec<String>,
+}
+
+/// Brings the tables and `views.sql` up to date. It blocks, and uses all cores.
+pub fn analyze(folder: &DataFolder, lock: &WriteLock) -> StoreResult<Analyzed> {
+    let mut update = lock.update_tables(RULES_VERSION)?;
+    let (history, new_snapshots) = add_captures(folder, &mut update)?;
+    update.add_listings()?;
+    let new_offers = add_offers(folder, &update)?;
+    let pairs = pairing::pairs(&history, &update.wanted_offers());
+    add_changes(folder, &update, &pairs)?;
+    let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
+    update.commit(latest::chosen(&history), pairs, &history)?;
+    Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
+}
+
+fn add_captures(folder: &DataFolder, update: &mut TableUpdate) -> StoreResult<(History, usize)> {
+    let snapshots = update.snapshots().to_vec();
+    // History is told in order of date. A snapshot from the past has it told again from the start.
+    let last_known = snapshots.iter().rposition(|snapshot| update.has_captures(snapshot));
+    let (past, coming) = snapshots.split_at(last_known.map_or(0, |at| at + 1));
+    let in_order =
+        past.iter().all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
+    let (mut history, to_tell) = match update.memo().filter(|_| in_order) {
+        Some(history) => {
+            (history, past.iter().filter(|old| !update.has_captures(old)).chain(coming).collect())
+        }
+        None => (History::default(), Vec::from_iter(&snapshots)),
+    };
+    let mut added = 0;
+    for snapshot in to_tell {
+        let Some(records) = folder.tolerate(folder.records(&snapshot.id)) else { continue };
+        added += usize::from(!update.has_captures(snapshot));
+        for (record, capture_id) in records.iter().zip(update.add_captures(snapshot, &records)?) {
+            history.learn(&snapshot.id, capture_id, record);
+        }
+    }
+    Ok((history, added))
+}
+
+fn add_offers(folder: &DataFolder, update: &TableUpdate) -> StoreResult<usize> {
+    let wanted = Vec::from_iter(update.wanted_offers());
+    share_out(&wanted, |hashes| {
+        let mut writer = update.offer_writer();
+        for hash in hashes {
+            if let Some(offer) = folder.tolerate(folder.offer(hash)) {
+                let assessment = assess(&offer);
+                writer.add(hash, &offer, assessment.findings, assessment.scores)?;
+            }
+        }
+        writer.finish()
+    })?;
+    Ok(wanted.len() - update.wanted_offers().len())
+}
+
+fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[PairRow]) -> StoreResult<()> {
+    share_out(&Vec::from_iter(update.wanted_comparisons(pairs)), |comparisons| {
+        let mut writer = update.change_writer();
+        for (from, to) in comparisons {
+            if let [Some(before), Some(after)] = [from, to].map(|hash| folder.tolerate(folder.offer(hash))) {
+                writer.add(from, to, compare(&before, &after))?;
+            }
+        }
+        writer.finish()
+    })
+}
+
+/// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays no other.
+fn share_out<T: Sync>(
+    items: &[T],
+    work: impl Fn(&mut dyn Iterator<Item = &T>) -> StoreResult<()> + Sync,
+) -> StoreResult<()> {
+    let next = AtomicUsize::new(0);
+    let workers = items.len().div_ceil(ITEMS_A_WORKER).min(rayon::current_num_threads()).min(MAX_WORKERS);
+    (0..workers)
+        .into_par_iter()
+        .try_for_each(|_| work(&mut std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)))))
+}

@@ -1,0 +1,101 @@
+//! What the tables hold, and the step that shows it to readers.
+
+use std::{collections::BTreeSet, fmt::Write, fs, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+use toolsweep_model::{Raw, sha256_hex};
+
+use super::{part::Part, rows::TABLES};
+use crate::{DataFolder, Result, WriteLock, error::At, folder::names_in, known::checksummed};
+
+/// Raise it when a stored column changes its meaning. A change of names or types is noticed without it.
+const LAYOUT: u32 = 1;
+const VIEWS: &str = include_str!("views.sql");
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Catalog {
+    pub layout: String,
+    pub rules_version: u32,
+    /// In the order of writing.
+    pub parts: Vec<Part>,
+    /// The snapshots whose captures, and those whose listings, are in the tables.
+    pub captured: BTreeSet<String>,
+    pub listed: BTreeSet<String>,
+    /// What the captures name and the tables lack. After an update: what could not be read.
+    pub wanted_offers: BTreeSet<String>,
+    pub wanted_dependencies: BTreeSet<String>,
+    /// The pairs of offers in `changes`, those with no change included.
+    pub compared: BTreeSet<(String, String)>,
+    /// What the analysis wants back at its next run.
+    pub memo: Option<Raw>,
+}
+
+pub(crate) fn layout() -> String {
+    let columns = TABLES.iter().flat_map(|(table, columns)| {
+        columns().into_iter().map(move |(name, array)| format!("{table}.{name} {}", array.data_type()))
+    });
+    format!("{LAYOUT}-{}", &sha256_hex(columns.collect::<String>())[..16])
+}
+
+impl Catalog {
+    pub fn parts_of(&self, table: &str) -> impl Iterator<Item = &Part> {
+        self.parts.iter().filter(move |part| part.table == table)
+    }
+
+    fn views(&self) -> String {
+        let mut stored = String::new();
+        for (table, _) in TABLES {
+            let files: Vec<_> =
+                self.parts_of(table).map(|part| format!("  '{}'", part.relative_path())).collect();
+            let files = files.join(",\n");
+            let _ =
+                writeln!(stored, "CREATE OR REPLACE VIEW stored.{table} AS FROM read_parquet([\n{files}]);");
+        }
+        VIEWS.replace("{rules_version}", &self.rules_version.to_string()).replace("{stored}", &stored)
+    }
+}
+
+impl DataFolder {
+    fn catalog_path(&self) -> PathBuf {
+        self.path().join("index/tables.json.zst")
+    }
+
+    /// `None` where it is missing, damaged, or of another layout.
+    pub(crate) fn catalog(&self) -> Option<Catalog> {
+        let json = zstd::decode_all(fs::File::open(self.catalog_path()).ok()?).ok()?;
+        serde_json::from_slice(&json).ok().filter(|catalog: &Catalog| catalog.layout == layout())
+    }
+
+    pub(crate) fn unreadable_offers(&self) -> BTreeSet<String> {
+        self.catalog().map(|catalog| catalog.wanted_offers).unwrap_or_default()
+    }
+}
+
+impl WriteLock {
+    pub(crate) fn publish(&self, catalog: &Catalog) -> Result<()> {
+        let path = self.folder.catalog_path();
+        self.write(&path, &checksummed(catalog).at(&path)?)?;
+        let path = self.folder.path().join("views.sql");
+        let (old, new) = (fs::read_to_string(&path).unwrap_or_default(), catalog.views());
+        if old != new {
+            self.write(&path, new.as_bytes())?;
+        }
+        // A DuckDB session that loaded the old views goes on working until the next update.
+        self.remove_parts_except(&[&old, &new].iter().flat_map(|views| views.split('\'')).collect())
+    }
+
+    fn remove_parts_except(&self, in_use: &BTreeSet<&str>) -> Result<()> {
+        let root = self.folder.path();
+        let tables = names_in(&root.join("tables"))?.into_iter().map(|table| format!("tables/{table}"));
+        for table in tables.filter(|table| root.join(table).is_dir()) {
+            for stem in self.folder.stems(&table, ".parquet")? {
+                let part = format!("{table}/{stem}.parquet");
+                let is_ours = stem.len() == 32 && stem.bytes().all(|byte| byte.is_ascii_hexdigit());
+                if is_ours && !in_use.contains(part.as_str()) {
+                    fs::remove_file(root.join(&part)).at(&root.join(&part))?;
+                }
+            }
+        }
+        Ok(())
+    }
+}

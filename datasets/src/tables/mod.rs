@@ -1,0 +1,18 @@
+//! The Parquet tables and `views.sql`. All of it is derived from the snapshots.
+//!
+//! A table is a list of files that never change. `views.sql` names each of them, so one rename shows a
+//! reader a whole update, and files that a killed update left are never read.
+
+mod catalog;
+mod column;
+mod offers;
+mod part;
+mod rows;
+mod snapshots;
+mod summary;
+mod update;
+
+pub use offers::{ChangeWriter, OfferWriter};
+pub use rows::{ChosenRow, PairRow};
+pub use summary::{HintCounts, OfferSummary};
+pub use update::TableUpdate;

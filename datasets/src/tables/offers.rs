@@ -1,0 +1,225 @@
+//! Offers, and what the analysis made of them, as rows. Each thread has its own writer and its own files.
+
+use std::collections::{BTreeSet, HashMap};
+
+use serde_json::Value;
+use toolsweep_model::{Change, Finding, Offer, Raw, Scores, Tool};
+
+use super::{
+    OfferSummary, PairRow, TableUpdate,
+    part::PartWriter,
+    rows::{ChangeRow, FindingRow, ItemRow, OfferRow, OfferToolRow, ToolRow},
+    snapshots::{digest, json},
+    summary::HintCounts,
+    update::locked,
+};
+use crate::Result;
+
+/// A tool's hash in a third of the memory that its text takes.
+pub(super) type ToolKey = [u128; 2];
+
+pub(super) fn tool_key(hash: &str) -> ToolKey {
+    [0..32, 32..64].map(|half| hash.get(half).and_then(|hex| u128::from_str_radix(hex, 16).ok()).unwrap_or(0))
+}
+
+impl TableUpdate {
+    /// The offers that the captures name and the tables lack.
+    pub fn wanted_offers(&self) -> BTreeSet<String> {
+        self.catalog().wanted_offers.clone()
+    }
+
+    /// The distinct pairs of offers among these that were never compared.
+    pub fn wanted_comparisons(&self, pairs: &[PairRow]) -> BTreeSet<(String, String)> {
+        let catalog = self.catalog();
+        let offers = pairs.iter().map(|pair| (pair.from_offer.clone(), pair.to_offer.clone()));
+        offers.filter(|offers| !catalog.compared.contains(offers)).collect()
+    }
+
+    pub fn offer_writer(&self) -> OfferWriter<'_> {
+        OfferWriter {
+            update: self,
+            added: Vec::new(),
+            offers: PartWriter::new(&self.lock),
+            offer_tools: PartWriter::new(&self.lock),
+            tools: PartWriter::new(&self.lock),
+            items: PartWriter::new(&self.lock),
+            findings: PartWriter::new(&self.lock),
+        }
+    }
+
+    pub fn change_writer(&self) -> ChangeWriter<'_> {
+        ChangeWriter { update: self, added: Vec::new(), changes: PartWriter::new(&self.lock) }
+    }
+}
+
+pub struct OfferWriter<'a> {
+    update: &'a TableUpdate,
+    added: Vec<String>,
+    offers: PartWriter<OfferRow>,
+    offer_tools: PartWriter<OfferToolRow>,
+    tools: PartWriter<ToolRow>,
+    items: PartWriter<ItemRow>,
+    findings: PartWriter<FindingRow>,
+}
+
+impl OfferWriter<'_> {
+    pub fn add(&mut self, hash: &str, offer: &Offer, findings: Vec<Finding>, scores: Scores) -> Result<()> {
+        let knows_hints = offer.knows("annotations");
+        let mut hints = HintCounts::default();
+        for (tool_index, tool) in offer.tools.iter().map(Tool::from).enumerate() {
+            hints.count(knows_hints.then(|| tool.hints()));
+            let tool_hash = tool.hash();
+            let is_new = locked(&self.update.stored.tools).insert(tool_key(&tool_hash));
+            if is_new {
+                self.tools.push(tool_row(tool_hash.clone(), &tool))?;
+            }
+            self.offer_tools.push(OfferToolRow { offer_hash: hash.to_owned(), tool_index, tool_hash })?;
+        }
+        let lists = [
+            ("prompt", &offer.prompts),
+            ("resource", &offer.resources),
+            ("template", &offer.resource_templates),
+        ];
+        for (kind, items) in lists {
+            for (index, item) in items.iter().enumerate() {
+                self.items.push(item_row(hash, kind, index, item))?;
+            }
+        }
+        self.offers.push(OfferRow {
+            offer_hash: hash.to_owned(),
+            instructions: offer.instructions(),
+            protocol_version: offer.protocol_version(),
+            known_fields: offer.known_fields.clone(),
+            knows_hints,
+            score: scores.score.map(usize::from),
+            coverage: scores.coverage,
+            quality: scores.quality,
+            total: scores.safety.total,
+            markers: scores.safety.markers,
+            annotations: scores.safety.annotations,
+            judged: scores.safety.judged,
+            summary: json(&OfferSummary::new(scores, &findings, hints)),
+        })?;
+        findings.into_iter().try_for_each(|finding| self.findings.push(finding_row(hash, finding)))?;
+        self.added.push(hash.to_owned());
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let parts = [
+            self.offers.finish()?,
+            self.offer_tools.finish()?,
+            self.tools.finish()?,
+            self.items.finish()?,
+            self.findings.finish()?,
+        ];
+        let mut catalog = self.update.catalog();
+        catalog.parts.extend(parts.into_iter().flatten());
+        self.added.iter().for_each(|hash| _ = catalog.wanted_offers.remove(hash));
+        Ok(())
+    }
+}
+
+pub struct ChangeWriter<'a> {
+    update: &'a TableUpdate,
+    added: Vec<(String, String)>,
+    changes: PartWriter<ChangeRow>,
+}
+
+impl ChangeWriter<'_> {
+    pub fn add(&mut self, from_offer: &str, to_offer: &str, changes: Vec<Change>) -> Result<()> {
+        let mut repeats = HashMap::<String, usize>::new();
+        for Change { change, tool, pointer, before, after, severity, rug_pull, reason } in changes {
+            // Severity and wording are left out, so that the key outlives a change of rules.
+            let what = digest(&(&change, &tool, &pointer, &before, &after));
+            let repeat = *repeats.entry(what.clone()).and_modify(|count| *count += 1).or_default();
+            self.changes.push(ChangeRow {
+                from_offer: from_offer.to_owned(),
+                to_offer: to_offer.to_owned(),
+                change_key: digest(&(what, repeat))[..16].to_owned(),
+                tool,
+                pointer,
+                change,
+                before,
+                after,
+                severity: severity.to_string(),
+                rug_pull,
+                reason,
+            })?;
+        }
+        self.added.push((from_offer.to_owned(), to_offer.to_owned()));
+        Ok(())
+    }
+
+    pub fn finish(self) -> Result<()> {
+        let part = self.changes.finish()?;
+        let mut catalog = self.update.catalog();
+        catalog.parts.extend(part);
+        catalog.compared.extend(self.added);
+        Ok(())
+    }
+}
+
+fn tool_row(tool_hash: String, tool: &Tool) -> ToolRow {
+    let hints = tool.hints();
+    ToolRow {
+        tool_hash,
+        name: tool.name().map(str::to_owned),
+        title: tool.title().map(str::to_owned),
+        description: tool.description().map(str::to_owned),
+        input_schema: tool.input_schema().map(json),
+        output_schema: tool.output_schema().map(json),
+        annotations: tool.0.get("annotations").filter(|value| !value.is_null()).map(json),
+        read_only_hint: hints.read_only,
+        destructive_hint: hints.destructive,
+        idempotent_hint: hints.idempotent,
+        open_world_hint: hints.open_world,
+        has_any_hint: hints.any(),
+        sdk_default_hints: hints.are_sdk_defaults(),
+    }
+}
+
+fn item_row(offer_hash: &str, kind: &str, item_index: usize, item: &Raw) -> ItemRow {
+    let value = item.value();
+    let text = |key| value.get(key).and_then(Value::as_str).map(str::to_owned);
+    ItemRow {
+        offer_hash: offer_hash.to_owned(),
+        kind: kind.to_owned(),
+        item_index,
+        name: text("name"),
+        title: text("title"),
+        description: text("description"),
+        uri: text("uri").or_else(|| text("uriTemplate")),
+        definition: json(&value),
+    }
+}
+
+fn finding_row(offer_hash: &str, finding: Finding) -> FindingRow {
+    let Finding {
+        rule,
+        category,
+        severity,
+        message,
+        tool,
+        tool_index,
+        pointer,
+        in_key,
+        byte_offset,
+        quote,
+        decoded,
+    } = finding;
+    FindingRow {
+        offer_hash: offer_hash.to_owned(),
+        rule,
+        category: category.to_string(),
+        severity: severity.to_string(),
+        message,
+        tool,
+        tool_index,
+        pointer,
+        in_key,
+        byte_offset,
+        quote,
+        decoded,
+    }
+}

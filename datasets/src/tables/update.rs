@@ -1,0 +1,172 @@
+//! One update of the tables. Readers see none of it before `commit`.
+
+use std::{
+    collections::{BTreeSet, HashSet},
+    sync::{Mutex, MutexGuard, PoisonError},
+};
+
+use serde::{Serialize, de::DeserializeOwned};
+use toolsweep_model::Raw;
+
+use super::{
+    catalog::{Catalog, layout},
+    column::Row,
+    offers::{ToolKey, tool_key},
+    part::{PartFile, PartWriter},
+    rows::{
+        CaptureRow, ChosenRow, DependenciesRow, ListingRow, OfferRow, PairRow, SnapshotRow, TABLES, ToolRow,
+    },
+    snapshots::{Numbering, SnapshotWriters},
+};
+use crate::{DataFolder, Result, Snapshot, WriteLock, error::At};
+
+pub struct TableUpdate {
+    pub(super) lock: WriteLock,
+    pub(super) snapshots: Vec<Snapshot>,
+    pub(super) stored: Stored,
+    pub(super) writers: Mutex<SnapshotWriters>,
+    is_rebuild: bool,
+}
+
+/// What the tables hold already, read back from them.
+#[derive(Default)]
+pub(super) struct Stored {
+    pub catalog: Mutex<Catalog>,
+    pub captures: Numbering,
+    pub listings: Numbering,
+    pub offers: HashSet<String>,
+    pub dependencies: HashSet<String>,
+    pub tools: Mutex<HashSet<ToolKey>>,
+}
+
+impl Stored {
+    /// `None` where the tables cannot be built on.
+    fn load(folder: &DataFolder, rules_version: u32, snapshots: &[Snapshot]) -> Option<Self> {
+        let mut catalog = folder.catalog().filter(|catalog| catalog.rules_version == rules_version)?;
+        let ids: BTreeSet<_> = snapshots.iter().map(|snapshot| &snapshot.id).collect();
+        let is_usable = catalog.captured.union(&catalog.listed).all(|id| ids.contains(id))
+            && catalog.parts.iter_mut().all(|part| part.is_sound(folder));
+        if !is_usable {
+            return None;
+        }
+        let read = |table, column, visit: &mut dyn FnMut(&str)| {
+            catalog
+                .parts_of(table)
+                .try_for_each(|part| part.read(folder, [column], |[value]| visit(value)))
+                .ok()
+        };
+        let mut stored = Self::default();
+        read(CaptureRow::TABLE, "digest", &mut |digest| _ = stored.captures.number(digest))?;
+        read(ListingRow::TABLE, "digest", &mut |digest| _ = stored.listings.number(digest))?;
+        read(OfferRow::TABLE, "offer_hash", &mut |hash| _ = stored.offers.insert(hash.to_owned()))?;
+        read(DependenciesRow::TABLE, "dependencies_hash", &mut |hash| {
+            _ = stored.dependencies.insert(hash.to_owned())
+        })?;
+        let mut tools = HashSet::new();
+        read(ToolRow::TABLE, "tool_hash", &mut |hash| _ = tools.insert(tool_key(hash)))?;
+        Some(Self { catalog: Mutex::new(catalog), tools: Mutex::new(tools), ..stored })
+    }
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl WriteLock {
+    /// Builds on the tables, or starts anew where they are missing, damaged, or of other rules or layout.
+    pub fn update_tables(&self, rules_version: u32) -> Result<TableUpdate> {
+        let snapshots = self.folder.snapshots()?;
+        let stored = Stored::load(&self.folder, rules_version, &snapshots);
+        let is_rebuild = stored.is_none();
+        let stored = stored.unwrap_or_else(|| Stored {
+            catalog: Mutex::new(Catalog { layout: layout(), rules_version, ..Catalog::default() }),
+            ..Stored::default()
+        });
+        let writers = Mutex::new(SnapshotWriters::new(self));
+        Ok(TableUpdate { lock: self.clone(), snapshots, stored, writers, is_rebuild })
+    }
+}
+
+impl TableUpdate {
+    pub fn is_rebuild(&self) -> bool {
+        self.is_rebuild
+    }
+
+    /// All sealed snapshots, oldest first.
+    pub fn snapshots(&self) -> &[Snapshot] {
+        &self.snapshots
+    }
+
+    /// What the last `commit` was given to remember.
+    pub fn memo<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.catalog().memo.as_ref()?.as_str()).ok()
+    }
+
+    /// `chosen` and `pairs` replace the earlier ones: any new snapshot can change them.
+    pub fn commit(
+        mut self,
+        chosen: Vec<ChosenRow>,
+        pairs: Vec<PairRow>,
+        memo: &impl Serialize,
+    ) -> Result<()> {
+        self.add_dependencies()?;
+        self.replace(self.snapshot_rows())?;
+        self.replace(chosen)?;
+        self.replace(pairs)?;
+        let mut catalog = std::mem::take(&mut *self.catalog());
+        catalog.parts.extend(self.writers.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?);
+        for (table, no_rows) in TABLES {
+            // DuckDB needs a file to learn the columns from.
+            if catalog.parts_of(table).next().is_none() {
+                let mut file = PartFile::new(&self.lock, table);
+                file.write(no_rows())?;
+                catalog.parts.extend(file.finish()?);
+            }
+        }
+        let memo = serde_json::to_string(memo).and_then(|json| Raw::parse(&json));
+        catalog.memo = Some(memo.at(self.lock.folder.path())?);
+        self.lock.publish(&catalog)
+    }
+
+    pub(super) fn catalog(&self) -> MutexGuard<'_, Catalog> {
+        locked(&self.stored.catalog)
+    }
+
+    fn snapshot_rows(&self) -> Vec<SnapshotRow> {
+        let Catalog { captured, listed, .. } = &*self.catalog();
+        let rows = self.snapshots.iter().map(|snapshot| SnapshotRow {
+            snapshot_id: snapshot.id.clone(),
+            taken_at: snapshot.taken_at,
+            // Rows that were lost to damage must not read as servers that are gone.
+            complete: snapshot.complete && captured.contains(&snapshot.id) && listed.contains(&snapshot.id),
+            kind: snapshot.kind.to_string(),
+            target_count: snapshot.target_count,
+        });
+        rows.collect()
+    }
+
+    fn add_dependencies(&mut self) -> Result<()> {
+        let folder = &self.lock.folder;
+        let mut catalog = self.catalog();
+        let mut writer = PartWriter::new(&self.lock);
+        for hash in std::mem::take(&mut catalog.wanted_dependencies) {
+            match folder.tolerate(folder.dependencies(&hash)) {
+                Some(dependencies) => {
+                    writer.push(DependenciesRow { dependencies_hash: hash, dependencies })?
+                }
+                None => _ = catalog.wanted_dependencies.insert(hash),
+            }
+        }
+        catalog.parts.extend(writer.finish()?);
+        Ok(())
+    }
+
+    fn replace<R: Row>(&self, rows: Vec<R>) -> Result<()> {
+        let mut writer = PartWriter::new(&self.lock);
+        rows.into_iter().try_for_each(|row| writer.push(row))?;
+        let parts = &mut self.catalog().parts;
+        parts.retain(|part| part.table != R::TABLE);
+        parts.extend(writer.finish()?);
+        Ok(())
+    }
+}

@@ -1,0 +1,4 @@
+mod data;
+mod drift;
+mod incremental;
+mod views;
