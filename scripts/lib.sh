@@ -79,6 +79,17 @@ need_tools() {
   PATH=$PATH:$TOOLS/bin
 }
 
+# A virtual environment in .tools with these packages from PyPI, made again whenever they change.
+need_python_env() {
+  local env=$TOOLS/$1
+  shift
+  [[ -f $env/installed-packages && $(<"$env/installed-packages") == "$*" ]] && return
+  say "Installing into .tools: $*"
+  "$TOOLS/bin/python" -m venv --clear "$env"
+  "$env/bin/pip" install --quiet "$@" >&2 || die "pip could not install $*. Check that it reaches its index."
+  echo "$*" >"$env/installed-packages"
+}
+
 # Where cargo builds, whatever its settings say.
 target_dir() {
   cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |

@@ -1,7 +1,11 @@
 //! The binary, as users run it: real Docker, real package clients, stand-in registries on loopback.
 
+mod hostile;
+mod launches;
 mod machine;
 mod packages;
 mod resume;
+mod sdks;
+mod statuses;
 mod sweeps;
 mod world;

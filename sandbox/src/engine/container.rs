@@ -1,9 +1,11 @@
-use std::pin::Pin;
+use std::{pin::Pin, time::Duration};
 
 use bollard::{
     Docker,
     exec::{CreateExecOptions, StartExecResults},
-    query_parameters::{AttachContainerOptions, RemoveContainerOptions, RemoveVolumeOptions},
+    query_parameters::{
+        AttachContainerOptions, RemoveContainerOptions, RemoveVolumeOptions, WaitContainerOptions,
+    },
 };
 use futures_util::StreamExt;
 use tokio::io::AsyncWrite;
@@ -108,7 +110,13 @@ impl Drop for Container {
 /// A failure is let pass: the next run removes what this one's owner left.
 pub(super) async fn remove(docker: &Docker, id: &str) {
     let with_volumes = RemoveContainerOptions { force: true, v: true, link: false };
-    let _ = docker.remove_container(id, Some(with_volumes)).await;
+    let removed = docker.remove_container(id, Some(with_volumes)).await;
+    // A conflict means that Docker, or another run, is removing it already.
+    if let Err(bollard::errors::Error::DockerResponseServerError { status_code: 409, .. }) = removed {
+        let gone = WaitContainerOptions { condition: "removed".into() };
+        let _ =
+            tokio::time::timeout(Duration::from_secs(10), docker.wait_container(id, Some(gone)).next()).await;
+    }
 }
 
 pub(super) async fn remove_volume(docker: &Docker, name: &str) {
