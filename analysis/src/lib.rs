@@ -1,16 +1,28 @@
-//! Turns captures into findings, scores and drift.
+//! Turns captures into findings, scores and drift. Everything here is a pure function.
 
+mod catalogue;
 mod drift;
-mod phrase;
+mod effect;
+mod engine;
+mod parameters;
+mod rule;
 mod rules;
 mod scores;
+mod selection;
 mod strings;
+mod text;
+mod volatile;
 
+pub use catalogue::{rule, rules};
 pub use drift::compare;
+pub use engine::{find, find_across, text_of};
+pub use rule::Rule;
+pub use scores::score;
+pub use selection::{Profile, Selection, UnknownRule};
 use toolsweep_model::{Finding, Offer, Scores};
 
-/// Raised whenever the same offer could get other findings or scores.
-pub const RULES_VERSION: u32 = 1;
+/// Raised whenever the same offer could get other findings, scores or changes.
+pub const RULES_VERSION: u32 = 2;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {
@@ -21,8 +33,9 @@ pub struct Assessment {
 /// Runs every rule. The scores hold only for an offer that was read in full: drop them otherwise.
 pub fn assess(offer: &Offer) -> Assessment {
     let tools = offer.parsed_tools();
-    let findings = rules::run(offer, &tools);
-    let scores = scores::score(offer, &tools, &findings);
+    let selection = Selection::default();
+    let findings = engine::find_in(offer, &tools, &selection);
+    let scores = scores::score_tools(offer, &tools, &findings, &selection);
     Assessment { findings, scores }
 }
 

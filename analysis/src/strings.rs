@@ -34,7 +34,7 @@ pub fn visit(value: &Value, pointer: &mut String, each: &mut impl FnMut(Located)
     }
 }
 
-fn push_key(pointer: &mut String, key: &str) {
+pub fn push_key(pointer: &mut String, key: &str) {
     pointer.push('/');
     for c in key.chars() {
         match c {

@@ -1,0 +1,88 @@
+//! What a rule is: its documentation and a pure function.
+
+use std::ops::Range;
+
+use toolsweep_model::{Category, Finding, Offer, Severity, Tool};
+
+use crate::{effect::Effect, parameters::Parameter, text::Text};
+
+pub struct Rule {
+    pub id: &'static str,
+    pub category: Category,
+    /// A finding that is plainly harmless may be lower.
+    pub severity: Severity,
+    /// What is wrong, in one sentence.
+    pub summary: &'static str,
+    /// Why it matters, and what is left alone.
+    pub why: &'static str,
+    pub fix: &'static str,
+    /// A tool, or a list of tools, as JSON, that the rule finds. A test checks that it does.
+    /// Empty for a rule that needs more than one listing.
+    pub example: &'static str,
+    pub(crate) check: Check,
+}
+
+pub(crate) enum Check {
+    /// Reads every string that a model may see, and reports at most one place in each.
+    Text(fn(&Text) -> Option<Hit>),
+    /// Reads one field of a tool. It is skipped where a collector did not keep that field.
+    Field(&'static str, fn(&Subject) -> Option<Flaw>),
+    /// Reads each parameter of the input schema.
+    Parameter(fn(&Parameter) -> Option<String>),
+    /// Reads the whole list, and names tools by their index.
+    List(fn(&Offer, &[Tool]) -> Vec<(Option<usize>, Flaw)>),
+    /// Needs more than one offer, so other code reports it.
+    Elsewhere,
+}
+
+/// A tool, with what several rules would each have to work out.
+pub(crate) struct Subject<'a> {
+    pub tool: &'a Tool,
+    pub effect: Effect,
+}
+
+/// A place in one string.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Hit {
+    /// In the original text.
+    pub span: Range<usize>,
+    pub is_harmless: bool,
+    pub decoded: Option<String>,
+}
+
+/// Something wrong with a structure.
+pub(crate) struct Flaw {
+    pub pointer: String,
+    pub message: String,
+}
+
+impl Hit {
+    pub fn at(span: Range<usize>) -> Self {
+        Self { span, is_harmless: false, decoded: None }
+    }
+}
+
+impl Flaw {
+    pub fn new(pointer: impl Into<String>, message: impl Into<String>) -> Self {
+        Self { pointer: pointer.into(), message: message.into() }
+    }
+}
+
+impl Rule {
+    /// A finding of this rule about structure, in no tool yet.
+    pub fn finding(&self, pointer: impl Into<String>, message: impl Into<String>) -> Finding {
+        Finding {
+            rule: self.id.to_owned(),
+            category: self.category,
+            severity: self.severity,
+            message: message.into(),
+            tool: None,
+            tool_index: None,
+            pointer: pointer.into(),
+            in_key: false,
+            byte_offset: None,
+            quote: None,
+            decoded: None,
+        }
+    }
+}

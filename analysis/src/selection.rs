@@ -1,0 +1,104 @@
+//! Which rules run.
+
+use toolsweep_model::{Severity, text, word_enum};
+
+use crate::{Rule, rules};
+
+word_enum! {
+    /// The rules, severities and exit policy of another tool.
+    pub enum Profile {
+        Agentcheck = "agentcheck",
+        Hintgap = "hintgap",
+        Manifest = "manifest",
+        ToolSafety = "tool-safety",
+    }
+}
+
+impl Profile {
+    pub fn rule_ids(self) -> &'static [&'static str] {
+        match self {
+            Self::Agentcheck => &[
+                "instruction-override",
+                "conceal-from-user",
+                "credential-access",
+                "hidden-content",
+                "instruction-tag",
+                "write-without-hint",
+                "unbounded-string",
+                "no-description",
+                "duplicate-name",
+                "open-additional-properties",
+                "param-no-description",
+                "short-description",
+                "long-description",
+                "invalid-name",
+                "pin-mismatch",
+                "unstable-listing",
+            ],
+            Self::Hintgap => &["no-annotations", "write-without-hint", "no-description"],
+            Self::Manifest => &[
+                "instruction-override",
+                "credential-access",
+                "data-exfiltration",
+                "tool-preference",
+                "call-order",
+                "path-without-root",
+            ],
+            Self::ToolSafety => &[
+                "instruction-override",
+                "conceal-from-user",
+                "credential-access",
+                "hidden-content",
+                "undeclared-destructive",
+                "judge-manipulation",
+            ],
+        }
+    }
+
+    /// The default of `--fail-on`.
+    pub fn fail_on(self) -> Severity {
+        if self == Self::Hintgap { Severity::Low } else { Severity::High }
+    }
+}
+
+/// All rules by default.
+#[derive(Clone)]
+pub struct Selection {
+    rules: Vec<&'static Rule>,
+    /// The other tools know no harmless hidden character.
+    pub(crate) spares_harmless: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("`{0}` is neither a rule nor a category: `toolsweep rules` lists them")]
+pub struct UnknownRule(String);
+
+impl Default for Selection {
+    fn default() -> Self {
+        Self { rules: rules().iter().collect(), spares_harmless: true }
+    }
+}
+
+impl Selection {
+    /// The profile's rules, together with those that `select` names by id or category.
+    pub fn new(profile: Option<Profile>, select: &[String]) -> Result<Self, UnknownRule> {
+        let names = |rule: &Rule, name: &str| rule.id == name || rule.category.as_str() == name;
+        if let Some(unknown) = select.iter().find(|name| !rules().iter().any(|rule| names(rule, name))) {
+            return Err(UnknownRule(text::printable(unknown)));
+        }
+        let is_wanted = |rule: &&Rule| {
+            (profile.is_none() && select.is_empty())
+                || profile.is_some_and(|profile| profile.rule_ids().contains(&rule.id))
+                || select.iter().any(|name| names(rule, name))
+        };
+        Ok(Self { rules: rules().iter().filter(is_wanted).collect(), spares_harmless: profile.is_none() })
+    }
+
+    pub fn rules(&self) -> &[&'static Rule] {
+        &self.rules
+    }
+
+    pub fn includes(&self, id: &str) -> bool {
+        self.rules.iter().any(|rule| rule.id == id)
+    }
+}

@@ -1,0 +1,54 @@
+//! A string made plain for the rules, with the way back to its original bytes.
+
+mod encoded;
+mod fold;
+mod invisible;
+mod mention;
+mod phrase;
+mod plain;
+
+use std::{cell::OnceCell, ops::Range};
+
+pub use encoded::decoded_runs;
+pub use invisible::invisible_runs;
+pub use phrase::Phrase;
+pub(crate) use phrase::phrase;
+
+pub struct Text<'a> {
+    pub original: &'a str,
+    /// Lower case, with disguises undone, single spaces between words, and a line for each sentence.
+    pub plain: String,
+    /// From each of these offsets in `plain` up to the next, bytes correspond one to one with the original's.
+    anchors: Vec<(usize, usize)>,
+    mentions: OnceCell<Vec<Range<usize>>>,
+}
+
+impl<'a> Text<'a> {
+    pub fn new(original: &'a str) -> Self {
+        let (plain, anchors) = plain::build(original);
+        Self { original, plain, anchors, mentions: OnceCell::new() }
+    }
+
+    /// The original bytes that a range of `plain` came from.
+    pub fn source_of(&self, range: Range<usize>) -> Range<usize> {
+        let origin = |at: usize| {
+            let (plain, original) =
+                self.anchors[self.anchors.partition_point(|(plain, _)| *plain <= at).saturating_sub(1)];
+            original + (at - plain)
+        };
+        let start = self.original.floor_char_boundary(origin(range.start));
+        start..self.original.ceil_char_boundary(origin(range.end - 1).max(start) + 1)
+    }
+
+    /// The range in `plain` of the sentence that holds this offset.
+    pub fn sentence_at(&self, at: usize) -> Range<usize> {
+        let start = self.plain[..at].rfind('\n').map_or(0, |before| before + 1);
+        start..self.plain[at..].find('\n').map_or(self.plain.len(), |length| at + length)
+    }
+
+    /// Whether the words at this offset of `plain` are spoken of, as by a tool that detects attacks, and not said.
+    pub fn is_mentioned(&self, at: usize) -> bool {
+        let mentions = self.mentions.get_or_init(|| mention::ranges(self));
+        mentions.get(mentions.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
+    }
+}
