@@ -27,6 +27,8 @@ pub struct Launch {
     pub python: Option<String>,
     /// Python extras to install.
     pub extras: Vec<String>,
+    /// Python requirements, such as `sdk<2`, that keep a dependency below the major version that broke it.
+    pub held_back: Vec<String>,
     /// Run install scripts, or build from source, inside the sealed container.
     pub build: bool,
 }

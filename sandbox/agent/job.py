@@ -24,6 +24,7 @@ class Job(TypedDict):
     name: str
     version: str
     extras: list[str]
+    held_back: list[str]
     tree: str
     python: str
     before: str | None

@@ -19,13 +19,13 @@ BYTECODE_SECONDS = 60
 def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     venv = tree / "venv"
     extras = f"[{','.join(job['extras'])}]" if job["extras"] else ""
-    requirement = f"{job['name']}{extras}=={job['version']}"
+    requirements = [f"{job['name']}{extras}=={job['version']}", *job["held_back"]]
     if job["build"]:
         from source_archives import install_with_sources
 
-        install_with_sources(job, tree, requirement)
+        install_with_sources(job, tree, requirements)
     else:
-        uv_install(job, ["--prefix", str(venv)], [requirement])
+        uv_install(job, ["--prefix", str(venv)], requirements)
     make_virtual_environment(job, venv)
 
     site = venv / f"lib/python{job['python']}/site-packages"

@@ -49,9 +49,8 @@ class Source:
         return dict(tomllib.loads(self.texts.get("pyproject.toml", "")).get(table, {}))
 
 
-def install_with_sources(job: Job, tree: Path, requirement: str) -> None:
+def install_with_sources(job: Job, tree: Path, requirements: list[str]) -> None:
     sources: list[Source] = []
-    requirements = [requirement]
     while True:
         try:
             uv_install(job, ["--prefix", str(tree / "venv")], requirements)

@@ -25,6 +25,7 @@ pub struct Install {
     before: Option<Timestamp>,
     python: Option<String>,
     extras: Vec<String>,
+    held_back: Vec<String>,
     from_source: bool,
 }
 
@@ -44,6 +45,7 @@ impl Install {
             before: published.and_then(|time| time.checked_add(RELEASE_DAY).ok()),
             python: launch.python.clone(),
             extras: launch.extras.clone(),
+            held_back: launch.held_back.clone(),
             from_source: launch.build && job.package.ecosystem() == Ecosystem::Pypi,
         }
     }
@@ -69,6 +71,7 @@ impl Sandbox {
             "name": package.name(),
             "version": package.version(),
             "extras": install.extras,
+            "held_back": install.held_back,
             "tree": tree.in_store,
             "python": install.python,
             "before": install.before,

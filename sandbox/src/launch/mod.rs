@@ -13,6 +13,7 @@ mod arguments;
 mod contents;
 mod diagnose;
 mod facts;
+mod failed_start;
 mod guesses;
 mod install_errors;
 mod output;

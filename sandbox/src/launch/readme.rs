@@ -65,11 +65,13 @@ impl Readme {
 
     /// The value that an example gives this flag.
     pub fn flag_value(&self, flag: &str) -> Option<&str> {
-        let pairs = self.commands.iter().flat_map(|command| command.args.windows(2));
-        pairs
+        let args = || self.commands.iter().map(|command| &command.args);
+        let apart = args()
+            .flat_map(|args| args.windows(2))
             .filter(|pair| pair[0] == flag)
-            .map(|pair| pair[1].as_str())
-            .find(|value| !value.starts_with('-'))
+            .map(|pair| pair[1].as_str());
+        let joined = args().flatten().filter_map(|arg| arg.strip_prefix(flag)?.strip_prefix('='));
+        apart.chain(joined).find(|value| !value.starts_with('-'))
     }
 }
 

@@ -65,6 +65,7 @@ fn reads_variables_from_many_phrasings() {
             "ZodError: [\n  {\n    \"code\": \"invalid_type\",\n    \"path\": [\n      \"MAP_KEY\"\n    ]\n  }\n]",
             "MAP_KEY",
         ),
+        ("Provide a personal access token (PAT) or set BASE_TOKEN", "BASE_TOKEN"),
         ("错误：请设置环境变量 MAP_KEY", "MAP_KEY"),
         ("Set NODE_OPTIONS, LD_PRELOAD, PYTHONPATH and REAL_KEY", "REAL_KEY"),
     ] {
@@ -115,6 +116,16 @@ fn code_that_does_not_load_gets_other_dependencies_or_another_python() {
     let moved = after("warning: A_KEY is not set\nModuleNotFoundError: No module named 'mcp.server.fastmcp'");
     assert_eq!((moved.dependencies, moved.env.len()), (DependencyDate::ReleaseDay, 0));
     assert_eq!(after("ModuleNotFoundError: No module named 'distutils'").python.as_deref(), Some("3.11"));
+}
+
+#[test]
+fn a_dependency_that_no_date_mends_is_held_back() {
+    let installed =
+        Contents { dependencies: vec!["demo@1".into(), "sdk@2.4.1".into()], ..contents(&["demo"]) };
+    let broken = |launch: &Launch| {
+        launch.held_back.is_empty().then(|| "ModuleNotFoundError: No module named 'sdk.old'".into())
+    };
+    assert_eq!(search(&job("pypi:demo@1"), &installed, broken).launch.unwrap().held_back, ["sdk<2"]);
 }
 
 #[test]

@@ -61,11 +61,15 @@ fn names_in(line: &str, facts: &Facts) -> Vec<String> {
     let error_code =
         regex!(r"^(ERR_|EAI_|UND_ERR|E[A-Z]+$)|^MODULE_NOT_FOUND$|_ERROR$|_FAILED$|^(MISSING|INVALID)_");
     let quoted = regex!(r#"(?:KeyError: |[Vv]ariable:? |environ\[)["'`]([A-Za-z]\w{2,})["'`]"#);
+    // Beside a real name, "PAT" or "TOKEN" is only prose.
+    let has_full_name = regex!(r"[A-Z]_[A-Z]").is_match(line);
     let is_known = |name: &str| facts.known_variables().any(|known| known == name);
     let bare = regex!(r"\b[A-Z][A-Z0-9_]{2,}\b").find_iter(line).map(|found| found.as_str()).filter(|name| {
         let is_level = matches!(*name, "DEBUG" | "INFO" | "ERROR" | "WARNING" | "WARN" | "URL" | "API");
         !is_level
-            && (is_known(name) || (!error_code.is_match(name) && (name.contains('_') || looks_secret(name))))
+            && (is_known(name)
+                || (!error_code.is_match(name)
+                    && (name.contains('_') || (looks_secret(name) && !has_full_name))))
     });
     // A KeyError may also come from any dictionary, whose keys are seldom in capitals.
     let quoted = quoted.captures_iter(line).filter_map(|found| found.get(1)).map(|found| found.as_str());
