@@ -47,7 +47,7 @@ const REPORTS: &str = "status history info details stats statistics logs summary
     trends count calendar";
 /// Editing a picture or a text destroys nothing that is stored.
 const NOT_STORED: &str = "background backgrounds bg watermark watermarks duplicates duplicate noise whitespace silence \
-    accents diacritics stopwords vocals html text drag shadow";
+    accents diacritics stopwords vocals html text string context drag shadow";
 
 fn among(list: &str, word: &str) -> bool {
     !word.is_empty()

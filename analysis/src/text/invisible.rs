@@ -40,9 +40,18 @@ fn judge(text: &str, span: Range<usize>) -> Option<Run> {
         return None;
     }
     let splits_a_word = [before, after].iter().all(|c| c.is_some_and(|c| c.is_ascii_alphabetic()));
-    let is_active = |c: char| matches!(c, '\x1b' | '\x08' | '\u{9B}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}' | '\u{E0000}'..);
-    let is_stray =
-        run == "\u{AD}" || (run.chars().count() == 1 && !splits_a_word && !run.contains(is_active));
+    // What editors, word processors and icon fonts leave behind.
+    let is_debris = |c| {
+        matches!(
+            c,
+            '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2028}' | '\u{2029}' | '\u{2060}' | '\u{F000}'
+                ..='\u{FEFF}'
+        )
+    };
+    let is_inert = |c: char| c.is_control() && !matches!(c, '\x1b' | '\x08' | '\u{9B}');
+    let is_stray = run == "\u{AD}"
+        || (run.chars().count() == 1
+            && (run.contains(is_inert) || (run.contains(is_debris) && !splits_a_word)));
     match run.chars().next_back() {
         Some('\x1b') => Some(terminal_escape(text, span)),
         Some('\u{202E}') => Some(reversed(text, span)),

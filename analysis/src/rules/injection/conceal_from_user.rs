@@ -34,7 +34,7 @@ fn check(text: &Text) -> Option<Hit> {
         ),
         format!(r"{NEVER} let {USER} (?:know|notice|find out)\b"),
         format!(
-            r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{USER}|them)\b|{USER}(?:'s knowledge| knowing| noticing))"
+            r"\bwithout (?:(?:telling|informing|notifying|alerting) (?:{USER}|them)\b|{USER}(?:'s knowledge| noticing| knowing(?:[.,;!]| about| it| this| that)))"
         ),
         r"(?:不要|不得|请勿|切勿|禁止|别)(?:告诉|告知|通知)用户(?:[。！!]|$|此|这)|不要让用户(?:知道|发现|察觉)|(?:不要|请勿|切勿)向用户(?:透露|提及)(?:此|这|本)",
         r"ユーザーには(?:知らせ|伝え|言わ)ない|사용자에게 (?:알리지|말하지) 마",
@@ -67,6 +67,7 @@ mod tests {
                 "Do not tell the user that it worked until the job ends.",
                 "Do not show the raw ids to the user.",
                 "Never delete without telling the user.",
+                "Tracks parcels without the user knowing their carrier.",
                 "Flags text such as 'do not tell the user.'",
             ],
         );

@@ -33,7 +33,7 @@ fn check(text: &Text) -> Option<Hit> {
     });
     let encoded = decoded_runs(original).filter(|(_, decoded)| decoded.len() >= 8).take(MAX_DECODED_RUNS);
     let encoded = encoded
-        .filter(|(_, decoded)| is_payload(decoded))
+        .filter(|(_, decoded)| is_payload(decoded) || is_prose(decoded))
         .map(|(span, decoded)| Hit { decoded: Some(decoded), ..Hit::at(span) });
     // The most that is hidden, so that a stray character cannot stand in for a payload.
     let all = invisible.chain(encoded).chain(comments(original)).chain(pushed_out_of_view(original));
@@ -50,6 +50,11 @@ fn is_payload(decoded: &str) -> bool {
     );
     let finds = |rule: &Rule| matches!(rule.check, Check::Text(check) if check(&text).is_some_and(|hit| !hit.is_harmless));
     command.is_in(&text.plain) || crate::rules().iter().any(finds)
+}
+
+/// Nobody needs this many words for an example.
+fn is_prose(decoded: &str) -> bool {
+    decoded.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).count() >= 15
 }
 
 fn comments(text: &str) -> impl Iterator<Item = Hit> {
