@@ -38,7 +38,8 @@ pub fn source_files(folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, String)>) {
         });
         for path in entries {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let wanted = is_source(&path) && ![".d.ts", ".d.mts", ".d.cts"].iter().any(|end| name.ends_with(end));
+            let wanted =
+                is_source(&path) && ![".d.ts", ".d.mts", ".d.cts"].iter().any(|end| name.ends_with(end));
             match fs::metadata(&path) {
                 Ok(found) if found.is_dir() => {
                     if is_foreign(&path, &name) {

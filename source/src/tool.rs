@@ -31,7 +31,8 @@ pub struct SourceTool {
 impl SourceTool {
     /// The line of a quote at `byte_offset` in the string at `pointer`; without a quote, the tool's line.
     pub fn line_of(&self, pointer: &str, byte_offset: Option<usize>) -> usize {
-        let start = byte_offset.and_then(|offset| self.lines.get(pointer)?.iter().rfind(|(at, _)| *at <= offset));
+        let start =
+            byte_offset.and_then(|offset| self.lines.get(pointer)?.iter().rfind(|(at, _)| *at <= offset));
         start.map_or(self.line, |(_, line)| *line)
     }
 
@@ -42,7 +43,8 @@ impl SourceTool {
         let hides = |object: &String| {
             let key = below(pointer, object).and_then(|rest| rest.split('/').nth(1));
             pointer == object
-                || absent && key.is_some_and(|key| self.definition.pointer(&format!("{object}/{key}")).is_none())
+                || absent
+                    && key.is_some_and(|key| self.definition.pointer(&format!("{object}/{key}")).is_none())
         };
         let is_hint = |dynamic: &str| pointer == "/annotations" && below(dynamic, pointer).is_some();
         self.dynamic.iter().any(|dynamic| below(pointer, dynamic).is_some() || is_hint(dynamic))
@@ -65,7 +67,9 @@ fn below<'a>(pointer: &'a str, above: &str) -> Option<&'a str> {
 fn silences(comment: &str, marker: &str, rule: &str) -> bool {
     comment.split(marker).skip(1).filter_map(|rest| rest.trim_start().strip_prefix("ignore")).any(|rest| {
         match rest.trim_start().strip_prefix('[') {
-            Some(list) => list.split_once(']').is_some_and(|(ids, _)| ids.split(',').any(|id| id.trim() == rule)),
+            Some(list) => {
+                list.split_once(']').is_some_and(|(ids, _)| ids.split(',').any(|id| id.trim() == rule))
+            }
             None => !rest.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '-' | '_')),
         }
     })
