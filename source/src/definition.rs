@@ -3,7 +3,7 @@
 use serde_json::{Map, Value as Json, json};
 
 use crate::SourceTool;
-use crate::value::{HOLE, Object, Value};
+use crate::value::{HOLE, Object, Text, Value};
 
 pub(crate) const HINTS: [(&str, &str); 4] = [
     ("readOnlyHint", "read_only_hint"),
@@ -18,8 +18,9 @@ const SCHEMAS: [(&str, &[&str]); 2] = [
 
 pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> SourceTool {
     let mut tool = SourceTool { line, comments, definition: json!({"name": HOLE}), ..SourceTool::default() };
-    for key in ["name", "title", "description"] {
-        tool.put(key, fields.get(key));
+    tool.put("name", fields.get("name"));
+    for key in ["title", "description"] {
+        tool.put(key, fields.get(key).and_then(wrapped_text).as_ref().or(fields.get(key)));
     }
     tool.put("annotations", annotations(fields).as_ref());
     tool.definition["inputSchema"] = json!({"type": "object"});
@@ -46,6 +47,17 @@ pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> Sour
         tool.dynamic.push("/name".into());
     }
     tool
+}
+
+/// The text given to a function such as `translate("…")`, which will likely reach the model.
+fn wrapped_text<'t>(value: &Value<'t>) -> Option<Value<'t>> {
+    let Value::Call(call) = value else { return None };
+    let mut text = Text { partial: true, ..Text::default() };
+    for argument in call.arguments.iter().filter(|argument| matches!(argument, Value::Text(_))) {
+        text.text.push_str(if text.text.is_empty() { "" } else { "\n" });
+        text.append(argument);
+    }
+    (!text.text.is_empty()).then_some(Value::Text(text))
 }
 
 fn annotations<'t>(fields: &Object<'t>) -> Option<Value<'t>> {

@@ -87,7 +87,9 @@ impl<'t> Evaluator<'t> {
                 if self.index.changed.contains(source) { doubted(value) } else { value }
             }
             "attribute" | "member_expression" => self.member(node)?,
-            "list" | "tuple" | "array" | "type_parameter" => Value::List(self.list(children(node))),
+            "list" | "tuple" | "array" | "type_parameter" | "union_type" => {
+                Value::List(self.list(children(node)))
+            }
             // `Annotated[str, Field(…)]`, and other types with arguments.
             "generic_type" | "subscript" => {
                 let mut parts = children(node).into_iter();
@@ -140,6 +142,7 @@ impl<'t> Evaluator<'t> {
         match operator(node)? {
             "%" => return Some(doubted(self.value(left))),
             "or" | "||" | "??" => return Some(self.either([left, right])),
+            "|" => return Some(union([self.value(left), self.value(right)])),
             "+" => {}
             _ => return None,
         }
@@ -257,6 +260,16 @@ impl<'t> Evaluator<'t> {
             _ => Value::Call(Box::new(Call { name, receiver, arguments, keywords })),
         })
     }
+}
+
+/// Python's `|`, of two dicts or of two types.
+fn union(sides: [Value; 2]) -> Value {
+    if !sides.iter().any(|side| matches!(side, Value::Object(_))) {
+        return Value::Call(Box::new(Call { name: "Union", arguments: sides.into(), ..Call::default() }));
+    }
+    let mut object = Object::default();
+    sides.into_iter().for_each(|side| object.spread(side));
+    Value::Object(object)
 }
 
 fn is_text(value: &Value) -> bool {

@@ -87,6 +87,17 @@ fn script_shapes() {
 }
 
 #[test]
+fn text_survives_unions_and_unknown_wrappers() {
+    let source = "@m.tool(description=tr('D'), annotations={'title': 'T'} | {'readOnlyHint': True})
+def a(u: Annotated[str, Field(description='U')] | None): ...";
+    let tool = &read("a.py", source).tools[0];
+    assert_eq!(tool.definition["description"], "D");
+    assert!(tool.is_unknown("/description"));
+    assert_eq!(tool.definition["annotations"], json!({"title": "T", "readOnlyHint": true}));
+    assert_eq!(tool.definition["inputSchema"]["properties"]["u"]["description"], "U");
+}
+
+#[test]
 fn encodings_read_alike() {
     let text = "# coding: utf-8\r\n@m.tool\r\ndef a():\r\n  'é'\r\n";
     let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
