@@ -5,6 +5,7 @@ mod commands;
 mod exit;
 mod output;
 mod progress;
+mod targets;
 
 use std::process::ExitCode;
 

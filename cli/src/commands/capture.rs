@@ -8,11 +8,12 @@ use crate::{
         self, outcome,
         server::{Server, finding_line},
     },
+    targets::resolve_servers,
 };
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address
+    /// npm:NAME[@VERSION], pypi:NAME[@VERSION], an https:// address, or a saved tool list (- for stdin)
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     target: Option<String>,
     #[command(flatten)]
@@ -24,7 +25,7 @@ pub struct Args {
 
 #[derive(Serialize)]
 struct Printed<'a> {
-    servers: [Captured<'a>; 1],
+    servers: Vec<Captured<'a>>,
 }
 
 #[derive(Serialize)]
@@ -40,32 +41,43 @@ struct Captured<'a> {
     resources: &'a [Raw],
     resource_templates: &'a [Raw],
     unread: &'a std::collections::BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    known_fields: Option<&'a [String]>,
     provenance: Option<&'a Provenance>,
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let capture = match &args.target {
-        Some(target) => args.launch.capture(&target.parse()?, context).await?,
-        None => args.launch.capture_command(&args.command, context).await?,
-    };
+    let captures = resolve_servers(args.target.as_slice(), &args.command, &args.launch, context).await?;
     let nothing = Offer::default();
-    let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
-    let captured = Captured {
-        server: Server::from(&capture),
-        captured_at: capture.captured_at,
-        instructions: offer.instructions(),
-        handshake: offer.handshake.as_ref(),
-        tools: &offer.tools,
-        relisted_tools: offer.relisted_tools.as_deref(),
-        prompts: &offer.prompts,
-        resources: &offer.resources,
-        resource_templates: &offer.resource_templates,
-        unread: &offer.unread,
-        provenance: capture.provenance.as_ref(),
+    let offers =
+        || captures.iter().map(|capture| (capture, capture.reading.offer.as_ref().unwrap_or(&nothing)));
+    let printed =
+        Printed { servers: offers().map(|(capture, offer)| Captured::new(capture, offer)).collect() };
+    let text = || {
+        let each = offers().zip(&printed.servers);
+        each.flat_map(|((capture, offer), captured)| lines(capture, offer, &captured.server)).collect()
     };
-    let printed = Printed { servers: [captured] };
-    output::print(context, &printed, || lines(&capture, offer, &printed.servers[0].server))?;
-    Ok(Exit::of_reading(&capture.reading))
+    output::print(context, &printed, text)?;
+    Ok(captures.iter().map(|capture| Exit::of_reading(&capture.reading)).fold(Exit::Clean, Exit::max))
+}
+
+impl<'a> Captured<'a> {
+    fn new(capture: &'a Capture, offer: &'a Offer) -> Self {
+        Self {
+            server: Server::from(capture),
+            captured_at: capture.captured_at,
+            instructions: offer.instructions(),
+            handshake: offer.handshake.as_ref(),
+            tools: &offer.tools,
+            relisted_tools: offer.relisted_tools.as_deref(),
+            prompts: &offer.prompts,
+            resources: &offer.resources,
+            resource_templates: &offer.resource_templates,
+            unread: &offer.unread,
+            known_fields: offer.known_fields.as_deref(),
+            provenance: capture.provenance.as_ref(),
+        }
+    }
 }
 
 fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {

@@ -5,7 +5,7 @@ mod capture;
 mod crawl;
 mod doctor;
 mod image;
-mod launch_args;
+pub mod launch_args;
 mod sweep;
 
 use clap::Subcommand;

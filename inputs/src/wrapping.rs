@@ -1,0 +1,63 @@
+//! Removes what surrounds JSON in a file. Every line keeps its number, so that errors can name it.
+
+use crate::json::closing_quote;
+
+/// Blanks comments, trailing commas, and the BOMs of files that were joined.
+pub fn without_comments(text: &str) -> String {
+    let mut bytes = text.as_bytes().to_vec();
+    let (mut at, mut comma) = (0, None);
+    while at < bytes.len() {
+        let blank_until = match bytes[at..] {
+            [b'/', b'/', ..] => text[at..].find('\n').map_or(text.len(), |end| at + end),
+            // One that is never closed stays, as an error: it must not swallow the rest.
+            [b'/', b'*', ..] => match text[at + 2..].find("*/") {
+                Some(end) => at + end + 4,
+                None => break,
+            },
+            [0xEF, 0xBB, 0xBF, ..] => at + 3,
+            _ => at,
+        };
+        if blank_until > at {
+            bytes[at..blank_until].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            at = blank_until;
+            continue;
+        }
+        match (bytes[at], comma) {
+            (b']' | b'}', Some(trailing)) => (bytes[trailing], comma) = (b' ', None),
+            (b',', _) => comma = Some(at),
+            (b'"', _) => (at, comma) = (closing_quote(&bytes, at), None),
+            (byte, _) if byte.is_ascii_whitespace() => {}
+            _ => comma = None,
+        }
+        at += 1;
+    }
+    String::from_utf8_lossy(&bytes).into_owned()
+}
+
+pub fn is_event_stream(text: &str) -> bool {
+    text.lines().any(|line| line.starts_with("data:"))
+}
+
+/// The JSON in server-sent events. Other data, such as the old transport's `endpoint`, is left out.
+pub fn event_data(text: &str) -> String {
+    let mut in_json = false;
+    keep_of_each_line(text, |line| {
+        in_json &= !line.is_empty();
+        let data = line.strip_prefix("data:").filter(|data| data.trim() != "[DONE]")?;
+        in_json |= data.trim_start().starts_with(['{', '[']) || data.contains("\"tools\"");
+        in_json.then_some(data)
+    })
+}
+
+/// The messages of a transcript, without log lines and prefixes such as `<- `.
+pub fn messages(text: &str) -> String {
+    keep_of_each_line(text, |line| {
+        let matters =
+            line.trim_start().starts_with('{') || line.contains("\"jsonrpc\"") || line.contains("\"tools\"");
+        matters.then(|| &line[line.find('{').unwrap_or(0)..])
+    })
+}
+
+fn keep_of_each_line<'a>(text: &'a str, mut keep: impl FnMut(&'a str) -> Option<&'a str>) -> String {
+    text.lines().flat_map(|line| [keep(line).unwrap_or_default(), "\n"]).collect()
+}
