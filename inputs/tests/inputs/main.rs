@@ -1,0 +1,3 @@
+mod configs;
+mod lists;
+mod properties;
