@@ -58,6 +58,8 @@ pub fn parse(text: &str) -> Result<Input, Error> {
     match parse_json(&wrapping::without_comments(text)) {
         Err(error @ Error::Json { .. }) if text.contains("\"jsonrpc\"") => {
             match parse_json(&wrapping::messages(text)) {
+                // Among saved lists, a line that is no JSON is damage, not a log.
+                Ok(Input::Lists(lists)) if lists.iter().any(|list| list.target.is_some()) => Err(error),
                 // In a document that spans lines, the first error was the true one.
                 Err(_) if text.lines().any(|line| line.trim() == "{") => Err(error),
                 outcome => outcome,

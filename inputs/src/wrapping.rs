@@ -2,13 +2,15 @@
 
 use crate::json::closing_quote;
 
-/// Blanks comments, trailing commas, and the BOMs of files that were joined.
+/// Blanks comments, Markdown fences, trailing commas, and the BOMs of files that were joined.
 pub fn without_comments(text: &str) -> String {
     let mut bytes = text.as_bytes().to_vec();
     let (mut at, mut comma) = (0, None);
     while at < bytes.len() {
         let blank_until = match bytes[at..] {
-            [b'/', b'/', ..] => text[at..].find('\n').map_or(text.len(), |end| at + end),
+            [b'/', b'/', ..] | [b'`', b'`', b'`', ..] if is_only_comment(&text[at..]) => {
+                text[at..].find('\n').map_or(text.len(), |end| at + end)
+            }
             // One that is never closed stays, as an error: it must not swallow the rest.
             [b'/', b'*', ..] => match text[at + 2..].find("*/") {
                 Some(end) => at + end + 4,
@@ -32,6 +34,11 @@ pub fn without_comments(text: &str) -> String {
         at += 1;
     }
     String::from_utf8_lossy(&bytes).into_owned()
+}
+
+/// JSON on a fence's own line must not vanish with it.
+fn is_only_comment(rest: &str) -> bool {
+    rest.starts_with("//") || rest.lines().next().is_some_and(|line| !line.contains(['{', '[']))
 }
 
 pub fn is_event_stream(text: &str) -> bool {

@@ -22,6 +22,7 @@ fn every_form_keeps_the_tools_own_bytes() {
     for text in [
         format!("[{TOOL}]"),
         format!("[{list}]"),
+        format!("```json\n{list}\n```\n"),
         format!("[{reply}]"),
         format!("{{\"servers\":[{list}]}}"),
         format!("// saved by hand\n{{\"tools\":[{TOOL},],}}"),
@@ -89,6 +90,7 @@ fn bad_input_is_refused_with_its_cause() {
         (after_a_good_line(r#"{"other":1}"#), "line 2:"),
         (after_a_good_line(r#"{"at":"01/02/2026","tools":[]}"#), "line 2: `at`"),
         (after_a_good_line("/* never closed"), "line 2"),
+        ("{\"target\":\"jsonrpc\",\"tools\":[]}\ndamage".to_owned(), "line 2"),
         ("[".repeat(100_000), "512 levels"),
         (format!("{{\"tools\":[{}0]}}", "0,".repeat(100_000)), "100000 entries"),
     ] {
