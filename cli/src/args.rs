@@ -27,6 +27,8 @@ pub struct Cli {
 pub enum Format {
     Text,
     Json,
+    Sarif,
+    Markdown,
 }
 
 #[derive(Args)]
@@ -34,7 +36,7 @@ pub struct Global {
     /// The data folder
     #[arg(long, global = true, env = "TOOLSWEEP_DATA", default_value = "toolsweep-data", value_name = "DIR")]
     pub data: PathBuf,
-    /// The form of the results on stdout
+    /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// How long a server has to start and answer

@@ -1,6 +1,7 @@
 //! The `toolsweep` command: arguments, progress and exit codes.
 
 mod args;
+mod check;
 mod commands;
 mod exit;
 mod output;

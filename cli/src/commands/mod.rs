@@ -2,16 +2,22 @@
 
 mod analyze;
 mod capture;
+mod check;
 mod crawl;
 mod doctor;
 mod image;
 pub mod launch_args;
+mod rules;
 mod sweep;
 
 use clap::Subcommand;
 use toolsweep_sweep::Harness;
 
-use crate::{args::Global, exit::Exit, progress::Reporter};
+use crate::{
+    args::{Format, Global},
+    exit::Exit,
+    progress::Reporter,
+};
 
 pub struct Context<'a> {
     pub global: &'a Global,
@@ -27,6 +33,10 @@ pub enum Command {
     Crawl(crawl::Args),
     /// Capture one server and print what it offers
     Capture(capture::Args),
+    /// Check servers, saved tool lists or source code: findings and scores
+    Check(Box<check::Args>),
+    /// List the rules, or explain one
+    Rules(rules::Args),
     /// Run all checks over all snapshots, and write the Parquet tables
     Analyze,
     /// Say what this machine lacks
@@ -37,10 +47,20 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit> {
+    match (context.global.format, &command) {
+        (Format::Text | Format::Json, _) | (_, Command::Check(_)) | (Format::Markdown, Command::Rules(_)) => {
+        }
+        (Format::Sarif, _) => anyhow::bail!("only `check` has --format sarif: use text or json"),
+        (Format::Markdown, _) => {
+            anyhow::bail!("only `check` and `rules` have --format markdown: use text or json")
+        }
+    }
     match command {
         Command::Sweep(args) => sweep::run(args, context).await,
         Command::Crawl(args) => crawl::run(args, context).await,
         Command::Capture(args) => capture::run(args, context).await,
+        Command::Check(args) => check::run(*args, context).await,
+        Command::Rules(args) => rules::run(args, context),
         Command::Analyze => analyze::run(context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,

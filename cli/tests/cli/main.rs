@@ -1,6 +1,8 @@
 //! The binary, as users run it: real Docker, real package clients, stand-in registries on loopback.
 
+mod check;
 mod hostile;
+mod inputs;
 mod launches;
 mod machine;
 mod packages;

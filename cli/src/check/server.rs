@@ -1,0 +1,123 @@
+//! One server's findings: placed, filtered and scored.
+
+use std::{borrow::Cow, cmp::Reverse};
+
+use serde_json::Value;
+use toolsweep_analysis::{Selection, find, score, text_of};
+use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
+use toolsweep_report::{Checked, Claims, Entry, Hidden, SourceLine};
+
+use super::{Suppressions, pins};
+use crate::targets::Subject;
+
+/// The tool fields that the scores are made from.
+const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
+
+/// `extra` holds the findings that need more than this server's offer.
+pub fn check<'a>(
+    subject: &'a Subject,
+    extra: Vec<Entry>,
+    selection: &Selection,
+    suppressions: &Suppressions,
+) -> Checked<'a> {
+    let (capture, nothing) = (&subject.capture, Offer::default());
+    let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
+    let tools = offer.parsed_tools();
+    let source_of = |index: usize| subject.source.as_ref()?.get(index);
+    let knows = |index, field: &str| {
+        offer.knows(field) && source_of(index).is_none_or(|tool| !tool.is_unknown(&format!("/{field}")))
+    };
+    let file = subject.file.as_ref().map(|file| {
+        let here = std::env::current_dir().unwrap_or_default();
+        file.strip_prefix(here).unwrap_or(file).display().to_string()
+    });
+
+    let mut texts = Texts { offer, tools: &tools, tool_hashes: vec![None; tools.len()], offer_hash: None };
+    let (mut findings, mut hidden) = (Vec::new(), Hidden::default());
+    for mut entry in extra.into_iter().chain(find(offer, selection).into_iter().map(Entry::from)) {
+        let source = entry.finding.tool_index.and_then(source_of);
+        if entry.finding.rule != pins::RULE_ID {
+            let Finding { quote, pointer, rule, .. } = &entry.finding;
+            if source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
+                continue;
+            }
+            if source.is_some_and(|tool| tool.ignores(rule)) {
+                hidden.ignored += 1;
+                continue;
+            }
+            texts.attach(&mut entry);
+            if suppressions.hides(&capture.target, &entry) {
+                hidden.suppressed += 1;
+                continue;
+            }
+        }
+        let line = source.map(|tool| tool.line_of(&entry.finding.pointer, entry.finding.byte_offset));
+        entry.source = file.as_ref().zip(line).map(|(file, line)| SourceLine { file: file.clone(), line });
+        findings.push(entry);
+    }
+    findings.sort_by_key(|entry| Reverse(entry.finding.severity));
+
+    let is_unknown = |field: &&str| (0..tools.len()).any(|index| !knows(index, field));
+    let unknown_fields: Vec<_> = SCORED_FIELDS.into_iter().filter(is_unknown).collect();
+    let scores = match capture.reading.is_good() {
+        true => scores(offer, &findings, &unknown_fields, selection),
+        false => Scores::default(),
+    };
+    let claims = tools.iter().enumerate().map(|(index, tool)| Claims {
+        tool: tool.name().map(str::to_owned),
+        hints: knows(index, "annotations").then(|| tool.hints()),
+    });
+    Checked { capture, file, scores, findings, hidden, claims: claims.collect(), unknown_fields }
+}
+
+/// A field that source code computes earns no more credit than one that a collector dropped.
+fn scores(offer: &Offer, entries: &[Entry], unknown_fields: &[&str], selection: &Selection) -> Scores {
+    let mut offer = Cow::Borrowed(offer);
+    if unknown_fields.iter().any(|field| offer.knows(field)) {
+        let known = SCORED_FIELDS.into_iter().filter(|field| !unknown_fields.contains(field));
+        offer.to_mut().known_fields = Some(known.map(String::from).collect());
+    }
+    let findings: Vec<_> = entries.iter().map(|entry| entry.finding.clone()).collect();
+    score(&offer, &findings, selection)
+}
+
+/// Finds the text behind each finding in tools that are parsed only once.
+struct Texts<'a> {
+    offer: &'a Offer,
+    tools: &'a [Tool],
+    tool_hashes: Vec<Option<String>>,
+    offer_hash: Option<String>,
+}
+
+impl Texts<'_> {
+    /// Users' suppressions hold these hashes, so what goes into them must not change.
+    fn attach(&mut self, entry: &mut Entry) {
+        let finding = &entry.finding;
+        let tool = finding.tool_index.and_then(|index| Some((index, self.tools.get(index)?)));
+        if finding.quote.is_some() {
+            entry.text = match tool.filter(|_| !finding.in_key) {
+                Some((_, tool)) => {
+                    tool.0.pointer(&finding.pointer).and_then(Value::as_str).map(str::to_owned)
+                }
+                None => text_of(self.offer, finding),
+            };
+        }
+        entry.hash = Some(match (&entry.text, tool) {
+            (Some(text), _) => sha256_hex(text),
+            (None, Some((index, tool))) => {
+                let whole = self.tool_hashes[index].get_or_insert_with(|| sorted_hash(tool.0.clone()));
+                sha256_hex(format!("{whole}{}", finding.pointer))
+            }
+            (None, None) => {
+                let listed = self.offer.tools.iter().chain(self.offer.relisted_tools.iter().flatten());
+                let all = || sha256_hex(listed.map(|tool| tool.as_str()).collect::<String>());
+                sha256_hex(format!("{}{}", self.offer_hash.get_or_insert_with(all), finding.pointer))
+            }
+        });
+    }
+}
+
+fn sorted_hash(mut value: Value) -> String {
+    value.sort_all_objects();
+    sha256_hex(value.to_string())
+}

@@ -1,0 +1,124 @@
+//! Findings that someone has read and accepted, in toolsweep.toml.
+
+use std::{
+    collections::HashMap,
+    path::Path,
+    sync::atomic::{AtomicBool, Ordering},
+};
+
+use anyhow::{Context, anyhow, ensure};
+use serde::Deserialize;
+use toolsweep_analysis::Selection;
+use toolsweep_model::Identity;
+use toolsweep_report::{Entry, StaleSuppression};
+
+use super::{pins, read_text};
+use crate::targets::Subject;
+
+const DEFAULT_FILE: &str = "toolsweep.toml";
+const MAX_MIB: u64 = 16;
+
+#[derive(Default)]
+pub struct Suppressions {
+    all: Vec<Suppression>,
+    by_hash: HashMap<String, Vec<usize>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Config {
+    #[serde(default)]
+    suppress: Vec<Suppression>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Suppression {
+    rule: String,
+    hash: String,
+    reason: String,
+    server: Option<String>,
+    tool: Option<String>,
+    #[serde(skip)]
+    was_used: AtomicBool,
+}
+
+impl Suppression {
+    fn validate(&self) -> anyhow::Result<()> {
+        let Self { rule, hash, reason, .. } = self;
+        ensure!(rule != pins::RULE_ID, "{rule} cannot be suppressed. Accept a change with --write-pin");
+        ensure!(
+            toolsweep_analysis::rule(rule).is_some(),
+            "`{rule}` is not a rule: `toolsweep rules` lists them"
+        );
+        ensure!(!reason.trim().is_empty(), "it needs a reason: say why the finding is acceptable");
+        ensure!(
+            hash.len() == 64 && hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')),
+            "its hash must be the 64 hex digits that `check` prints with the finding"
+        );
+        Ok(())
+    }
+
+    fn covers(&self, target: &str) -> bool {
+        self.server.as_ref().is_none_or(|server| Identity::of(server).server == Identity::of(target).server)
+    }
+}
+
+impl Suppressions {
+    /// Only the default file may be missing.
+    pub fn read(named: Option<&Path>) -> anyhow::Result<Self> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
+        if named.is_none() && !path.exists() {
+            return Ok(Self::default());
+        }
+        let parsed = read_text(path, MAX_MIB).and_then(|text| Self::parse(&text));
+        parsed.with_context(|| format!("cannot use {}", path.display()))
+    }
+
+    fn parse(text: &str) -> anyhow::Result<Self> {
+        let Config { suppress: all } = toml::from_str(text).map_err(|error| {
+            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
+            anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        })?;
+        let mut by_hash = HashMap::<_, Vec<_>>::new();
+        for (index, suppression) in all.iter().enumerate() {
+            suppression.validate().with_context(|| format!("suppression {}", index + 1))?;
+            by_hash.entry(suppression.hash.clone()).or_default().push(index);
+        }
+        Ok(Self { all, by_hash })
+    }
+
+    pub fn hides(&self, target: &str, Entry { finding, hash, .. }: &Entry) -> bool {
+        let candidates = hash.as_ref().and_then(|hash| self.by_hash.get(hash)).into_iter().flatten();
+        let mut is_hidden = false;
+        for suppression in candidates.map(|&index| &self.all[index]) {
+            let is_its_tool = suppression.tool.is_none() || suppression.tool == finding.tool;
+            if suppression.rule == finding.rule && is_its_tool && suppression.covers(target) {
+                suppression.was_used.store(true, Ordering::Relaxed);
+                is_hidden = true;
+            }
+        }
+        is_hidden
+    }
+
+    /// Those that hid nothing although their rule ran and their servers were read.
+    pub fn stale(&self, subjects: &[Subject], selection: &Selection) -> Vec<StaleSuppression> {
+        let had_its_chance = |suppression: &&Suppression| {
+            let mut captures = subjects
+                .iter()
+                .map(|subject| &subject.capture)
+                .filter(|found| suppression.covers(&found.target))
+                .peekable();
+            selection.includes(&suppression.rule)
+                && captures.peek().is_some()
+                && captures.all(|capture| capture.reading.is_good())
+        };
+        let unused = self.all.iter().filter(|suppression| !suppression.was_used.load(Ordering::Relaxed));
+        let stale = |Suppression { rule, hash, reason, .. }: &Suppression| StaleSuppression {
+            rule: rule.clone(),
+            hash: hash.clone(),
+            reason: reason.clone(),
+        };
+        unused.filter(had_its_chance).map(stale).collect()
+    }
+}

@@ -1,0 +1,109 @@
+use std::{
+    io::{IsTerminal, stdout},
+    path::PathBuf,
+};
+
+use anyhow::ensure;
+use toolsweep_analysis::{Profile, Selection};
+use toolsweep_model::{Severity, text::printable};
+use toolsweep_report::{self as report, Report, TextOptions};
+
+use super::Context;
+use crate::{
+    args::Format,
+    check::{
+        FailOn, Policy, Suppressions,
+        pins::{self, Pins},
+    },
+    exit::Exit,
+    output,
+    targets::{Subject, TargetArgs},
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A package, an https:// address, a saved tool list (- for stdin), a client's config, source or a folder
+    #[arg(value_name = "TARGET")]
+    targets: Vec<String>,
+    /// Another tool's rules and exit policy: agentcheck, hintgap, manifest or tool-safety
+    #[arg(long, value_name = "NAME")]
+    profile: Option<Profile>,
+    /// Run only these rules or categories, beside those of the profile
+    #[arg(long, value_name = "RULE,…", value_delimiter = ',')]
+    select: Vec<String>,
+    /// Exit 1 at this severity or above: info, low, medium, high, critical or none [default: high, or the profile's]
+    #[arg(long, value_name = "SEVERITY")]
+    fail_on: Option<FailOn>,
+    /// Exit 1 if a server scores less
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u8).range(..=100))]
+    min_score: Option<u8>,
+    /// Fail on whatever differs from this pin file
+    #[arg(long, value_name = "FILE")]
+    pin: Option<PathBuf>,
+    /// Record what the servers offer now in this pin file
+    #[arg(long, value_name = "FILE")]
+    write_pin: Option<PathBuf>,
+    /// The file of suppressions [default: toolsweep.toml, if it is there]
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Print a brief for a coding agent instead of the findings
+    #[arg(long)]
+    fix_prompt: bool,
+    /// Show every finding, and what each tool claims of itself
+    #[arg(long, short)]
+    verbose: bool,
+    #[command(flatten)]
+    inputs: TargetArgs,
+    /// Your own server, run on this machine with no sandbox
+    #[arg(last = true)]
+    command: Vec<String>,
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let format = context.global.format;
+    ensure!(!args.fix_prompt || format == Format::Text, "--fix-prompt prints text: leave --format out");
+    // First, so that a slip in a flag or a file starts no server.
+    let policy = args.policy()?;
+    let subjects = args.inputs.resolve(&args.targets, &args.command, context).await?;
+    ensure!(!subjects.is_empty(), "there is nothing to check: name a target, or a command after --");
+    context.reporter.finish();
+    // On a thread of its own, so that Ctrl-C is still heard.
+    let (done, result) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || done.send(args.conclude(&policy, &subjects, format)));
+    result.await?
+}
+
+impl Args {
+    fn policy(&self) -> anyhow::Result<Policy> {
+        let usual = self.profile.map_or(Severity::High, Profile::fail_on);
+        Ok(Policy {
+            selection: Selection::new(self.profile, &self.select)?,
+            suppressions: Suppressions::read(self.config.as_deref())?,
+            pins: self.pin.as_deref().map(Pins::read).transpose()?,
+            fail_on: self.fail_on.unwrap_or(FailOn(Some(usual))),
+            min_score: self.min_score,
+        })
+    }
+
+    fn conclude(&self, policy: &Policy, subjects: &[Subject], format: Format) -> anyhow::Result<Exit> {
+        let (report, exit) = policy.apply(subjects)?;
+        self.print(&report, format)?;
+        let Some(path) = &self.write_pin else { return Ok(exit) };
+        let written = pins::write(path, subjects)?;
+        written.notes.iter().for_each(|note| eprintln!("{}", printable(note)));
+        Ok(exit.max(Exit::Incomplete.when(!written.is_complete)))
+    }
+
+    fn print(&self, report: &Report, format: Format) -> std::io::Result<()> {
+        let colour = stdout().is_terminal()
+            && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+            && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
+        output::to_stdout(|out| match format {
+            Format::Text if self.fix_prompt => report::fix_prompt(out, report),
+            Format::Text => report::text(out, report, TextOptions { colour, verbose: self.verbose }),
+            Format::Json => report::json(out, report),
+            Format::Sarif => report::sarif(out, report),
+            Format::Markdown => report::markdown(out, report, self.verbose),
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! Keeps one rule's many lesser findings from burying the rest.
+
+use std::collections::HashMap;
+
+use toolsweep_model::Severity;
+
+use crate::Entry;
+
+/// A finding to show, and those of its kind that it stands for.
+pub(crate) struct Group<'a> {
+    pub shown: &'a Entry,
+    pub others: Vec<&'a Entry>,
+}
+
+fn most_shown(severity: Severity) -> usize {
+    match severity {
+        Severity::Info | Severity::Low => 3,
+        Severity::Medium => 10,
+        Severity::High | Severity::Critical => usize::MAX,
+    }
+}
+
+pub(crate) fn collapse<'a>(entries: &'a [Entry], verbose: bool) -> Vec<Group<'a>> {
+    let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
+    for entry in entries {
+        kinds.entry((&entry.finding.rule, entry.finding.severity)).or_default().push(entry);
+    }
+    let group = |shown: &'a Entry| {
+        let finding = &shown.finding;
+        let kind = &kinds[&(&finding.rule, finding.severity)];
+        if verbose || kind.len() <= most_shown(finding.severity) {
+            return Some(Group { shown, others: Vec::new() });
+        }
+        std::ptr::eq(kind[0], shown).then(|| Group { shown, others: kind[1..].to_vec() })
+    };
+    entries.iter().filter_map(group).collect()
+}
+
+impl Group<'_> {
+    /// The first few tools that the others are in.
+    pub fn other_tools(&self) -> String {
+        const NAMED: usize = 5;
+        let mut names: Vec<_> = self
+            .others
+            .iter()
+            .map(|entry| entry.finding.tool.as_ref().unwrap_or(&entry.finding.pointer))
+            .collect();
+        names.dedup();
+        let named: Vec<_> = names.iter().take(NAMED).map(|name| crate::excerpt::head(name, 40)).collect();
+        named.join(", ") + if names.len() > NAMED { ", …" } else { "" }
+    }
+}

@@ -1,0 +1,123 @@
+//! What could not be read, why, and whose it is to fix.
+
+use serde::Serialize;
+use toolsweep_model::{Capture, Identity, Status, word_enum};
+
+use crate::Checked;
+
+word_enum! {
+    pub(crate) enum Case {
+        NothingToDo = "nothing_to_do",
+        YoursToFix = "yours_to_fix",
+        Expected = "expected",
+    }
+}
+
+#[derive(Serialize)]
+pub(crate) struct Unverified<'a> {
+    pub part: &'a str,
+    pub reason: String,
+    pub case: Case,
+    pub advice: &'static str,
+}
+
+pub(crate) const JUDGED: &str = "judged";
+
+fn case_of(Capture { target, reading, .. }: &Capture) -> Option<(Case, &'static str)> {
+    use Case::{Expected, NothingToDo, YoursToFix};
+    Some(match reading.status {
+        Status::Ok if reading.truncated => (YoursToFix, "only a part was read; remove the cause named"),
+        Status::Ok => return None,
+        Status::Unreachable => (NothingToDo, "it clears once the endpoint answers"),
+        // No registry or host stands between toolsweep and such a server, so waiting will not help.
+        Status::NotRun if Identity::of(target).ecosystem == "other" => {
+            (Expected, "it stays so until you run it")
+        }
+        Status::NotRun => (NothingToDo, "it says nothing about the server, and clears on a later run"),
+        Status::HarnessError => (NothingToDo, "the fault is not the server's; see `toolsweep doctor`"),
+        Status::AuthRequired => (Expected, "asking for credentials is no defect; --header gives them"),
+        Status::NeedsNetwork => (YoursToFix, "the sandbox has no network; list the tools without one"),
+        Status::Unsupported => (Expected, "it is a limit of toolsweep; check a saved tool list instead"),
+        Status::Empty => (YoursToFix, "if it holds its tools back, give it credentials"),
+        Status::MissingEnv => (YoursToFix, "pass the variables with --env"),
+        Status::NeedsArgs => (YoursToFix, "pass the arguments with --arg"),
+        Status::NotFound => (YoursToFix, "check the name and the version"),
+        Status::InstallFailed => (YoursToFix, "the package must install"),
+        Status::NoEntryPoint => (YoursToFix, "the package must have a command to start"),
+        Status::Crashed => (YoursToFix, "the server must stay up until it has answered"),
+        Status::Timeout => (YoursToFix, "make it answer sooner, or raise --timeout"),
+        Status::ResourceLimit => (YoursToFix, "make it need less, or raise the limit named"),
+        Status::ProtocolError => (YoursToFix, "remove the cause named"),
+    })
+}
+
+impl Unverified<'_> {
+    pub fn whose(&self) -> String {
+        let case = match self.case {
+            Case::NothingToDo => "Nothing to do",
+            Case::YoursToFix => "Yours to fix",
+            Case::Expected => "Expected, and fine",
+        };
+        format!("{case}: {}.", self.advice)
+    }
+
+    pub fn sentence(&self) -> String {
+        format!("not yet verified ({}): {}. {}", self.part, self.reason.trim_end_matches('.'), self.whose())
+    }
+}
+
+impl Checked<'_> {
+    pub(crate) fn unverified(&self) -> Vec<Unverified<'_>> {
+        let reading = &self.capture.reading;
+        let mut parts = Vec::new();
+        let mut add = |part, reason: &str, (case, advice)| {
+            parts.push(Unverified { part, reason: reason.to_owned(), case, advice });
+        };
+        if let Some(case) = case_of(self.capture) {
+            add("tools", reading.reason.as_deref().unwrap_or(reading.status.as_str()), case);
+        }
+        for (list, why) in reading.offer.iter().flat_map(|offer| &offer.unread) {
+            add(list.as_str(), why, (Case::YoursToFix, "the server must answer this listing in full"));
+        }
+        for field in &self.unknown_fields {
+            let reason = "the input did not keep this field, or the source computes it when it runs";
+            add(field, reason, (Case::YoursToFix, "check the running server"));
+        }
+        if reading.is_good() {
+            if self.scores.safety.markers.is_none() && !self.unknown_fields.contains(&"description") {
+                add(
+                    "markers",
+                    "no injection rule was selected",
+                    (Case::Expected, "--select injection adds them"),
+                );
+            }
+            if self.scores.safety.judged.is_none() {
+                add(JUDGED, "no judge has read the text", (Case::NothingToDo, "it clears once one has"));
+            }
+        }
+        parts
+    }
+
+    pub(crate) fn score_line(&self) -> Option<String> {
+        let part =
+            |value: Option<f64>| value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"));
+        let (scores, safety) = (self.scores, self.scores.safety);
+        Some(format!(
+            "score {}/100, coverage {}{}, safety {} (markers {}, annotations {}, judged {})",
+            scores.score?,
+            part(scores.coverage),
+            scores.quality.map(|quality| format!(", quality {quality:.2}")).unwrap_or_default(),
+            part(safety.total),
+            part(safety.markers),
+            part(safety.annotations),
+            part(safety.judged),
+        ))
+    }
+
+    pub(crate) fn status_line(&self) -> String {
+        let reading = &self.capture.reading;
+        let tools = reading.tool_count().map(|tools| format!(", {}", crate::count(tools, "tool")));
+        let cut = if reading.truncated { ", truncated" } else { "" };
+        format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
+    }
+}
