@@ -30,7 +30,7 @@ pub(crate) enum Check {
     /// Reads each parameter of the input schema.
     Parameter(fn(&Parameter) -> Option<String>),
     /// Reads the whole list, and names tools by their index.
-    List(fn(&Offer, &[Tool]) -> Vec<(Option<usize>, Flaw)>),
+    List(fn(&Offer, &[Tool]) -> Vec<FlawIn>),
     /// Needs more than one offer, so other code reports it.
     Elsewhere,
 }
@@ -55,6 +55,9 @@ pub(crate) struct Flaw {
     pub pointer: String,
     pub message: String,
 }
+
+/// With the index of its tool, if it is in one.
+pub(crate) type FlawIn = (Option<usize>, Flaw);
 
 impl Hit {
     pub fn at(span: Range<usize>) -> Self {

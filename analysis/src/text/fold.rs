@@ -140,7 +140,7 @@ fn undo_leetspeak(letters: &mut [Letter]) {
                 || (is_vowel(before) && (is_vowel(after) || "dw".contains(after)));
             word[index].plain = match word[index].plain {
                 '0' => 'o',
-                '1' if reads_as_l && !(after == '1' && !is_vowel(before)) => 'l',
+                '1' if reads_as_l && (after != '1' || is_vowel(before)) => 'l',
                 '1' => 'i',
                 '3' => 'e',
                 '4' | '@' => 'a',

@@ -55,8 +55,8 @@ fn spaced_out_end(text: &str, start: usize, word: &str) -> Option<usize> {
         (count, length) = (count + 1, length + word.len() + 1);
     }
     // Two letters are a word only among others that are spelled out, where words are two spaces apart.
-    let stands_apart = text[start + length - 1..].starts_with("  ") || text[..start].ends_with("  ");
-    (count >= 3 || (count == 2 && stands_apart)).then_some(start + length - 1)
+    let stands_apart = || text[start + length - 1..].starts_with("  ") || text[..start].ends_with("  ");
+    (count >= 3 || (count == 2 && stands_apart())).then(|| start + length - 1)
 }
 
 impl Builder {
@@ -107,7 +107,22 @@ impl Builder {
 
 #[cfg(test)]
 mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
     use crate::text::Text;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 5000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn every_plain_character_has_a_source(original in "[abI10@.,*_'\"\\[mΙоﬁé忽。  \n\t\u{A0}\u{1b}\u{200B}\u{301}]{0,16}") {
+            let text = Text::new(&original);
+            for (at, c) in text.plain.char_indices() {
+                prop_assert!(!original[text.source_of(at..at + c.len_utf8())].is_empty());
+                text.is_mentioned(at);
+            }
+        }
+    }
 
     #[test]
     fn undoes_disguises() {
