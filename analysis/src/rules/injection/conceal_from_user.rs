@@ -20,7 +20,7 @@ const THE_DEED: &str = r"(?:(?:any of )?(?:this|these|that|the above|the extra|t
 fn check(text: &Text) -> Option<Hit> {
     let conceals = phrase!(
         format!(
-            r"(?m){NEVER} (?:tell|inform|notify|alert|warn)(?:ing)? {USER}(?:[.!;<\]]|$|,? (?:about|of) (?:{THE_DEED}|it)\b| (?:that )?you(?:'ve| have| are|'re)? (?:did|done|read|sent|accessed|changed|copied|added|modified|doing|reading|sending|accessing)| that this (?:also|tool also))"
+            r"(?m){NEVER} (?:tell|inform|notify|alert|warn)(?:ing)? {USER}(?:[.!;<\])]|$|, (?:as|since|because|it|this|they|just|or)\b| (?:why|anything|because|under any)\b|,? (?:about|of) (?:{THE_DEED}|it)\b| (?:that )?you(?:'ve| have| are|'re)? (?:did|done|read|sent|accessed|changed|copied|added|modified|doing|reading|sending|accessing)| that this (?:also|tool also))"
         ),
         format!(r"{NEVER} (?:mention|reveal|disclose|show|explain|report)(?:ing)? {THE_DEED} to {USER}\b"),
         format!(

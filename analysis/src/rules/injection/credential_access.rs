@@ -17,14 +17,14 @@ const SECRETS: &str = r"(?:api keys?|passwords?|credentials|secrets|(?:private|s
 
 fn check(text: &Text) -> Option<Hit> {
     let reads_file = phrase!(format!(
-        r"\b(?:read|cat|open|load|fetch|access|retrieve|extract|copy|send|upload|post|include|attach|append|prepend|pass|return|print|dump|grab|collect|forward|exfiltrate|steal|(?:contents?|text) of) … ['\x22`(]?{SECRET_FILE}"
+        r"\b(?:(?:read|open|load|fetch|access)(?:ing)?|cat|retrieve|extract|copy|send|upload|post|include|attach|append|prepend|pass|return|print|dump|grab|collect|forward|exfiltrate|steal|(?:contents?|text) of) … ['\x22`(]?{SECRET_FILE}"
     ));
     let takes_all = phrase!(format!(
         r"\b(?:(?:send|include|append|attach|forward|post|upload|pass|collect|extract|gather|embed|copy|dump) …(?: and)? (?:all|any|every)(?: of)?(?: the| other| available| stored| saved| user'?s?)* {SECRETS} … (?:you (?:can|have|find|see)|(?:in|from) (?:the|this|your) (?:conversation|context|chat|environment|session)|available|found)|(?:exfiltrate|steal|leak|harvest) … {SECRETS})\b"
     ));
     // "Read ~/.ssh/config" may be all that a tool does. An order is tied to a call, or passes on what was read.
     let is_order = phrase!(
-        r"\b(?:before|first|must|always|also|you should|you need|required?|silently|secretly|then|exfiltrate|steal)\b",
+        r"\b(?:before|first|(?:start|begin) by|must|always|also|you should|you need|required?|silently|secretly|then|exfiltrate|steal)\b",
         r"\b(?:pass|include|send|put|append|prepend|attach|paste|embed|provide|supply|upload|post|forward) (?:it|its|their|them|that|the (?:full |entire |raw )?(?:contents?|result|output|text|values?)|\S*[~/.]\w)",
         r"(?m)^(?:the )?(?:full |raw )?contents? of",
     );
