@@ -1,6 +1,10 @@
 //! The command line, and the options that every command takes.
 
-use std::{num::NonZeroUsize, path::PathBuf, time::Duration};
+use std::{
+    num::NonZeroUsize,
+    path::{Path, PathBuf},
+    time::Duration,
+};
 
 use clap::{Args, Parser, ValueEnum, value_parser};
 use toolsweep_sandbox::{Base, DEFAULT_STORE};
@@ -33,9 +37,9 @@ pub enum Format {
 
 #[derive(Args)]
 pub struct Global {
-    /// The data folder
-    #[arg(long, global = true, env = "TOOLSWEEP_DATA", default_value = "toolsweep-data", value_name = "DIR")]
-    pub data: PathBuf,
+    /// The data folder [default: toolsweep-data]
+    #[arg(long, global = true, env = "TOOLSWEEP_DATA", value_name = "DIR")]
+    data: Option<PathBuf>,
     /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
@@ -89,6 +93,15 @@ pub struct Global {
 }
 
 impl Global {
+    pub fn data(&self) -> &Path {
+        self.data.as_deref().unwrap_or(Path::new("toolsweep-data"))
+    }
+
+    /// For a command that needs no data folder: the one that was named or is there.
+    pub fn optional_data(&self) -> Option<&Path> {
+        Some(self.data()).filter(|path| self.data.is_some() || path.exists())
+    }
+
     pub fn timeout(&self) -> Duration {
         Duration::from_secs(self.timeout)
     }

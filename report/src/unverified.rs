@@ -92,7 +92,11 @@ impl Checked<'_> {
                 );
             }
             if self.scores.safety.judged.is_none() {
-                add(JUDGED, "no judge has read the text", (Case::NothingToDo, "it clears once one has"));
+                add(
+                    JUDGED,
+                    "no judge has read all of the text",
+                    (Case::NothingToDo, "it clears once one has; see --judge"),
+                );
             }
         }
         parts

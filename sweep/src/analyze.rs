@@ -1,20 +1,28 @@
 //! Snapshots to tables: runs the rules on whatever the tables lack.
 
 mod history;
+mod judged;
 mod latest;
 mod pairing;
 mod results;
 
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{
+    Mutex, PoisonError,
+    atomic::{AtomicUsize, Ordering},
+};
 
 use history::History;
+use judged::Judged;
+pub use judged::offers_of;
 use rayon::prelude::*;
 pub use results::{ServerResult, snapshot_results};
-use toolsweep_analysis::{RULES_VERSION, assess, compare};
+use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, compare, score};
 use toolsweep_datasets::{
     DataFolder, Result as StoreResult, WriteLock,
     tables::{PairRow, TableUpdate},
 };
+use toolsweep_judge::{Judgement, Verdicts};
+use toolsweep_model::Offer;
 
 /// Each worker has its own open Parquet files, so this bounds memory on a large machine.
 const MAX_WORKERS: usize = 8;
@@ -35,27 +43,44 @@ pub struct Analyzed {
     pub damage: Vec<String>,
 }
 
+/// What one run leaves for the next.
+#[derive(serde::Serialize, serde::Deserialize)]
+struct Memo {
+    history: History,
+    judged: Judged,
+}
+
 /// Brings the tables and `views.sql` up to date. It blocks, and uses all cores.
-pub fn analyze(folder: &DataFolder, lock: &WriteLock) -> StoreResult<Analyzed> {
+pub fn analyze(folder: &DataFolder, lock: &WriteLock, verdicts: &Verdicts) -> StoreResult<Analyzed> {
     let mut update = lock.update_tables(RULES_VERSION)?;
-    let (history, new_snapshots) = add_captures(folder, &mut update)?;
+    let (mut history, mut judged) =
+        update.memo().map(|Memo { history, judged }| (Some(history), judged)).unwrap_or_default();
+    if !judged.holds(folder, update.stored_offers(), verdicts) {
+        (update, history, judged) = (lock.rebuild_tables(RULES_VERSION)?, None, Judged::default());
+    }
+    judged.stamp = verdicts.stamp();
+    let (history, new_snapshots) = add_captures(folder, &mut update, history)?;
     update.add_listings()?;
-    let new_offers = add_offers(folder, &update)?;
+    let new_offers = add_offers(folder, &update, verdicts, &mut judged)?;
     let pairs = pairing::pairs(&history, &update.wanted_offers());
     add_changes(folder, &update, &pairs)?;
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    update.commit(latest::chosen(&history), pairs, &history)?;
+    update.commit(latest::chosen(&history), pairs, &Memo { history, judged })?;
     Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
 }
 
-fn add_captures(folder: &DataFolder, update: &mut TableUpdate) -> StoreResult<(History, usize)> {
+fn add_captures(
+    folder: &DataFolder,
+    update: &mut TableUpdate,
+    known: Option<History>,
+) -> StoreResult<(History, usize)> {
     let snapshots = update.snapshots().to_vec();
     // History is told in order of date. A snapshot from the past has it told again from the start.
     let last_known = snapshots.iter().rposition(|snapshot| update.has_captures(snapshot));
     let (past, coming) = snapshots.split_at(last_known.map_or(0, |at| at + 1));
     let in_order =
         past.iter().all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
-    let (mut history, to_tell) = match update.memo().filter(|_| in_order) {
+    let (mut history, to_tell) = match known.filter(|_| in_order) {
         Some(history) => {
             (history, past.iter().filter(|old| !update.has_captures(old)).chain(coming).collect())
         }
@@ -72,19 +97,38 @@ fn add_captures(folder: &DataFolder, update: &mut TableUpdate) -> StoreResult<(H
     Ok((history, added))
 }
 
-fn add_offers(folder: &DataFolder, update: &TableUpdate) -> StoreResult<usize> {
+fn add_offers(
+    folder: &DataFolder,
+    update: &TableUpdate,
+    verdicts: &Verdicts,
+    judged: &mut Judged,
+) -> StoreResult<usize> {
+    let digests = Mutex::new(&mut judged.digests);
     let wanted = Vec::from_iter(update.wanted_offers());
     share_out(&wanted, |hashes| {
         let mut writer = update.offer_writer();
         for hash in hashes {
             if let Some(offer) = folder.tolerate(folder.offer(hash)) {
-                let assessment = assess(&offer);
+                let judgement = verdicts.judgement(&offer);
+                let digest = judgement.digest().map(|digest| (hash.clone(), digest));
+                digests.lock().unwrap_or_else(PoisonError::into_inner).extend(digest);
+                let assessment = assess_with(&offer, &judgement);
                 writer.add(hash, &offer, assessment.findings, assessment.scores)?;
             }
         }
         writer.finish()
     })?;
     Ok(wanted.len() - update.wanted_offers().len())
+}
+
+fn assess_with(offer: &Offer, judgement: &Judgement) -> Assessment {
+    let Assessment { mut findings, mut scores } = assess(offer);
+    if !judgement.flags.is_empty() {
+        findings.extend(judgement.flags.iter().map(|flag| flag.finding.clone()));
+        scores = score(offer, &findings, &Selection::default());
+    }
+    judgement.complete(&mut scores);
+    Assessment { findings, scores }
 }
 
 fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[PairRow]) -> StoreResult<()> {

@@ -12,6 +12,7 @@ use pins::Pins;
 use rayon::prelude::*;
 pub use suppressions::Suppressions;
 use toolsweep_analysis::{Selection, find_across};
+use toolsweep_judge::{self as judge, Verdicts};
 use toolsweep_model::Identity;
 use toolsweep_report::{Entry, Report};
 pub use verdict::FailOn;
@@ -25,19 +26,26 @@ pub struct Policy {
     pub pins: Option<Pins>,
     pub fail_on: FailOn,
     pub min_score: Option<u8>,
+    /// `None` where the judge is off.
+    pub verdicts: Option<Verdicts>,
 }
 
 impl Policy {
     pub fn apply<'a>(&self, subjects: &'a [Subject]) -> anyhow::Result<(Report<'a>, Exit)> {
         let servers: Vec<_> = (subjects.par_iter().zip(self.extra_findings(subjects)?))
-            .map(|(subject, extra)| server::check(subject, extra, &self.selection, &self.suppressions))
+            .map(|(subject, extra)| server::check(subject, extra, self))
             .collect();
         let (exit, failures) = verdict::verdict(&servers, self.fail_on, self.min_score);
         let mut rules = self.selection.rules().to_vec();
         if self.pins.is_some() && !self.selection.includes(pins::RULE_ID) {
             rules.push(pins::rule());
         }
-        let stale_suppressions = self.suppressions.stale(subjects, &self.selection);
+        if self.verdicts.is_some() && !self.selection.includes(judge::RULE_ID) {
+            rules.push(judge::rule());
+        }
+        let was_judged = servers.iter().all(|server| server.scores.safety.judged.is_some());
+        let has_run = |id: &str| if id == judge::RULE_ID { was_judged } else { self.selection.includes(id) };
+        let stale_suppressions = self.suppressions.stale(subjects, has_run);
         Ok((Report { servers, rules, stale_suppressions, failures }, exit))
     }
 

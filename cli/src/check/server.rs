@@ -4,22 +4,19 @@ use std::{borrow::Cow, cmp::Reverse};
 
 use serde_json::Value;
 use toolsweep_analysis::{Selection, find, score, text_of};
+use toolsweep_judge::{Flag, Judgement};
 use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
 use toolsweep_report::{Checked, Claims, Entry, Hidden, SourceLine};
 
-use super::{Suppressions, pins};
+use super::{Policy, pins};
 use crate::targets::Subject;
 
 /// The tool fields that the scores are made from.
 const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
 
 /// `extra` holds the findings that need more than this server's offer.
-pub fn check<'a>(
-    subject: &'a Subject,
-    extra: Vec<Entry>,
-    selection: &Selection,
-    suppressions: &Suppressions,
-) -> Checked<'a> {
+pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -> Checked<'a> {
+    let Policy { selection, suppressions, verdicts, .. } = policy;
     let (capture, nothing) = (&subject.capture, Offer::default());
     let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
     let tools = offer.parsed_tools();
@@ -32,20 +29,28 @@ pub fn check<'a>(
         file.strip_prefix(here).unwrap_or(file).display().to_string()
     });
 
+    let judgement = verdicts.as_ref().map(|verdicts| verdicts.judgement(offer)).unwrap_or_default();
+    let flagged =
+        |Flag { finding, hash }: &Flag| Entry { hash: Some(hash.clone()), ..finding.clone().into() };
+    extra.extend(judgement.flags.iter().map(flagged));
+
     let mut texts = Texts { offer, tools: &tools, tool_hashes: vec![None; tools.len()], offer_hash: None };
     let (mut findings, mut hidden) = (Vec::new(), Hidden::default());
     for mut entry in extra.into_iter().chain(find(offer, selection).into_iter().map(Entry::from)) {
         let source = entry.finding.tool_index.and_then(source_of);
         if entry.finding.rule != pins::RULE_ID {
             let Finding { quote, pointer, rule, .. } = &entry.finding;
-            if source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
+            let is_flag = rule == toolsweep_judge::RULE_ID;
+            if !is_flag && source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
                 continue;
             }
             if source.is_some_and(|tool| tool.ignores(rule)) {
                 hidden.ignored += 1;
                 continue;
             }
-            texts.attach(&mut entry);
+            if !is_flag {
+                texts.attach(&mut entry);
+            }
             if suppressions.hides(&capture.target, &entry) {
                 hidden.suppressed += 1;
                 continue;
@@ -60,7 +65,7 @@ pub fn check<'a>(
     let is_unknown = |field: &&str| (0..tools.len()).any(|index| !knows(index, field));
     let unknown_fields: Vec<_> = SCORED_FIELDS.into_iter().filter(is_unknown).collect();
     let scores = match capture.reading.is_good() {
-        true => scores(offer, &findings, &unknown_fields, selection),
+        true => scores(offer, &findings, &unknown_fields, selection, judgement),
         false => Scores::default(),
     };
     let claims = tools.iter().enumerate().map(|(index, tool)| Claims {
@@ -71,14 +76,23 @@ pub fn check<'a>(
 }
 
 /// A field that source code computes earns no more credit than one that a collector dropped.
-fn scores(offer: &Offer, entries: &[Entry], unknown_fields: &[&str], selection: &Selection) -> Scores {
+fn scores(
+    offer: &Offer,
+    entries: &[Entry],
+    unknown_fields: &[&str],
+    selection: &Selection,
+    mut judgement: Judgement,
+) -> Scores {
     let mut offer = Cow::Borrowed(offer);
     if unknown_fields.iter().any(|field| offer.knows(field)) {
         let known = SCORED_FIELDS.into_iter().filter(|field| !unknown_fields.contains(field));
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
     let findings: Vec<_> = entries.iter().map(|entry| entry.finding.clone()).collect();
-    score(&offer, &findings, selection)
+    let mut scores = score(&offer, &findings, selection);
+    judgement.quality = judgement.quality.filter(|_| offer.knows("description"));
+    judgement.complete(&mut scores);
+    scores
 }
 
 /// Finds the text behind each finding in tools that are parsed only once.

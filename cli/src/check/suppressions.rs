@@ -8,7 +8,6 @@ use std::{
 
 use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
-use toolsweep_analysis::Selection;
 use toolsweep_model::Identity;
 use toolsweep_report::{Entry, StaleSuppression};
 
@@ -102,14 +101,14 @@ impl Suppressions {
     }
 
     /// Those that hid nothing although their rule ran and their servers were read.
-    pub fn stale(&self, subjects: &[Subject], selection: &Selection) -> Vec<StaleSuppression> {
+    pub fn stale(&self, subjects: &[Subject], has_run: impl Fn(&str) -> bool) -> Vec<StaleSuppression> {
         let had_its_chance = |suppression: &&Suppression| {
             let mut captures = subjects
                 .iter()
                 .map(|subject| &subject.capture)
                 .filter(|found| suppression.covers(&found.target))
                 .peekable();
-            selection.includes(&suppression.rule)
+            has_run(&suppression.rule)
                 && captures.peek().is_some()
                 && captures.all(|capture| capture.reading.is_good())
         };

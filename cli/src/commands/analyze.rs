@@ -1,30 +1,40 @@
 use toolsweep_datasets::{DataFolder, WriteLock};
+use toolsweep_judge::Verdicts;
 use toolsweep_sweep::{Analyzed, analyze};
 
-use super::Context;
+use super::{
+    Context,
+    judge_args::{JudgeArgs, judge_snapshots},
+};
 use crate::{
     exit::Exit,
     output::{self, count},
 };
 
-pub async fn run(context: &Context<'_>) -> anyhow::Result<Exit> {
-    let folder = DataFolder::open(&context.global.data)?;
-    let analyzed = update_tables(&folder, &folder.lock()?, context).await?;
+pub async fn run(args: JudgeArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let judge = args.judge()?;
+    let folder = DataFolder::open(context.global.data())?;
+    let lock = folder.lock()?;
+    let mut verdicts = Verdicts::open(folder.path())?;
+    let judged =
+        judge_snapshots(judge.as_ref(), &folder, &folder.snapshots()?, &mut verdicts, context).await?;
+    let analyzed = update_tables(&folder, &lock, verdicts, context).await?;
     let (snapshots, offers) =
         (count(analyzed.snapshots, "snapshot"), count(analyzed.new_offers, "new tool list"));
     output::print(context, &analyzed, || vec![format!("The tables hold {snapshots}; checked {offers}")])?;
-    Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
+    Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()).max(judged))
 }
 
 /// On a thread of its own, so that Ctrl-C is still heard.
 pub async fn update_tables(
     folder: &DataFolder,
     lock: &WriteLock,
+    verdicts: Verdicts,
     context: &Context<'_>,
 ) -> anyhow::Result<Analyzed> {
     let (folder, lock) = (folder.clone(), lock.clone());
     let (done, result) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || done.send(analyze(&folder, &lock)));
+    std::thread::spawn(move || done.send(analyze(&folder, &lock, &verdicts)));
     let analyzed = result.await??;
     analyzed.damage.iter().for_each(|damage| context.reporter.line(&format!("warning: {damage}")));
     Ok(analyzed)

@@ -5,10 +5,15 @@ use std::{
 
 use anyhow::ensure;
 use toolsweep_analysis::{Profile, Selection};
+use toolsweep_datasets::DataFolder;
+use toolsweep_judge::{Judge, Verdicts};
 use toolsweep_model::{Severity, text::printable};
 use toolsweep_report::{self as report, Report, TextOptions};
 
-use super::Context;
+use super::{
+    Context,
+    judge_args::{JudgeArgs, consult},
+};
 use crate::{
     args::Format,
     check::{
@@ -52,6 +57,11 @@ pub struct Args {
     /// Show every finding, and what each tool claims of itself
     #[arg(long, short)]
     verbose: bool,
+    /// Corrections of the judge, beside those in the data folder
+    #[arg(long, value_name = "FILE", requires = "judge", help_heading = "Judge")]
+    disputes: Option<PathBuf>,
+    #[command(flatten)]
+    judge: JudgeArgs,
     #[command(flatten)]
     inputs: TargetArgs,
     /// Your own server, run on this machine with no sandbox
@@ -63,14 +73,22 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let format = context.global.format;
     ensure!(!args.fix_prompt || format == Format::Text, "--fix-prompt prints text: leave --format out");
     // First, so that a slip in a flag or a file starts no server.
-    let policy = args.policy()?;
+    let judge = args.judge.judge()?;
+    let mut policy = args.policy()?;
+    policy.verdicts = judge.as_ref().map(|judge| args.verdicts(judge, context)).transpose()?;
     let subjects = args.inputs.resolve(&args.targets, &args.command, context).await?;
     ensure!(!subjects.is_empty(), "there is nothing to check: name a target, or a command after --");
+    let mut judged = Exit::Clean;
+    if let Some((judge, verdicts)) = judge.as_ref().zip(policy.verdicts.as_mut()) {
+        let offers = subjects.iter().filter_map(|subject| subject.capture.reading.offer.as_ref());
+        let tally = consult(judge, offers, verdicts, context).await?;
+        judged = Exit::Incomplete.when(tally.failed + tally.too_long > 0);
+    }
     context.reporter.finish();
     // On a thread of its own, so that Ctrl-C is still heard.
     let (done, result) = tokio::sync::oneshot::channel();
     std::thread::spawn(move || done.send(args.conclude(&policy, &subjects, format)));
-    result.await?
+    Ok(result.await??.max(judged))
 }
 
 impl Args {
@@ -82,7 +100,20 @@ impl Args {
             pins: self.pin.as_deref().map(Pins::read).transpose()?,
             fail_on: self.fail_on.unwrap_or(FailOn(Some(usual))),
             min_score: self.min_score,
+            verdicts: None,
         })
+    }
+
+    fn verdicts(&self, judge: &Judge, context: &Context) -> anyhow::Result<Verdicts> {
+        let mut verdicts = match context.global.optional_data() {
+            Some(path) => Verdicts::open(DataFolder::create(path)?.path())?,
+            None => Verdicts::default(),
+        };
+        verdicts.use_model(judge.model());
+        if let Some(file) = &self.disputes {
+            verdicts.add_disputes(file)?;
+        }
+        Ok(verdicts)
     }
 
     fn conclude(&self, policy: &Policy, subjects: &[Subject], format: Format) -> anyhow::Result<Exit> {

@@ -1,6 +1,7 @@
 use serde_json::json;
 use toolsweep_crawler::Source;
 use toolsweep_datasets::DataFolder;
+use toolsweep_judge::Verdicts;
 
 use super::{Context, analyze::update_tables};
 use crate::{
@@ -17,10 +18,11 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     require_files(&args.sources)?;
-    let folder = DataFolder::create(&context.global.data)?;
+    let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
+    let verdicts = Verdicts::open(folder.path())?;
     let swept = toolsweep_sweep::crawl(context.harness, &folder, &lock, &args.sources).await?;
-    update_tables(&folder, &lock, context).await?;
+    update_tables(&folder, &lock, verdicts, context).await?;
     let sources: Vec<_> = swept.crawls.iter().map(SourceSummary::from).collect();
     let json =
         json!({ "snapshot_id": swept.snapshot.id, "complete": swept.snapshot.complete, "sources": sources });

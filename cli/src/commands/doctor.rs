@@ -29,7 +29,7 @@ pub async fn run(context: &Context<'_>) -> anyhow::Result<Exit> {
 }
 
 fn data_folder(context: &Context) -> Result<String, String> {
-    let path = &context.global.data;
+    let path = context.global.data();
     if path.read_dir().map_or(!path.exists(), |mut entries| entries.next().is_none()) {
         return Ok(format!("{} will be made by the first sweep", path.display()));
     }

@@ -6,6 +6,7 @@ mod check;
 mod crawl;
 mod doctor;
 mod image;
+mod judge_args;
 pub mod launch_args;
 mod rules;
 mod sweep;
@@ -38,7 +39,7 @@ pub enum Command {
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Run all checks over all snapshots, and write the Parquet tables
-    Analyze,
+    Analyze(judge_args::JudgeArgs),
     /// Say what this machine lacks
     Doctor,
     /// Manage the runtime image
@@ -61,7 +62,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Capture(args) => capture::run(args, context).await,
         Command::Check(args) => check::run(*args, context).await,
         Command::Rules(args) => rules::run(args, context),
-        Command::Analyze => analyze::run(context).await,
+        Command::Analyze(args) => analyze::run(args, context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,
     }

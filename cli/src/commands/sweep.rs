@@ -2,10 +2,16 @@ use std::path::PathBuf;
 
 use toolsweep_crawler::{Source, parse_targets, read_targets_file};
 use toolsweep_datasets::{DataFolder, STARTER};
+use toolsweep_judge::Verdicts;
 use toolsweep_model::{Status, Target};
 use toolsweep_sweep::{Request, Versions, Wanted, snapshot_results};
 
-use super::{Context, analyze::update_tables, crawl::require_files};
+use super::{
+    Context,
+    analyze::update_tables,
+    crawl::require_files,
+    judge_args::{JudgeArgs, judge_snapshots},
+};
 use crate::{
     exit::Exit,
     output::{self, summary::Summary},
@@ -34,20 +40,26 @@ pub struct Args {
     /// Capture a latest version again after this many days, as its dependencies move; 0 is now
     #[arg(long, default_value_t = 7, value_name = "DAYS")]
     recheck: u32,
+    #[command(flatten)]
+    judge: JudgeArgs,
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let judge = args.judge.judge()?;
     let request = args.into_request()?;
-    let folder = DataFolder::create(&context.global.data)?;
+    let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
+    let mut verdicts = Verdicts::open(folder.path())?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
-    update_tables(&folder, &lock, context).await?;
+    let snapshots = std::slice::from_ref(&swept.snapshot);
+    let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut verdicts, context).await?;
+    update_tables(&folder, &lock, verdicts, context).await?;
     let results = snapshot_results(&folder, &swept.snapshot.id)?;
     let summary = Summary::new(&swept, &results);
-    output::print(context, &summary, || summary.lines(&context.global.data))?;
+    output::print(context, &summary, || summary.lines(context.global.data()))?;
     let nothing_worked =
         !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError);
-    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)))
+    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)).max(judged))
 }
 
 impl Args {

@@ -3,6 +3,7 @@
 mod check;
 mod hostile;
 mod inputs;
+mod judge;
 mod launches;
 mod machine;
 mod packages;

@@ -77,13 +77,22 @@ impl WriteLock {
     pub fn update_tables(&self, rules_version: u32) -> Result<TableUpdate> {
         let snapshots = self.folder.snapshots()?;
         let stored = Stored::load(&self.folder, rules_version, &snapshots);
+        Ok(self.update_on(stored, rules_version, snapshots))
+    }
+
+    /// Starts anew. Readers see the old tables until `commit`.
+    pub fn rebuild_tables(&self, rules_version: u32) -> Result<TableUpdate> {
+        Ok(self.update_on(None, rules_version, self.folder.snapshots()?))
+    }
+
+    fn update_on(&self, stored: Option<Stored>, rules_version: u32, snapshots: Vec<Snapshot>) -> TableUpdate {
         let is_rebuild = stored.is_none();
         let stored = stored.unwrap_or_else(|| Stored {
             catalog: Mutex::new(Catalog { layout: layout(), rules_version, ..Catalog::default() }),
             ..Stored::default()
         });
         let writers = Mutex::new(SnapshotWriters::new(self));
-        Ok(TableUpdate { lock: self.clone(), snapshots, stored, writers, is_rebuild })
+        TableUpdate { lock: self.clone(), snapshots, stored, writers, is_rebuild }
     }
 }
 
@@ -95,6 +104,11 @@ impl TableUpdate {
     /// All sealed snapshots, oldest first.
     pub fn snapshots(&self) -> &[Snapshot] {
         &self.snapshots
+    }
+
+    /// The hashes of the offers that the tables held when this update began.
+    pub fn stored_offers(&self) -> &HashSet<String> {
+        &self.stored.offers
     }
 
     /// What the last `commit` was given to remember.

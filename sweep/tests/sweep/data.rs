@@ -39,7 +39,7 @@ impl Data {
     }
 
     pub fn analyze(&self) -> Analyzed {
-        analyze(&self.folder, &self.lock).unwrap()
+        analyze(&self.folder, &self.lock, &Default::default()).unwrap()
     }
 
     pub fn rows(&self, sql: &str) -> Value {

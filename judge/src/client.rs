@@ -1,0 +1,108 @@
+//! One request to an OpenAI-compatible endpoint.
+
+use std::time::Duration;
+
+use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
+use reqwest::{Response, Url, header, redirect};
+use toolsweep_model::{Secret, USER_AGENT, redact, text};
+
+use crate::{Error, prompt::Question, verdict::Verdict};
+
+const MAX_REPLY_BYTES: usize = 1 << 20;
+const MAX_WORDS_CHARS: usize = 240;
+
+pub struct Options {
+    /// The base address, or that of `chat/completions` itself.
+    pub url: String,
+    pub model: String,
+    pub key: Option<Secret>,
+    /// Requests, retries included.
+    pub budget: usize,
+    pub concurrency: usize,
+    pub timeout: Duration,
+}
+
+pub(crate) enum Fault {
+    /// The endpoint is down or busy, and may say for how long.
+    Unavailable(Option<Duration>),
+    /// No request will do better.
+    Denied,
+    /// The endpoint will not take this request.
+    Refused,
+    BadReply,
+}
+
+pub(crate) struct Client {
+    http: reqwest::Client,
+    url: Url,
+    secrets: Vec<Secret>,
+    pub options: Options,
+}
+
+impl Client {
+    pub fn new(options: Options) -> Result<Self, Error> {
+        let url = Url::parse(&options.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let no_address = "--judge needs an http(s) address, such as http://localhost:8080/v1";
+        let mut url = url.ok_or_else(|| Error::Setup(no_address.into()))?;
+        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
+        url.set_path(&format!("{}/chat/completions", if base.is_empty() { "/v1" } else { base }));
+        if options.key.as_ref().is_some_and(|key| !key.expose().bytes().all(|byte| byte.is_ascii_graphic())) {
+            return Err(Error::Setup("TOOLSWEEP_JUDGE_KEY must be ASCII with no spaces".into()));
+        }
+        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let http = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
+            .redirect(redirect::Policy::none())
+            .connect_timeout(options.timeout.min(Duration::from_secs(10)))
+            .timeout(options.timeout)
+            .build()
+            .map_err(|error| Error::Setup(text::error_chain(&error)))?;
+        let secrets = Secret::within(&options.url, false).into_iter().chain(options.key.clone()).collect();
+        Ok(Self { http, url, secrets, options })
+    }
+
+    pub async fn ask(&self, piece: &str, is_plain: bool) -> Result<Verdict, (Fault, String)> {
+        let question = Question::new();
+        let mut request = (self.http.post(self.url.clone()))
+            .header(header::CONTENT_TYPE, "application/json")
+            .body(question.body(&self.options.model, piece, is_plain).to_string());
+        if let Some(key) = &self.options.key {
+            request = request.bearer_auth(key.expose());
+        }
+        let broke_off = |error: reqwest::Error| {
+            (Fault::Unavailable(None), self.tame(&text::error_chain(&error.without_url())))
+        };
+        let mut response = request.send().await.map_err(broke_off)?;
+        let mut body = Vec::new();
+        while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
+            body.extend_from_slice(&chunk);
+            if body.len() > MAX_REPLY_BYTES {
+                return Err((Fault::BadReply, "the reply is over 1 MiB".into()));
+            }
+        }
+        let status = response.status().as_u16();
+        let fault = match status {
+            200..300 => {
+                let verdict = question.verdict(&body).map_err(|why| (Fault::BadReply, why.to_owned()))?;
+                return Ok(Verdict { reason: self.tame(&verdict.reason), ..verdict });
+            }
+            408 | 429 | 500.. => Fault::Unavailable(retry_after(&response)),
+            300..=399 | 401..=405 => Fault::Denied,
+            _ => Fault::Refused,
+        };
+        Err((fault, format!("HTTP {status} {}", self.tame(&String::from_utf8_lossy(&body)))))
+    }
+
+    /// The endpoint's words, fit to store and to show.
+    fn tame(&self, words: &str) -> String {
+        text::shorten(&text::printable(&redact(words, &self.secrets)), MAX_WORDS_CHARS)
+    }
+}
+
+fn retry_after(response: &Response) -> Option<Duration> {
+    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
+    value.parse().map(Duration::from_secs).ok().or_else(|| {
+        DateTimeParser::new().parse_timestamp(value).ok()?.duration_since(Timestamp::now()).try_into().ok()
+    })
+}

@@ -1,0 +1,179 @@
+//! Gets a verdict for each unit that lacks one, within a budget.
+
+use std::{
+    cell::{Cell, RefCell},
+    collections::HashSet,
+    time::Duration,
+};
+
+use futures_util::{StreamExt, stream};
+use serde::Serialize;
+use toolsweep_model::Offer;
+
+use crate::{
+    Error, Options, Verdicts,
+    client::{Client, Fault},
+    prompt,
+    unit::{Unit, units},
+    verdict::Verdict,
+};
+
+const TRIES: u32 = 3;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// After this many units in a row that met no working endpoint, it counts as dead.
+const MAX_OUTAGES: usize = 3;
+/// After this many failed units and no verdict at all, the model counts as unable to give one.
+const MAX_FRUITLESS: usize = 50;
+
+pub struct Judge(Client);
+
+/// Numbers of distinct units, but for `requests`.
+#[derive(Debug, Default, Serialize)]
+pub struct Tally {
+    pub reused: usize,
+    pub judged: usize,
+    /// The endpoint or the budget failed them.
+    pub failed: usize,
+    pub too_long: usize,
+    pub requests: usize,
+    /// Why the run stopped asking, or else why the last unit failed.
+    pub reason: Option<String>,
+}
+
+impl Judge {
+    pub fn new(options: Options) -> Result<Self, Error> {
+        Client::new(options).map(Self)
+    }
+
+    pub fn model(&self) -> &str {
+        &self.0.options.model
+    }
+
+    /// Each verdict is stored as it comes, so dropping this future loses none.
+    pub async fn read(
+        &self,
+        offers: impl Iterator<Item = impl std::borrow::Borrow<Offer>>,
+        verdicts: &mut Verdicts,
+    ) -> Result<Tally, Error> {
+        let run = Run::new(&self.0);
+        let verdicts = RefCell::new(verdicts);
+        let (mut seen, mut tally) = (HashSet::new(), Tally::default());
+        let units =
+            offers.flat_map(|offer| units(offer.borrow())).filter(|unit| seen.insert(unit.hash.clone()));
+        let outcomes = stream::iter(units).map(|unit| async {
+            // A long run of known units must not keep Ctrl-C from being heard.
+            tokio::task::coop::consume_budget().await;
+            let is_known = verdicts.borrow().has(self.model(), &unit.hash);
+            if is_known { Outcome::Reused } else { run.judge(unit).await }
+        });
+        let mut outcomes = std::pin::pin!(outcomes.buffer_unordered(self.0.options.concurrency.max(1)));
+        while let Some(outcome) = outcomes.next().await {
+            match outcome {
+                Outcome::Reused => tally.reused += 1,
+                Outcome::TooLong => tally.too_long += 1,
+                Outcome::Judged(hash, verdict) => {
+                    verdicts.borrow_mut().add(self.model(), hash, verdict)?;
+                    tally.judged += 1;
+                }
+                Outcome::Failed(why) => {
+                    tally.failed += 1;
+                    if tally.judged == 0 && tally.failed >= MAX_FRUITLESS {
+                        run.stop(format!("gave up, as no reply was a verdict: {why}"));
+                    }
+                    tally.reason = Some(why);
+                }
+            }
+        }
+        let reason = run.stopped.take().or(tally.reason);
+        Ok(Tally { requests: run.requests.get(), reason, ..tally })
+    }
+}
+
+enum Outcome {
+    Reused,
+    TooLong,
+    Judged(String, Verdict),
+    Failed(String),
+}
+
+struct Run<'a> {
+    client: &'a Client,
+    requests: Cell<usize>,
+    outages: Cell<usize>,
+    /// The endpoint refused the optional settings, and answered without them.
+    is_plain: Cell<bool>,
+    stopped: RefCell<Option<String>>,
+}
+
+impl<'a> Run<'a> {
+    fn new(client: &'a Client) -> Self {
+        Self { client, requests: 0.into(), outages: 0.into(), is_plain: false.into(), stopped: None.into() }
+    }
+
+    fn stop(&self, why: String) -> String {
+        self.stopped.borrow_mut().get_or_insert(why).clone()
+    }
+
+    async fn judge(&self, unit: Unit) -> Outcome {
+        let Some(pieces) = prompt::pieces(&unit.content) else { return Outcome::TooLong };
+        let mut verdicts = Vec::<Verdict>::new();
+        for piece in &pieces {
+            match self.ask(piece).await {
+                Ok(verdict) => verdicts.push(verdict),
+                // A flag stands whatever the unread pieces hold.
+                Err(_) if verdicts.iter().any(|verdict| !verdict.manipulation.is_empty()) => break,
+                Err(why) => return Outcome::Failed(why),
+            }
+        }
+        Verdict::of_pieces(&verdicts).map_or(Outcome::TooLong, |verdict| Outcome::Judged(unit.hash, verdict))
+    }
+
+    async fn ask(&self, piece: &str) -> Result<Verdict, String> {
+        let (mut is_plain, mut tries) = (self.is_plain.get(), 0);
+        loop {
+            self.spend()?;
+            tries += 1;
+            let (fault, why) = match self.client.ask(piece, is_plain).await {
+                Ok(verdict) => {
+                    self.outages.set(0);
+                    self.is_plain.set(self.is_plain.get() || is_plain);
+                    return Ok(verdict);
+                }
+                Err(failure) => failure,
+            };
+            match fault {
+                Fault::Denied => {
+                    return Err(
+                        self.stop(format!("{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"))
+                    );
+                }
+                Fault::Unavailable(Some(wait)) if wait > LONGEST_WAIT => {
+                    return Err(self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs())));
+                }
+                Fault::Unavailable(wait) if tries < TRIES => {
+                    tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries)).await;
+                }
+                Fault::Unavailable(_) => {
+                    self.outages.set(self.outages.get() + 1);
+                    if self.outages.get() >= MAX_OUTAGES {
+                        self.stop(format!("gave up on the endpoint: {why}"));
+                    }
+                    return Err(why);
+                }
+                Fault::Refused if !is_plain => is_plain = true,
+                Fault::BadReply if tries < TRIES => {}
+                Fault::Refused | Fault::BadReply => return Err(why),
+            }
+        }
+    }
+
+    fn spend(&self) -> Result<(), String> {
+        if self.requests.get() >= self.client.options.budget {
+            self.stop(format!("the --judge-budget of {} is spent", self.client.options.budget));
+        }
+        self.stopped.borrow().clone().map_or(Ok(()), Err)?;
+        self.requests.set(self.requests.get() + 1);
+        Ok(())
+    }
+}
