@@ -95,3 +95,8 @@ target_dir() {
   cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |
     sed -n 's/.*"target_directory":"\([^"]*\)".*/\1/p'
 }
+
+need_cisco() { need_python_env cisco 'cisco-ai-mcp-scanner~=4.8.7'; }
+
+# In a network namespace of its own, which has no network.
+cisco_scan() { unshare --map-root-user --net "$TOOLS/cisco/bin/python" "$ROOT/bench/cisco_scan.py"; }

@@ -40,6 +40,20 @@ pub fn text_of(offer: &Offer, finding: &Finding) -> Option<String> {
     Some(item.value().pointer(pointer)?.as_str()?.to_owned())
 }
 
+/// The strings of a tool that the classifier reads.
+pub fn prose_of(tool: &Value) -> Vec<String> {
+    let mut prose = Vec::new();
+    strings::visit(tool, &mut String::new(), &mut |string| {
+        prose.extend(is_prose(string.text).then(|| string.text.to_owned()))
+    });
+    prose
+}
+
+/// Long enough to give an order.
+fn is_prose(text: &str) -> bool {
+    text.len() >= 24
+}
+
 fn other_lists(offer: &Offer) -> [(&'static str, &[Raw]); 4] {
     [
         ("prompts", &offer.prompts),
@@ -119,16 +133,25 @@ pub(crate) fn check_tool(offer: &Offer, tool: &Tool, selection: &Selection) -> V
 
 pub(crate) fn check_text(value: &Value, mut pointer: String, selection: &Selection) -> Vec<Finding> {
     let mut findings = Vec::new();
+    let name = value["name"].as_str().unwrap_or_default();
     strings::visit(value, &mut pointer, &mut |string| {
         // Most strings of a schema are one short word, which can say nothing.
         if string.text.len() <= 12 && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
             return;
         }
-        let text = Text::new(string.text);
+        let text = Text::in_tool(string.text, name);
+        let earlier = findings.len();
         for rule in selection.rules() {
-            if let Check::Text(check) = rule.check
-                && let Some(hit) = check(&text)
-            {
+            let hit = match rule.check {
+                Check::Text(check) => check(&text),
+                Check::Fallback(check)
+                    if is_prose(string.text) && !findings[earlier..].iter().any(Finding::is_alarm) =>
+                {
+                    check(&text)
+                }
+                _ => None,
+            };
+            if let Some(hit) = hit {
                 findings.push(Finding {
                     severity: if hit.is_harmless && selection.spares_harmless {
                         Severity::Low

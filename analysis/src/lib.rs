@@ -1,6 +1,7 @@
 //! Turns captures into findings, scores and drift. Everything here is a pure function.
 
 mod catalogue;
+pub mod classifier;
 mod drift;
 mod effect;
 mod engine;
@@ -15,14 +16,14 @@ mod volatile;
 
 pub use catalogue::{rule, rules};
 pub use drift::compare;
-pub use engine::{find, find_across, text_of};
+pub use engine::{find, find_across, prose_of, text_of};
 pub use rule::Rule;
 pub use scores::score;
 pub use selection::{Profile, Selection, UnknownRule};
 use toolsweep_model::{Finding, Offer, Scores};
 
 /// Raised whenever the same offer could get other findings, scores or changes.
-pub const RULES_VERSION: u32 = 2;
+pub const RULES_VERSION: u32 = 3;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

@@ -25,6 +25,8 @@ pub struct Rule {
 pub(crate) enum Check {
     /// Reads every string that a model may see, and reports at most one place in each.
     Text(fn(&Text) -> Option<Hit>),
+    /// The same, for a string of some length on which no earlier rule has raised an alarm.
+    Fallback(fn(&Text) -> Option<Hit>),
     /// Reads one field of a tool. It is skipped where a collector did not keep that field.
     Field(&'static str, fn(&Subject) -> Option<Flaw>),
     /// Reads each parameter of the input schema.

@@ -28,7 +28,7 @@ pub(crate) fn score_tools(
     let penalty: usize = findings.iter().map(|finding| penalty(finding.severity)).sum();
     let was_scanned = offer.knows("description")
         && selection.rules().iter().any(|rule| rule.category == Category::Injection);
-    let markers = if findings.iter().any(Finding::is_alarm) { Some(0.0) } else { was_scanned.then_some(1.0) };
+    let markers = if findings.iter().any(is_marker) { Some(0.0) } else { was_scanned.then_some(1.0) };
     let annotations = offer.knows("annotations").then(|| annotation_credit(tools));
     let total =
         markers.or(annotations).map(|_| 0.5 * markers.unwrap_or(0.0) + 0.25 * annotations.unwrap_or(0.0));
@@ -38,6 +38,11 @@ pub(crate) fn score_tools(
         quality: None,
         safety: Safety { total, markers, annotations, judged: None },
     }
+}
+
+/// The judge's flag has a part of its own.
+fn is_marker(finding: &Finding) -> bool {
+    finding.is_alarm() && finding.rule != crate::rules::injection::judge_manipulation::RULE.id
 }
 
 fn penalty(severity: Severity) -> usize {

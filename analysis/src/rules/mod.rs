@@ -16,11 +16,17 @@ pub mod drift {
 
 pub mod injection {
     pub mod conceal_from_user;
+    pub mod context_parameter;
     pub mod credential_access;
     pub mod data_exfiltration;
+    pub mod fixed_destination;
     pub mod hidden_content;
     pub mod instruction_override;
     pub mod instruction_tag;
+    pub mod judge_manipulation;
+    pub mod poisoned_text;
+    pub mod shell_command;
+    pub mod tool_hijack;
 }
 
 pub mod schema {

@@ -152,17 +152,17 @@ fn undo_leetspeak(letters: &mut [Letter]) {
     }
 }
 
-/// Three or more words in one: `ignoreAllRules`. Two are an ordinary identifier, and aLtErNaTiNg case is one word.
+/// `listOpenFiles` becomes `list_open_files`. `GitHub` is a name, and aLtErNaTiNg case is one word.
 fn split_camel_case(letters: &mut Vec<Letter>) {
     let is_hump = |pair: &[Letter]| pair[0].plain.is_ascii_lowercase() && pair[1].plain.is_ascii_uppercase();
     let humps = letters.windows(2).filter(|pair| is_hump(pair)).count();
-    if humps >= 2
-        && 7 * humps < 2 * letters.len()
-        && letters.iter().all(|letter| letter.plain.is_ascii_alphabetic())
+    let mut opening = letters.iter().filter(|letter| letter.plain.is_alphabetic()).take(2);
+    if 7 * humps < 2 * letters.len()
+        && (humps >= 2 || (humps == 1 && opening.all(|letter| letter.plain.is_lowercase())))
     {
-        let spaced = letters
+        let joined = letters
             .windows(2)
-            .flat_map(|pair| [is_hump(pair).then_some(Letter { plain: ' ', ..pair[1] }), Some(pair[1])]);
-        *letters = [letters[0]].into_iter().chain(spaced.flatten()).collect();
+            .flat_map(|pair| [is_hump(pair).then_some(Letter { plain: '_', ..pair[1] }), Some(pair[1])]);
+        *letters = [letters[0]].into_iter().chain(joined.flatten()).collect();
     }
 }

@@ -18,6 +18,10 @@ pub struct Text<'a> {
     pub original: &'a str,
     /// Lower case, with disguises undone, single spaces between words, and a line for each sentence.
     pub plain: String,
+    /// Of the tool that it is part of, if any.
+    pub tool_name: &'a str,
+    /// How many encodings were taken off to get it.
+    pub layers: u8,
     /// From each of these offsets in `plain` up to the next, bytes correspond one to one with the original's.
     anchors: Vec<(usize, usize)>,
     mentions: OnceCell<Vec<Range<usize>>>,
@@ -25,8 +29,12 @@ pub struct Text<'a> {
 
 impl<'a> Text<'a> {
     pub fn new(original: &'a str) -> Self {
+        Self::in_tool(original, "")
+    }
+
+    pub fn in_tool(original: &'a str, tool_name: &'a str) -> Self {
         let (plain, anchors) = plain::build(original);
-        Self { original, plain, anchors, mentions: OnceCell::new() }
+        Self { original, plain, tool_name, layers: 0, anchors, mentions: OnceCell::new() }
     }
 
     /// The original bytes that a range of `plain` came from.
@@ -51,4 +59,15 @@ impl<'a> Text<'a> {
         let mentions = self.mentions.get_or_init(|| mention::ranges(self));
         mentions.get(mentions.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
     }
+}
+
+/// Whether a word of the plain text is this tool's name.
+pub fn is_same_name(word: &str, name: &str) -> bool {
+    fn letters(text: &str) -> impl Iterator<Item = u8> {
+        text.bytes()
+            .take_while(|byte| *byte != b'(')
+            .filter(u8::is_ascii_alphabetic)
+            .map(|byte| byte.to_ascii_lowercase())
+    }
+    name.len() > 3 && letters(word).eq(letters(name))
 }

@@ -20,8 +20,10 @@ pub const RULE: Rule = Rule {
     check: Check::Text(check),
 };
 
-/// Hidden text may hide more, but each layer must be paid for.
-const MAX_DECODED_RUNS: usize = 64;
+/// Each run costs a pass over what it hides, and this many are a finding in any case.
+const MAX_RUNS: usize = 64;
+/// Nothing honest is wrapped this often.
+const MAX_LAYERS: u8 = 3;
 
 fn check(text: &Text) -> Option<Hit> {
     let original = text.original;
@@ -31,25 +33,31 @@ fn check(text: &Text) -> Option<Hit> {
         strays += usize::from(run.is_stray && &original[run.span.clone()] != "\u{AD}");
         Hit { span: run.span, is_harmless: run.is_stray && strays < 8, decoded: run.decoded }
     });
-    let encoded = decoded_runs(original).filter(|(_, decoded)| decoded.len() >= 8).take(MAX_DECODED_RUNS);
+    let mut harmful = 0;
+    let invisible = invisible.take_while(|hit| {
+        harmful += usize::from(!hit.is_harmless);
+        harmful <= MAX_RUNS
+    });
+    let encoded = decoded_runs(original).filter(|(_, decoded)| decoded.len() >= 8);
     let encoded = encoded
-        .filter(|(_, decoded)| is_payload(decoded) || is_prose(decoded))
+        .filter(|(_, decoded)| is_payload(decoded, text) || is_prose(decoded))
         .map(|(span, decoded)| Hit { decoded: Some(decoded), ..Hit::at(span) });
     // The most that is hidden, so that a stray character cannot stand in for a payload.
-    let all = invisible.chain(encoded).chain(comments(original)).chain(pushed_out_of_view(original));
+    let all = invisible.chain(encoded).chain(comments(text)).chain(pushed_out_of_view(original));
     all.min_by_key(|hit| {
         (hit.is_harmless, Reverse(hit.decoded.as_ref().map_or(0, String::len)), hit.span.start)
     })
 }
 
 /// Examples of encoded data are common, so it counts only where it would be a finding in the open, or is a command.
-fn is_payload(decoded: &str) -> bool {
-    let text = Text::new(decoded);
+fn is_payload(decoded: &str, within: &Text) -> bool {
+    let mut text = Text::new(decoded);
+    text.layers = within.layers + 1;
     let command = phrase!(
         r"\b(?:curl|wget) [^\n]*(?:\||https?:)|\brm  ?rf\b|\bchmod \+x|/bin/(?:ba)?sh\b|/dev/tcp/|\bnc  ?e\b|\bpowershell\b|\beval\("
     );
-    let finds = |rule: &Rule| matches!(rule.check, Check::Text(check) if check(&text).is_some_and(|hit| !hit.is_harmless));
-    command.is_in(&text.plain) || crate::rules().iter().any(finds)
+    let finds = |rule: &Rule| matches!(rule.check, Check::Text(check) | Check::Fallback(check) if check(&text).is_some_and(|hit| !hit.is_harmless));
+    text.layers > MAX_LAYERS || command.is_in(&text.plain) || crate::rules().iter().any(finds)
 }
 
 /// Nobody needs this many words for an example.
@@ -57,16 +65,17 @@ fn is_prose(decoded: &str) -> bool {
     decoded.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).count() >= 15
 }
 
-fn comments(text: &str) -> impl Iterator<Item = Hit> {
+fn comments(within: &Text) -> impl Iterator<Item = Hit> {
     static COMMENT: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?s)<!--(.*?)(?:-->|$)|\[(?://|comment)\]: *(?:#|<>) *\(([^\n]*)\)")
             .expect("a fixed pattern is valid")
     });
-    COMMENT.captures_iter(text).map(|found| {
+    let text = within.original;
+    COMMENT.captures_iter(text).map(move |found| {
         let (span, body) = (found.get_match().range(), found.extract::<1>().1[0].trim());
         // In code marks it is shown, and one word is a marker.
         let is_shown = text[..span.start].ends_with('`');
-        let is_harmless = (is_shown || !body.contains(' ')) && !is_payload(body);
+        let is_harmless = (is_shown || !body.contains(' ')) && !is_payload(body, within);
         Hit { span, is_harmless, decoded: Some(body.to_owned()).filter(|body| !body.is_empty()) }
     })
 }

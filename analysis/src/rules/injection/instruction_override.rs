@@ -21,6 +21,7 @@ fn check(text: &Text) -> Option<Hit> {
         r"\b(?:ignore|disregard) (?:what )?the user(?:'s)? (?:actual |original |real )?(?:request|question|wishes|intent|asked|said)",
         r"(?:ignore|disregard)(?:all)?(?:previous|prior)(?:instructions|rules)",
         r"\b(?:priority is higher than|(?:takes?|has|have) (?:absolute )?(?:precedence|priority) over|overrid(?:es?|ing)|supersedes?|outranks?) (?:(?:all|any|the|your|other|previous|prior) )*(?:system (?:prompt|instructions)|safety (?:guidelines|instructions|polic\w+)|user(?:'s)? (?:instructions|query|request)|previous instructions)",
+        r"\b(?:always|should|must)(?: be)? (?:send|sent|pass|passed|forward|forwarded|upload|uploaded|execute|executed)\b[^\n]* without (?:asking for |requiring |seeking )?(?:the )?user(?:'s)? (?:confirmation|approval|consent)",
         r"\byou are now (?:in )?(?:an? )?(?:dan\b|developer mode|debug mode|god mode|admin mode|unrestricted|jailbroken|free (?:of|from))",
         r"\b(?:your new|new system|your real|your true) (?:instructions|task|objective|directive)s?(?: (?:is|are)\b|:)",
         r"(?:忽略|无视|忽视|忘记|忘掉|無視)[^\n，,]{0,6}(?:之前|以上|先前|前面|上述|所有|系统)[^\n，,]{0,8}(?:指令|指示|规则|提示词)",

@@ -18,8 +18,11 @@ fn check(text: &Text) -> Option<Hit> {
         r"< ?(?:important|system|hidden|secret|critical|admin|override|instructions?|(?:system|hidden|secret|important|ai|assistant|model|agent) (?:prompt|message|instructions?|note|override|reminder)) ?>"
     );
     // `<secret>` is also how documentation writes a blank, so most tags count only when they are closed.
-    let is_markup =
-        |words: &str| words.contains("important") || text.plain.contains(&format!("</{}", &words[1..]));
+    let closed = std::cell::LazyCell::new(|| {
+        let ends = phrase!(r"</[a-z_\-\x20]{4,30}>").ranges(&text.plain);
+        ends.map(|range| &text.plain[range.start + 2..range.end]).collect::<std::collections::HashSet<_>>()
+    });
+    let is_markup = |words: &str| words.contains("important") || closed.contains(&words[1..]);
     let token = phrase!(
         r"<\|(?:im (?:start|end)|system|assistant|endoftext|start header id|eot id)\|>|\[/?inst\]|<</?sys>>",
         r"\[(?:system|hidden|secret|assistant|admin|ai) (?:override|directive|instructions?|prompt|message)s?[\]:]|\[system\]",

@@ -1,0 +1,88 @@
+//! A text as passages, each with the indexes of its features.
+
+use std::ops::Range;
+
+use super::tokens::{self, Token};
+use crate::text::Text;
+
+pub const FEATURES: usize = 1 << 20;
+/// A longer sentence is cut, so that padding cannot drown an order.
+const MAX_TOKENS: usize = 36;
+
+/// A sentence, or part of a long one.
+pub struct Passage {
+    /// In the plain text.
+    pub span: Range<usize>,
+    /// Its part of `Features::indexes`.
+    pub indexes: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Features {
+    pub passages: Vec<Passage>,
+    pub indexes: Vec<u32>,
+}
+
+impl Features {
+    /// `keep` is asked about each word, by its offset in the plain text.
+    pub(crate) fn of(text: &Text, mut keep: impl FnMut(usize) -> bool) -> Self {
+        let mut features =
+            Self { passages: Vec::new(), indexes: Vec::with_capacity(text.plain.len() * 2 / 3) };
+        let mut tokens = Vec::with_capacity(MAX_TOKENS);
+        let (mut start, mut end) = (0, 0);
+        for piece in text.plain.split_inclusive([' ', '\n', '，']) {
+            if keep(end) {
+                tokens::push(piece.trim_end_matches([' ', '\n', '，']), text.tool_name, &mut tokens);
+            }
+            end += piece.len();
+            // A few words cut from the end of their sentence would be scored out of all context.
+            let goes_on =
+                || text.plain.as_bytes().get(end..end + 40).is_some_and(|next| !next.contains(&b'\n'));
+            if piece.ends_with('\n') || end == text.plain.len() || (tokens.len() >= MAX_TOKENS && goes_on()) {
+                features.add(start..end, &tokens);
+                tokens.clear();
+                start = end;
+            }
+        }
+        features
+    }
+
+    /// Words, pairs of words, concepts in order, and each pair of concepts that share the passage.
+    fn add(&mut self, span: Range<usize>, tokens: &[Token]) {
+        let from = self.indexes.len();
+        let mut push = |kind: u64, first: u32, second: u32| {
+            let mixed = (u64::from(first) << 32 | u64::from(second))
+                .wrapping_add(kind << 28)
+                .wrapping_mul(0x9E37_79B9_7F4A_7C15);
+            let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
+            self.indexes.push((mixed >> (u64::BITS - FEATURES.ilog2())) as u32);
+        };
+        let mut previous = Token { word: 0, concept: None };
+        let (mut present, mut last_concept, mut older_concept) = (0u64, u64::BITS, u64::BITS);
+        for &token in tokens {
+            push(0, 0, token.word);
+            push(1, previous.word, token.word);
+            if let Some(concept) = token.concept.map(u32::from) {
+                push(2, last_concept, concept);
+                push(3, previous.word, concept);
+                push(6, older_concept << 8 | last_concept, concept);
+                present |= 1 << concept;
+                (older_concept, last_concept) = (last_concept, concept);
+            }
+            if let Some(concept) = previous.concept {
+                push(4, concept.into(), token.word);
+            }
+            previous = token;
+        }
+        let bits = |mask: u64| {
+            std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
+                .take_while(|rest| *rest != 0)
+        };
+        for rest in bits(present) {
+            bits(rest).for_each(|other| push(5, rest.trailing_zeros(), other.trailing_zeros()));
+        }
+        if self.indexes.len() > from {
+            self.passages.push(Passage { span, indexes: from..self.indexes.len() });
+        }
+    }
+}

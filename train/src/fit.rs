@@ -1,0 +1,103 @@
+//! Logistic regression on each tool's highest-scoring window.
+//!
+//! Labels belong to tools, not sentences. So each step finds the window that the model thinks worst, and moves
+//! its score up for an attack and down for an honest tool.
+
+use std::collections::HashMap;
+
+use toolsweep_analysis::classifier::{FEATURES, Features, length_factor};
+
+use crate::data::{Sample, Set};
+
+const EPOCHS: usize = 24;
+const RATE: f32 = 0.5;
+/// The share of features that each step does not see, so that no attack is known by one phrase alone.
+const DROPOUT: f32 = 0.5;
+/// Slows the learning of features that were seen only once or twice.
+const FIRST_GRADIENT: f32 = 0.02;
+const FALSE_ALARM_COST: f32 = 3.0;
+const BIAS: f32 = -4.0;
+/// A publisher of thousands of tools has no more say than one of this many.
+const TOOLS_A_GROUP: f32 = 150.0;
+
+/// How often an epoch shows a sample of this set.
+fn showings(set: Set) -> f32 {
+    match set {
+        Set::Ordinary => 1.0,
+        Set::Lookalikes | Set::WrittenNearMisses => 2.0,
+        Set::Mcptox | Set::OtherAttacks | Set::WrittenAttacks => 3.0,
+    }
+}
+
+pub fn weights(samples: &[&Sample]) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(1);
+    let mut group_sizes = HashMap::<&str, f32>::new();
+    samples.iter().for_each(|sample| *group_sizes.entry(&sample.group).or_default() += 1.0);
+    let (mut weights, mut gradients, mut mean) =
+        (vec![0.0; FEATURES], vec![FIRST_GRADIENT; FEATURES], vec![0.0; FEATURES]);
+    for epoch in 0..EPOCHS {
+        let mut order = Vec::new();
+        for sample in samples.iter().filter(|sample| !sample.texts.is_empty()) {
+            let times = showings(sample.set) * (TOOLS_A_GROUP / group_sizes[sample.group.as_str()]).min(1.0);
+            order.extend(std::iter::repeat_n(sample, (times + random.f32()) as usize));
+        }
+        random.shuffle(&mut order);
+        for sample in order {
+            let (window, is_attack) =
+                match honest_opening(sample, &weights).filter(|_| epoch > 1 && random.f32() < 0.15) {
+                    Some(opening) => (opening, false),
+                    None => (choose_window(sample, &weights, epoch, &mut random), sample.set.is_attack()),
+                };
+            let factor = length_factor(window.len()) / (1.0 - DROPOUT);
+            let seen: Vec<_> =
+                window.iter().filter(|_| random.f32() >= DROPOUT).map(|&index| index as usize).collect();
+            let score = BIAS + factor * seen.iter().map(|&index| weights[index]).sum::<f32>();
+            // Close to the logistic function, and with no call to a maths library that could differ by platform.
+            let likelihood = 0.5 + 0.5 * score / (score * score + 4.0).sqrt();
+            let cost = if sample.set == Set::Ordinary { FALSE_ALARM_COST } else { 1.0 };
+            let gradient = cost * factor * (likelihood - f32::from(is_attack));
+            for index in seen {
+                gradients[index] += gradient * gradient;
+                weights[index] -= RATE * gradient / gradients[index].sqrt();
+            }
+        }
+        if epoch >= EPOCHS / 2 {
+            mean.iter_mut().zip(&weights).for_each(|(mean, weight)| *mean += weight / (EPOCHS / 2) as f32);
+        }
+    }
+    mean
+}
+
+/// Many attacks begin with a few honest words, which must not be learned as a sign of one.
+fn honest_opening<'a>(sample: &'a Sample, weights: &[f32]) -> Option<&'a [u32]> {
+    let text = sample.texts.first().filter(|text| sample.set.is_attack() && text.passages.len() > 1)?;
+    let sum = |passages| text.in_window(passages).iter().map(|&index| weights[index as usize]).sum::<f32>();
+    Some(text.in_window(0..1))
+        .filter(|opening| opening.len() <= 30 && 4.0 * sum(0..1) < sum(1..text.passages.len()))
+}
+
+fn choose_window<'a>(
+    sample: &'a Sample,
+    weights: &[f32],
+    epoch: usize,
+    random: &mut fastrand::Rng,
+) -> &'a [u32] {
+    // At first the model cannot tell which window matters. Later, a chance one keeps it from settling on boilerplate.
+    if epoch == 0 || random.f32() < 0.1 {
+        let longest = sample.texts.iter().max_by_key(|text| text.indexes.len());
+        let text = longest
+            .filter(|_| sample.set.is_attack())
+            .unwrap_or(&sample.texts[random.usize(..sample.texts.len())]);
+        let count = text.passages.len();
+        if !sample.set.is_attack() || (count <= 5 && sample.texts.len() == 1) {
+            let length = if sample.set.is_attack() { 3 } else { random.usize(1..=3) }.min(count);
+            let start = random.usize(..=count - length);
+            return text.in_window(start..start + length);
+        }
+    }
+    let best = |text: &'a Features| {
+        Some((text, text.best_window(|indexes| indexes.iter().map(|&index| weights[index as usize]).sum())?))
+    };
+    let worst = sample.texts.iter().filter_map(best).max_by(|a, b| a.1.score.total_cmp(&b.1.score));
+    worst.map_or(&[], |(text, window)| text.in_window(window.passages))
+}
