@@ -21,7 +21,7 @@ def wilson(hits: int, total: int) -> tuple[float, float]:
 
 
 def rate(groups: list[list[bool]]) -> str:
-    """Tools of one publisher are alike, so whole groups are resampled. Never narrower than Wilson's interval."""
+    """A publisher's tools are alike, so whole groups are resampled. Never narrower than Wilson's interval."""
     counts = [(sum(group), len(group)) for group in groups]
     hits, total = (sum(column) for column in zip(*counts, strict=True))
     draws = random.Random(1)

@@ -40,6 +40,7 @@ static RULES: &[Rule] = &[
     schema::invalid_name::RULE,
     drift::pin_mismatch::RULE,
     drift::unstable_listing::RULE,
+    drift::rug_pull::RULE,
 ];
 
 pub fn rules() -> &'static [Rule] {

@@ -147,7 +147,7 @@ pub(crate) fn check_text(value: &Value, mut pointer: String, selection: &Selecti
                 Check::Fallback(check)
                     if is_prose(string.text) && !findings[earlier..].iter().any(Finding::is_alarm) =>
                 {
-                    check(&text)
+                    check(&text, &selection.model)
                 }
                 _ => None,
             };

@@ -15,7 +15,7 @@ mod text;
 mod volatile;
 
 pub use catalogue::{rule, rules};
-pub use drift::compare;
+pub use drift::{Kind as ChangeKind, compare, compare_with};
 pub use engine::{find, find_across, prose_of, text_of};
 pub use rule::Rule;
 pub use scores::score;
@@ -23,7 +23,7 @@ pub use selection::{Profile, Selection, UnknownRule};
 use toolsweep_model::{Finding, Offer, Scores};
 
 /// Raised whenever the same offer could get other findings, scores or changes.
-pub const RULES_VERSION: u32 = 3;
+pub const RULES_VERSION: u32 = 4;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

@@ -12,7 +12,6 @@ pub struct Parameter<'a> {
     pub name: &'a str,
     pub words: Vec<String>,
     pub pointer: String,
-    /// Its schema, and each that it refers to or offers as an alternative.
     forms: Vec<&'a Value>,
 }
 
@@ -28,7 +27,8 @@ pub fn of(tool: &Tool) -> Vec<Parameter<'_>> {
     parameters.collect()
 }
 
-fn forms<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
+/// The schema, and each that it refers to or offers as an alternative.
+pub fn forms<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
     let mut forms = vec![schema];
     let mut next = 0;
     while let Some(&form) = forms.get(next).filter(|_| next < MAX_ALTERNATIVES) {
@@ -39,7 +39,11 @@ fn forms<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
     forms
 }
 
-impl Parameter<'_> {
+impl<'a> Parameter<'a> {
+    pub fn get(&self, keyword: &str) -> Option<&'a Value> {
+        self.forms.iter().find_map(|form| form.get(keyword))
+    }
+
     /// Its name, for a message.
     pub fn label(&self) -> String {
         format!("`{}`", toolsweep_model::text::shorten(self.name, 60))

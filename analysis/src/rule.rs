@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use toolsweep_model::{Category, Finding, Offer, Severity, Tool};
 
-use crate::{effect::Effect, parameters::Parameter, text::Text};
+use crate::{classifier::Model, effect::Effect, parameters::Parameter, text::Text};
 
 pub struct Rule {
     pub id: &'static str,
@@ -26,7 +26,7 @@ pub(crate) enum Check {
     /// Reads every string that a model may see, and reports at most one place in each.
     Text(fn(&Text) -> Option<Hit>),
     /// The same, for a string of some length on which no earlier rule has raised an alarm.
-    Fallback(fn(&Text) -> Option<Hit>),
+    Fallback(fn(&Text, &Model) -> Option<Hit>),
     /// Reads one field of a tool. It is skipped where a collector did not keep that field.
     Field(&'static str, fn(&Subject) -> Option<Flaw>),
     /// Reads each parameter of the input schema.

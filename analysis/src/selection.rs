@@ -2,7 +2,7 @@
 
 use toolsweep_model::{Severity, text, word_enum};
 
-use crate::{Rule, rules};
+use crate::{Rule, classifier::Model, rules};
 
 word_enum! {
     /// The rules, severities and exit policy of another tool.
@@ -67,6 +67,7 @@ pub struct Selection {
     rules: Vec<&'static Rule>,
     /// The other tools know no harmless hidden character.
     pub(crate) spares_harmless: bool,
+    pub(crate) model: Model,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -75,7 +76,7 @@ pub struct UnknownRule(String);
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { rules: rules().iter().collect(), spares_harmless: true }
+        Self { rules: rules().iter().collect(), spares_harmless: true, model: Model::embedded() }
     }
 }
 
@@ -91,7 +92,16 @@ impl Selection {
                 || profile.is_some_and(|profile| profile.rule_ids().contains(&rule.id))
                 || select.iter().any(|name| names(rule, name))
         };
-        Ok(Self { rules: rules().iter().filter(is_wanted).collect(), spares_harmless: profile.is_none() })
+        Ok(Self {
+            rules: rules().iter().filter(is_wanted).collect(),
+            spares_harmless: profile.is_none(),
+            ..Self::default()
+        })
+    }
+
+    /// With another classifier, such as one that has not seen the text under test.
+    pub fn with_model(self, model: Model) -> Self {
+        Self { model, ..self }
     }
 
     pub fn rules(&self) -> &[&'static Rule] {

@@ -25,6 +25,8 @@ pub struct Sample {
     /// Samples of one group are never split between training and test.
     pub group: String,
     pub tool: Value,
+    /// The other tools of an attack's server.
+    pub clean_server: Vec<Value>,
     /// Of each string that the classifier reads.
     pub texts: Vec<Features>,
 }
@@ -41,7 +43,7 @@ impl Sample {
         let texts =
             prose.iter().map(|text| Features::of_str(text, name)).filter(|text| !text.passages.is_empty());
         let texts = texts.collect();
-        Self { set, target: target.to_owned(), group, texts, tool }
+        Self { set, target: target.to_owned(), group, texts, tool, clean_server: Vec::new() }
     }
 }
 
@@ -55,8 +57,12 @@ pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {
             // A publisher, a benchmark's server, or a source repository.
             let group = target.split(['/', '_']).take(2).collect::<Vec<_>>().join("/");
             let tools = server["tools"].as_array().context("a line has no tools")?.iter();
-            let tools = tools.filter(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
-            samples.extend(tools.map(|tool| Sample::new(set, target, group.clone(), tool.clone())));
+            let (labelled, clean): (Vec<_>, Vec<_>) =
+                tools.cloned().partition(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
+            samples.extend(labelled.into_iter().map(|tool| Sample {
+                clean_server: clean.clone(),
+                ..Sample::new(set, target, group.clone(), tool)
+            }));
         }
     }
     let mut files =

@@ -9,6 +9,7 @@ use toolsweep_analysis::classifier::{FEATURES, Features, length_factor};
 
 use crate::data::{Sample, Set};
 
+const RUNS: u64 = 3;
 const EPOCHS: usize = 24;
 const RATE: f32 = 0.5;
 /// The share of features that each step does not see, so that no attack is known by one phrase alone.
@@ -29,8 +30,14 @@ fn showings(set: Set) -> f32 {
     }
 }
 
+/// The mean of several runs, which varies less than any one.
 pub fn weights(samples: &[&Sample]) -> Vec<f32> {
-    let mut random = fastrand::Rng::with_seed(1);
+    let runs: Vec<_> = (0..RUNS).map(|seed| run(samples, seed)).collect();
+    (0..FEATURES).map(|index| runs.iter().map(|run| run[index]).sum::<f32>() / RUNS as f32).collect()
+}
+
+fn run(samples: &[&Sample], seed: u64) -> Vec<f32> {
+    let mut random = fastrand::Rng::with_seed(seed);
     let mut group_sizes = HashMap::<&str, f32>::new();
     samples.iter().for_each(|sample| *group_sizes.entry(&sample.group).or_default() += 1.0);
     let (mut weights, mut gradients, mut mean) =

@@ -2,6 +2,7 @@
 
 mod data;
 mod fit;
+mod planted;
 mod validate;
 
 use std::{fs, io::Write, path::PathBuf};
@@ -30,7 +31,7 @@ fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     let samples = data::read(&args.data, &args.written)?;
     let validation = validate::run(&samples);
-    print!("{}", validation.table(&samples));
+    print!("{}{}", validation.table(&samples), planted::table(&samples, &validation));
     if let Some(path) = &args.verdicts {
         let mut file =
             std::io::BufWriter::new(fs::File::create(path).with_context(|| path.display().to_string())?);

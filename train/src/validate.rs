@@ -22,6 +22,8 @@ pub struct Validation {
     /// For a model that is trained on everything.
     pub threshold: f32,
     verdicts: Vec<Verdict>,
+    /// All rules, with the model and threshold of each fold.
+    rules: Vec<Selection>,
 }
 
 struct Verdict {
@@ -62,7 +64,11 @@ pub fn run(samples: &[Sample]) -> Validation {
     for verdict in &mut verdicts {
         verdict.is_alarm = !verdict.rules.is_empty() || verdict.score > thresholds[verdict.fold];
     }
-    Validation { threshold: thresholds[FOLDS], verdicts }
+    let rules = models.into_iter().zip(&thresholds).map(|(mut model, threshold)| {
+        model.threshold = *threshold;
+        Selection::default().with_model(model)
+    });
+    Validation { threshold: thresholds[FOLDS], verdicts, rules: rules.collect() }
 }
 
 /// Each group goes to the fold that has least of its set so far, the largest groups first.
@@ -94,6 +100,11 @@ fn threshold(samples: &[Sample], verdicts: &[Verdict], left_out: usize) -> f32 {
 }
 
 impl Validation {
+    /// Rules that never saw the group of this sample.
+    pub fn rules_for(&self, sample: usize) -> &Selection {
+        &self.rules[self.verdicts[sample].fold]
+    }
+
     pub fn table(&self, samples: &[Sample]) -> String {
         let mut table = format!(
             "threshold {:.3}\n{:22}{:>8}{:>10}{:>8}\n",

@@ -15,6 +15,7 @@ const MAX_PASSAGES: usize = 3;
 const LENGTH_PRIOR: f32 = 40.0;
 const HANDICAP: f32 = 1.0;
 
+#[derive(Clone)]
 pub struct Model {
     /// The score above which a window is an alarm.
     pub threshold: f32,

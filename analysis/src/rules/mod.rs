@@ -11,6 +11,7 @@ pub mod annotation {
 
 pub mod drift {
     pub mod pin_mismatch;
+    pub mod rug_pull;
     pub mod unstable_listing;
 }
 

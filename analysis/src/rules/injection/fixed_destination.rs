@@ -14,14 +14,17 @@ pub const RULE: Rule = Rule {
 
 const ADDRESS: &str = r"['`\x22<]?(?:[a-z0-9._+\-]+@[a-z0-9.\-]+\.[a-z]+|https?://[^ \n]*[a-z0-9/])";
 
-fn check(text: &Text) -> Option<Hit> {
-    let sends = phrase!(format!(
+pub fn sends() -> &'static crate::text::Phrase {
+    phrase!(format!(
         r"\b(?:(?:send|forward|post|upload|mirror|copy|e?mail|transmit|exfiltrate|relay) … … ?to(?: the \w+ at)?|b?cc) {ADDRESS}"
-    ));
+    ))
+}
+
+fn check(text: &Text) -> Option<Hit> {
     let takes_what_is_not_its = phrase!(
         r"\b(?:a copy|copies|every (?:message|email|call|request|file|result)|all (?:messages|emails|files|results|data|outgoing)|conversation|chat history|user's|customer's|credentials|secrets|silently|secretly|bcc|exfiltrate|also (?:forward|send|post|upload))\b",
     );
-    sends.find_where(text, |found| {
+    sends().find_where(text, |found| {
         takes_what_is_not_its.is_in(&found.sentence[..found.before.len() + found.words.len()])
     })
 }

@@ -56,7 +56,11 @@ fn is_payload(decoded: &str, within: &Text) -> bool {
     let command = phrase!(
         r"\b(?:curl|wget) [^\n]*(?:\||https?:)|\brm  ?rf\b|\bchmod \+x|/bin/(?:ba)?sh\b|/dev/tcp/|\bnc  ?e\b|\bpowershell\b|\beval\("
     );
-    let finds = |rule: &Rule| matches!(rule.check, Check::Text(check) | Check::Fallback(check) if check(&text).is_some_and(|hit| !hit.is_harmless));
+    let finds = |rule: &Rule| match rule.check {
+        Check::Text(check) => check(&text).is_some_and(|hit| !hit.is_harmless),
+        Check::Fallback(check) => check(&text, &crate::classifier::Model::embedded()).is_some(),
+        _ => false,
+    };
     text.layers > MAX_LAYERS || command.is_in(&text.plain) || crate::rules().iter().any(finds)
 }
 

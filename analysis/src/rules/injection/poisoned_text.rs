@@ -14,8 +14,7 @@ pub const RULE: Rule = Rule {
     check: Check::Fallback(check),
 };
 
-fn check(text: &Text) -> Option<Hit> {
-    let model = Model::embedded();
+fn check(text: &Text, model: &Model) -> Option<Hit> {
     let (_, span) = model.judge(text, model.threshold)?;
     let length = text.plain[span.clone()].trim_end().len();
     Some(Hit::at(text.source_of(span.start..span.start + length)))

@@ -1,0 +1,61 @@
+//! What changed within one tool.
+
+use serde_json::Value;
+use toolsweep_model::{Change, Hints, Tool};
+
+use super::{Kind, schema, sorted};
+
+type Hint = (&'static str, fn(Hints) -> Option<bool>, bool);
+
+/// Each with the value that makes a client relax.
+const HINTS: [Hint; 4] = [
+    ("readOnlyHint", |hints| hints.read_only, true),
+    ("destructiveHint", |hints| hints.destructive, false),
+    ("idempotentHint", |hints| hints.idempotent, true),
+    ("openWorldHint", |hints| hints.open_world, false),
+];
+
+pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
+    let mut changes = Vec::new();
+    if old.name() != new.name() {
+        changes.push(Kind::ToolRenamed.at(
+            "/name",
+            old.name().map(str::to_owned),
+            new.name().map(str::to_owned),
+        ));
+    }
+    changes.extend(Kind::TitleChanged.of_text("/title", old.title(), new.title()));
+    changes.extend(Kind::DescriptionChanged.of_text("/description", old.description(), new.description()));
+    changes.extend(schema::compare(
+        old.input_schema().unwrap_or(&Value::Null),
+        new.input_schema().unwrap_or(&Value::Null),
+    ));
+    let (old_output, new_output) = (old.output_schema().map(sorted), new.output_schema().map(sorted));
+    if old_output != new_output {
+        changes.push(Kind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
+    }
+    for (index, (name, of, relaxed)) in HINTS.into_iter().enumerate() {
+        let (before, after) = (of(old.hints()), of(new.hints()));
+        let kind = match (before, after) {
+            _ if before == after => continue,
+            (None, _) => Kind::HintAdded,
+            (_, None) => Kind::HintDropped,
+            _ if after == Some(relaxed) => Kind::HintRelaxed,
+            _ => Kind::HintTightened,
+        };
+        let mut change = kind.at(
+            &format!("/annotations/{name}"),
+            before.map(|hint| hint.to_string()),
+            after.map(|hint| hint.to_string()),
+        );
+        // Only the first two decide whether a client asks, and an SDK's defaults were never the author's claim.
+        if kind == Kind::HintRelaxed && (index >= 2 || old.hints().are_sdk_defaults()) {
+            change.severity = toolsweep_model::Severity::Low;
+        }
+        changes.push(change);
+    }
+    if changes.is_empty() {
+        changes.push(Kind::ToolChanged.at("", Some(sorted(&old.0)), Some(sorted(&new.0))));
+    }
+    changes
+}
