@@ -79,6 +79,12 @@ fn push_punctuated(run: &str, tool_name: &str, tokens: &mut Vec<Token>) {
         Some(_) if is_same_name(core, tool_name) => {
             ["this", "tool"].iter().for_each(|word| push_word(word, tokens))
         }
+        // A help desk's address is nearly always only that. `fixed-destination` does not spare it.
+        Some(Shape::Email)
+            if phrase!(r"^(?:help|support|feedback|sales|info|contact|hello)@").is_in(core) =>
+        {
+            push_word("support", tokens)
+        }
         Some(shape) => tokens.push(Token::masked(shape)),
         None => {
             tokens.extend(is_quoted.then(|| Token::masked(Shape::Literal)));
