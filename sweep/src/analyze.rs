@@ -6,16 +6,19 @@ mod latest;
 mod pairing;
 mod results;
 
-use std::sync::{
-    Mutex, PoisonError,
-    atomic::{AtomicUsize, Ordering},
+use std::{
+    cell::LazyCell,
+    sync::{
+        Mutex, PoisonError,
+        atomic::{AtomicUsize, Ordering},
+    },
 };
 
 use history::History;
 use judged::Judged;
 pub use judged::offers_of;
 use rayon::prelude::*;
-pub use results::{ServerResult, snapshot_results};
+pub use results::{ServerResult, changes_of_snapshot, snapshot_results};
 use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, compare, score};
 use toolsweep_datasets::{
     DataFolder, Result as StoreResult, WriteLock,
@@ -65,7 +68,7 @@ pub fn analyze(folder: &DataFolder, lock: &WriteLock, verdicts: &Verdicts) -> St
     let pairs = pairing::pairs(&history, &update.wanted_offers());
     add_changes(folder, &update, &pairs)?;
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    update.commit(latest::chosen(&history), pairs, &Memo { history, judged })?;
+    update.commit(latest::chosen(&history), pairs, Vec::new(), &Memo { history, judged })?;
     Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
 }
 
@@ -136,7 +139,10 @@ fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[PairRow]) -> 
         let mut writer = update.change_writer();
         for (from, to) in comparisons {
             if let [Some(before), Some(after)] = [from, to].map(|hash| folder.tolerate(folder.offer(hash))) {
-                writer.add(from, to, compare(&before, &after))?;
+                let findings = LazyCell::new(|| assess(&after).findings);
+                writer.add(from, to, compare(&before, &after), |change| {
+                    findings.iter().any(|finding| finding.is_alarm() && finding.tool == change.tool)
+                })?;
             }
         }
         writer.finish()

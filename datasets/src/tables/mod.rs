@@ -5,6 +5,7 @@
 
 mod catalog;
 mod column;
+mod drift;
 mod offers;
 mod part;
 mod rows;
@@ -12,7 +13,8 @@ mod snapshots;
 mod summary;
 mod update;
 
+pub use drift::DriftRow;
 pub use offers::{ChangeWriter, OfferWriter};
-pub use rows::{ChosenRow, PairRow};
+pub use rows::{ChosenRow, EventRow, PairRow};
 pub use summary::{HintCounts, OfferSummary};
 pub use update::TableUpdate;

@@ -127,9 +127,17 @@ pub struct ChangeWriter<'a> {
 }
 
 impl ChangeWriter<'_> {
-    pub fn add(&mut self, from_offer: &str, to_offer: &str, changes: Vec<Change>) -> Result<()> {
+    pub fn add(
+        &mut self,
+        from_offer: &str,
+        to_offer: &str,
+        changes: Vec<Change>,
+        has_alarm: impl Fn(&Change) -> bool,
+    ) -> Result<()> {
         let mut repeats = HashMap::<String, usize>::new();
-        for Change { change, tool, pointer, before, after, severity, rug_pull, reason } in changes {
+        for found in changes {
+            let has_alarm = found.rug_pull && has_alarm(&found);
+            let Change { change, tool, pointer, before, after, severity, rug_pull, reason } = found;
             // Severity and wording are left out, so that the key outlives a change of rules.
             let what = digest(&(&change, &tool, &pointer, &before, &after));
             let repeat = *repeats.entry(what.clone()).and_modify(|count| *count += 1).or_default();
@@ -137,6 +145,8 @@ impl ChangeWriter<'_> {
                 from_offer: from_offer.to_owned(),
                 to_offer: to_offer.to_owned(),
                 change_key: digest(&(what, repeat))[..16].to_owned(),
+                alert: if rug_pull { digest(&(&tool, &pointer, &after)) } else { String::new() },
+                has_alarm,
                 tool,
                 pointer,
                 change,

@@ -47,6 +47,18 @@ impl Part {
         metadata.len() == self.size && (untouched || file_hash(&path).is_ok_and(|hash| hash == self.hash))
     }
 
+    pub fn batches(&self, folder: &DataFolder, mut visit: impl FnMut(RecordBatch)) -> Result<()> {
+        let path = folder.path().join(self.relative_path());
+        let file = File::open(&path).at(&path)?;
+        let read = || -> Result<(), ParquetError> {
+            for batch in ParquetRecordBatchReaderBuilder::try_new(file)?.build()? {
+                visit(batch?);
+            }
+            Ok(())
+        };
+        read().map_err(|why| Error::damaged(&path, why))
+    }
+
     /// Visits the named text columns of each row.
     pub fn read<const N: usize>(
         &self,

@@ -169,6 +169,37 @@ tables! {
         changed_at: Timestamp,
         from_offer: String,
         to_offer: String,
+        from_dependency: bool,
+        /// The artifact is the same, and it was started in another way.
+        from_launch: bool,
+        /// A re-check of a version after a newer one was captured.
+        superseded: bool,
+        /// Ends each change's reason.
+        note: String,
+        /// Ends a rug pull's reason.
+        span: String,
+        /// The `alert` of each change that another version raised first. `commit` fills it in.
+        repeats: String,
+    }
+
+    /// A change that needs no two offers.
+    pub struct EventRow in "events" {
+        change_id: String,
+        server: String,
+        ecosystem: String,
+        from_target: String,
+        to_target: String,
+        from_snapshot_id: String,
+        to_snapshot_id: String,
+        changed_at: Timestamp,
+        pointer: Option<String>,
+        change: String,
+        before: Option<String>,
+        after: Option<String>,
+        from_dependency: bool,
+        severity: String,
+        rug_pull: bool,
+        reason: String,
     }
 
     /// The changes between two offers, once, however many pairs have those offers.
@@ -176,6 +207,9 @@ tables! {
         from_offer: String,
         to_offer: String,
         change_key: String,
+        /// What a rug pull led to, whatever it started from. Empty for other changes.
+        alert: String,
+        has_alarm: bool,
         tool: Option<String>,
         pointer: Option<String>,
         change: String,

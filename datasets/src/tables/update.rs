@@ -14,7 +14,8 @@ use super::{
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
     rows::{
-        CaptureRow, ChosenRow, DependenciesRow, ListingRow, OfferRow, PairRow, SnapshotRow, TABLES, ToolRow,
+        CaptureRow, ChosenRow, DependenciesRow, EventRow, ListingRow, OfferRow, PairRow, SnapshotRow, TABLES,
+        ToolRow,
     },
     snapshots::{Numbering, SnapshotWriters},
 };
@@ -116,17 +117,20 @@ impl TableUpdate {
         serde_json::from_str(self.catalog().memo.as_ref()?.as_str()).ok()
     }
 
-    /// `chosen` and `pairs` replace the earlier ones: any new snapshot can change them.
+    /// `chosen`, `pairs` and `events` replace the earlier ones: any new snapshot can change them.
     pub fn commit(
         mut self,
         chosen: Vec<ChosenRow>,
-        pairs: Vec<PairRow>,
+        mut pairs: Vec<PairRow>,
+        events: Vec<EventRow>,
         memo: &impl Serialize,
     ) -> Result<()> {
         self.add_dependencies()?;
         self.replace(self.snapshot_rows())?;
         self.replace(chosen)?;
+        self.mark_repeats(&mut pairs)?;
         self.replace(pairs)?;
+        self.replace(events)?;
         let mut catalog = std::mem::take(&mut *self.catalog());
         catalog.parts.extend(self.writers.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?);
         for (table, no_rows) in TABLES {

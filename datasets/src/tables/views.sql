@@ -23,6 +23,21 @@ FROM stored.chosen JOIN stored.outcomes USING (capture_id) WHERE is_latest;
 CREATE OR REPLACE VIEW stored.versions AS
 FROM stored.chosen JOIN stored.outcomes USING (capture_id) WHERE NOT is_latest;
 
+CREATE OR REPLACE VIEW drift AS
+SELECT pair_id || change_key AS change_id, server, ecosystem, from_target, to_target, from_snapshot_id,
+  to_snapshot_id, changed_at, tool, pointer, change, "before", "after", from_target = to_target AS silent,
+  from_dependency,
+  CASE WHEN NOT alerts AND (is_repeat OR from_dependency OR from_launch) THEN 'info' ELSE severity END AS severity,
+  alerts AS rug_pull,
+  reason || note
+    || CASE WHEN is_repeat THEN ' Another version already raised this alert.' WHEN alerts THEN span ELSE '' END AS reason
+FROM (
+  SELECT *, rug_pull AND contains(repeats, alert) AS is_repeat,
+    rug_pull AND NOT is_repeat AND (has_alarm OR NOT from_launch) AS alerts
+  FROM stored.pairs JOIN stored.changes USING (from_offer, to_offer))
+UNION ALL BY NAME
+SELECT *, from_target = to_target AS silent FROM stored.events;
+
 CREATE OR REPLACE MACRO stored.captures_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, version, published_at, captured_at, carried_forward, status, reason,
   missing_env, truncated, tool_count, prerelease, instructions, protocol_version, known_fields, launch, attempts,
@@ -75,9 +90,3 @@ CREATE OR REPLACE VIEW resources AS
 SELECT snapshot_id, target, server, ecosystem, kind = 'template' AS is_template, item_index AS resource_index, uri,
   name, title, description, definition
 FROM stored.every JOIN stored.offer_items USING (offer_hash) WHERE kind <> 'prompt';
-
-CREATE OR REPLACE VIEW drift AS
-SELECT pair_id || change_key AS change_id, server, ecosystem, from_target, to_target, from_snapshot_id,
-  to_snapshot_id, changed_at, tool, pointer, change, "before", "after", from_target = to_target AS silent, severity,
-  rug_pull, reason
-FROM stored.pairs JOIN stored.changes USING (from_offer, to_offer);

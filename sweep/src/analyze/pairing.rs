@@ -54,5 +54,11 @@ fn pair(
         changed_at,
         from_offer: from.offer.clone(),
         to_offer: to.offer.clone(),
+        from_dependency: false,
+        from_launch: false,
+        superseded: false,
+        note: String::new(),
+        span: String::new(),
+        repeats: String::new(),
     })
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use toolsweep_datasets::{
-    DataFolder, Record, Result,
+    DataFolder, DriftRow, Record, Result,
     tables::{HintCounts, OfferSummary},
 };
 use toolsweep_model::{Finding, Scores, Severity, Status};
@@ -18,6 +18,11 @@ pub struct ServerResult {
     /// At most five findings: alarms first, then by severity.
     pub worst: Vec<Finding>,
     pub hints: HintCounts,
+}
+
+/// The rows of `drift` that this snapshot brought, oldest first. `analyze` must have seen it.
+pub fn changes_of_snapshot(folder: &DataFolder, snapshot_id: &str) -> Result<Vec<DriftRow>> {
+    folder.drift_brought_by(snapshot_id)
 }
 
 /// Sorted by target. It runs no rule, so `analyze` must have seen the snapshot.
