@@ -2,7 +2,7 @@
 
 use crate::{
     Rule,
-    rules::{annotation, drift, injection, schema, steering},
+    rules::{annotation, drift, injection, schema, steering, supply_chain},
 };
 
 static RULES: &[Rule] = &[
@@ -41,6 +41,10 @@ static RULES: &[Rule] = &[
     drift::pin_mismatch::RULE,
     drift::unstable_listing::RULE,
     drift::rug_pull::RULE,
+    supply_chain::artifact_replaced::RULE,
+    supply_chain::install_script_added::RULE,
+    supply_chain::publisher_changed::RULE,
+    supply_chain::new_destination::RULE,
 ];
 
 pub fn rules() -> &'static [Rule] {

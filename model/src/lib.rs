@@ -27,7 +27,7 @@ pub use launch::{Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOv
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
 pub use offer::Offer;
 pub use raw::Raw;
-pub use release::{Release, Releases};
+pub use release::{OwnCode, Publisher, Release, Releases, Usage};
 pub use secret::{Registries, Registry, Secret, looks_secret, redact};
 pub use status::Status;
 pub use target::{Ecosystem, Endpoint, Identity, Package, Target, TargetError};

@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// One published version of a package, as its registry describes it.
+/// One published version of a package, as its registry and its files describe it. `None` is unknown, not absent.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Release {
@@ -17,6 +17,48 @@ pub struct Release {
     pub requires_python: Option<String>,
     /// It was the registry's latest when it was planned.
     pub was_latest: bool,
+    pub publisher: Option<Publisher>,
+    /// The registry holds a provenance statement for each file. It is not verified.
+    pub attested: Option<bool>,
+    /// PyPI has no wheel, so installing it runs its build.
+    pub source_only: Option<bool>,
+    /// Event to command, by npm's metadata, which need not agree with the archive.
+    pub install_scripts: Option<BTreeMap<String, String>>,
+    /// Known once it has been installed.
+    pub own_code: Option<OwnCode>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Publisher {
+    Account(String),
+    /// The CI service of trusted publishing.
+    Trusted(String),
+}
+
+/// What a package's own files say, read as text.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct OwnCode {
+    /// An npm event or a `.pth` file, to what it runs.
+    pub install_scripts: BTreeMap<String, String>,
+    /// Hosts and e-mail addresses, each with its strongest use. Each use has a cap of its own.
+    pub destinations: BTreeMap<String, Usage>,
+    /// A digest of the destinations past a cap, so that a change among them still shows.
+    pub overflow: BTreeMap<Usage, String>,
+    /// There was more code than is read.
+    pub truncated: bool,
+}
+
+/// How code uses a host or an e-mail address, weakest first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Usage {
+    /// In prose, or as a link to documentation or a schema.
+    Mention,
+    Value,
+    /// Mail or data is sent to it.
+    Recipient,
 }
 
 /// All versions of a package, oldest first by publication.

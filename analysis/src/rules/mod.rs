@@ -50,6 +50,13 @@ pub mod steering {
     pub mod tool_shadowing;
 }
 
+pub mod supply_chain {
+    pub mod artifact_replaced;
+    pub mod install_script_added;
+    pub mod new_destination;
+    pub mod publisher_changed;
+}
+
 /// What nearly every rule needs.
 mod prelude {
     pub(crate) use toolsweep_model::{Category, Severity, Tool};

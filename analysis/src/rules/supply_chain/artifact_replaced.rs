@@ -1,0 +1,21 @@
+use toolsweep_model::{Change, Release};
+
+use crate::{releases::change, rules::prelude::*};
+
+pub const RULE: Rule = Rule {
+    id: "artifact-replaced",
+    category: Category::SupplyChain,
+    severity: Severity::High,
+    summary: "A published version now has other bytes.",
+    why: "Whoever reviewed or pinned this version gets code that they have not seen. A wheel that is added \
+        later, and a hash of another algorithm, are left alone.",
+    fix: "Do not install it until the registry or the publisher explains. Publish a fix as a new version.",
+    example: "",
+    check: Check::Elsewhere,
+};
+
+pub fn changes(before: &Release, after: &Release) -> Option<Change> {
+    let hashes = |release: &Release| Some(Vec::from_iter(release.artifacts.values().cloned()).join(" "));
+    (before.version == after.version && after.replaces_artifact_of(before))
+        .then(|| change(&RULE, Severity::High, hashes(before), hashes(after), RULE.summary))
+}
