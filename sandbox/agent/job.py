@@ -47,6 +47,7 @@ class Installed(TypedDict):
     readme: str
     extras: list[str]
     has_install_scripts: bool
+    own_scripts: dict[str, str]
 
 
 class InstallError(Exception):

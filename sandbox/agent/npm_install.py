@@ -57,6 +57,7 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         readme=read_inside(tree, min(readmes, key=lambda path: len(path.name)), 100_000) if readmes else "",
         extras=[],
         has_install_scripts=any(has_install_script(folder, found) for folder, found in packages),
+        own_scripts=install_scripts(root, manifest),
     )
     return installed, list(own_files(root))
 
@@ -105,6 +106,14 @@ def has_install_script(folder: Path, manifest: dict[str, Any]) -> bool:
         any(name in table(manifest, "scripts") for name in INSTALL_SCRIPTS)
         or (folder / "binding.gyp").exists()
     )
+
+
+def install_scripts(root: Path, manifest: dict[str, Any]) -> dict[str, str]:
+    scripts = table(manifest, "scripts")
+    found = {event: str(scripts[event]).strip() for event in INSTALL_SCRIPTS if scripts.get(event)}
+    if (root / "binding.gyp").exists():
+        found.setdefault("install", "node-gyp rebuild")
+    return found
 
 
 def own_files(root: Path) -> Iterator[Path]:

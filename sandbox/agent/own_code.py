@@ -1,14 +1,18 @@
-"""Reads a package's own source as text, for what it may ask of its environment."""
+"""Reads a package's own source as text, for what it asks of its environment and where it sends data."""
 
 import re
 from pathlib import Path
 
+from destinations import Destinations, digest
 from job import read_inside
 
 SOURCE_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts"}
 NOT_SHIPPED = re.compile(r"(^|/)(tests?|__tests__|examples?|docs?)/|\.(test|spec|d)\.\w+$|(^|/)test_\w+\.py$")
 MAX_SOURCE_BYTES = 32 << 20
 MAX_NAMES = 300
+MAX_SEARCHED_BYTES = 128 << 20
+MAX_SCRIPTS = 10
+MAX_COMMAND = 300
 
 ENV_READ = re.compile(
     r"""(?:env\.|env\[["'`]|environ\[["']|environ\.get\(\s*["']|getenv\(\s*["']|envvar=["']"""
@@ -30,3 +34,38 @@ def scan(tree: Path, files: list[Path]) -> dict[str, object]:
         if budget <= 0:
             break
     return {"env_in_source": list(names)[:MAX_NAMES]}
+
+
+def describe(root: Path, files: list[Path], scripts: dict[str, str]) -> dict[str, object]:
+    """The facts that are compared between releases."""
+    destinations = Destinations()
+    budget = MAX_SEARCHED_BYTES
+    for path in sorted(files):
+        if NOT_SHIPPED.search(str(path.relative_to(root))):
+            continue
+        shebang = "" if path.suffix else read_inside(root, path, 100).partition("\n")[0]
+        if path.suffix in SOURCE_SUFFIXES or shebang.startswith("#!"):
+            text = read_inside(root, path, budget)
+            budget -= len(text)
+            destinations.read(text, is_python=path.suffix == ".py" or "python" in shebang)
+        if budget <= 0:
+            break
+    return {"install_scripts": bounded(scripts), "truncated": budget <= 0, **destinations.summary()}
+
+
+def bounded(scripts: dict[str, str]) -> dict[str, str]:
+    """What is cut leaves its digest, so that a change there still shows."""
+    ordered = sorted(scripts.items())
+    kept = dict(ordered[:MAX_SCRIPTS])
+    if rest := ordered[MAX_SCRIPTS:]:
+        kept["others"] = "\n".join(command for _, command in rest)
+    return {
+        printable(name): printable(command[:MAX_COMMAND])
+        + (f"… ({digest(command)})" if len(command) > MAX_COMMAND else "")
+        for name, command in kept.items()
+    }
+
+
+def printable(text: str) -> str:
+    """A lone surrogate is not valid in the answer's JSON."""
+    return text.encode(errors="replace").decode()

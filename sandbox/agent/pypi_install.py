@@ -43,9 +43,19 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         readme=readme,
         extras=re.findall(r"(?m)^Provides-Extra: *([A-Za-z0-9][\w.-]*)$", headers),
         has_install_scripts=False,
+        own_scripts=dict(startup_hooks(tree, site, own_files)),
     )
     add_bytecode(job, site, own_files)
     return installed, own_files
+
+
+def startup_hooks(tree: Path, site: Path, own_files: list[Path]) -> Iterator[tuple[str, str]]:
+    """Python runs a `.pth` file's import lines whenever it starts."""
+    for path in own_files:
+        if path.suffix == ".pth" and path.parent == site:
+            lines = read_inside(tree, path, 32 << 20).splitlines()
+            if imports := [line for line in lines if line.startswith(("import ", "import\t"))]:
+                yield path.name, "\n".join(imports)
 
 
 def split_name(dist_info: Path) -> tuple[str, str]:

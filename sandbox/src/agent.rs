@@ -44,6 +44,7 @@ pub async fn call<T: DeserializeOwned>(
 ) -> Result<Option<T>, Error> {
     let files = files!(
         "bytecode.py",
+        "destinations.py",
         "fetch.py",
         "job.py",
         "npm_install.py",

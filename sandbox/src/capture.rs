@@ -49,9 +49,11 @@ impl Sandbox {
         };
         reading.redact(&job.given.secrets());
         let install = verdict.launch.as_ref().map(|launch| Install::of(job, launch));
+        // Any install shows the package's own files, whether or not it then started.
+        let own_code = installs.first().map(|found| found.contents.own_code.clone());
         let installed = installs.into_iter().find(|found| Some(&found.install) == install.as_ref());
         let provenance = Provenance {
-            release: job.release.clone(),
+            release: Release { own_code, ..job.release.clone() },
             image: Some(self.image.digest.clone()),
             launch_override: job.given.fingerprint(),
             launch: verdict.launch.filter(|_| reading.offer.is_some()),

@@ -57,6 +57,13 @@ pub(crate) async fn fetch(
     }
 }
 
+/// Mirrors strip provenance, so its lack says something only beside a version that has it.
+fn forget_unreported_provenance(releases: &mut [Release]) {
+    if !releases.iter().any(|release| release.attested == Some(true)) {
+        releases.iter_mut().for_each(|release| release.attested = None);
+    }
+}
+
 /// The release that the package names, or the latest if it names none.
 pub fn find_release<'a>(releases: &'a Releases, package: &Package) -> Option<&'a Release> {
     let wanted = package.version().or(releases.latest.as_deref())?;
@@ -81,4 +88,24 @@ pub(crate) fn version_order(version: &str) -> impl Ord + use<> {
     let core = version.split('+').next().unwrap_or(version);
     let (release, prerelease) = core.split_once('-').unwrap_or((core, ""));
     (numbers(release), prerelease.is_empty(), numbers(prerelease), version.to_owned())
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn missing_provenance_counts_only_where_the_registry_reports_any() {
+        let attested = |releases: Releases| Vec::from_iter(releases.all.iter().map(|found| found.attested));
+        for (is_reported, expected) in [(true, [Some(true), Some(false)]), (false, [None, None])] {
+            let dist = json!({"attestations": is_reported.then(|| json!({"url": "statement"}))});
+            let document = json!({"versions": {"1.0.0": {"dist": dist}, "1.0.1": {"dist": {}}}});
+            assert_eq!(attested(npm::parse(&document.to_string()).unwrap()), expected);
+            let first = json!({"filename": "a-1.tar.gz", "provenance": is_reported.then_some("statement")});
+            let page = json!({"files": [first, {"filename": "a-2.tar.gz"}]});
+            assert_eq!(attested(pypi::releases("a", pypi::parse(&page.to_string()).unwrap())), expected);
+        }
+    }
 }

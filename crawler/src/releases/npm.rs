@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
-use toolsweep_model::{Ecosystem, Package, Release, Releases};
+use toolsweep_model::{Ecosystem, Package, Publisher, Release, Releases, text::shorten};
 
-use super::version_order;
+use super::{forget_unreported_provenance, version_order};
 use crate::json::{Fields, parse_time};
 
 #[derive(Deserialize)]
@@ -22,8 +22,30 @@ struct Document<'a> {
 }
 
 #[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
 struct Manifest {
     dist: Value,
+    scripts: Value,
+    has_install_script: Value,
+    #[serde(rename = "_npmUser")]
+    user: Value,
+}
+
+impl Manifest {
+    /// Unknown where a mirror says that there are some, and not which.
+    fn install_scripts(&self) -> Option<BTreeMap<String, String>> {
+        let scripts: BTreeMap<_, _> = (["preinstall", "install", "postinstall"].into_iter())
+            .filter_map(|event| Some((event.to_owned(), shorten(self.scripts.text(event)?, 300))))
+            .collect();
+        (!scripts.is_empty() || self.has_install_script != true).then_some(scripts)
+    }
+
+    fn publisher(&self) -> Option<Publisher> {
+        // Private registries name accounts by e-mail address.
+        let name = |text: &str| shorten(text.split('@').next().unwrap_or_default(), 100);
+        let trusted = self.user.field("trustedPublisher").text("id").map(name).map(Publisher::Trusted);
+        trusted.or_else(|| self.user.text("name").map(name).map(Publisher::Account))
+    }
 }
 
 pub(super) fn parse(json: &str) -> Result<Releases, String> {
@@ -35,16 +57,23 @@ pub(super) fn parse(json: &str) -> Result<Releases, String> {
     let mut all: Vec<_> = (document.versions.into_iter().flatten())
         .filter(|(version, _)| is_safe_version(version))
         .map(|(version, manifest)| {
-            let Manifest { dist } = serde_json::from_str(manifest.get()).unwrap_or_default();
+            let manifest: Option<Manifest> = serde_json::from_str(manifest.get()).ok();
+            let install_scripts = manifest.as_ref().and_then(Manifest::install_scripts);
+            let manifest = manifest.unwrap_or_default();
+            let dist = &manifest.dist;
             Release {
+                install_scripts,
+                publisher: manifest.publisher(),
+                attested: dist.is_object().then(|| dist.field("attestations").is_object()),
                 published_at: document.time[&version].as_str().and_then(parse_time),
-                artifacts: hash(&dist).map(|hash| (file_name(&dist, &version), hash)).into_iter().collect(),
+                artifacts: hash(dist).map(|hash| (file_name(dist, &version), hash)).into_iter().collect(),
                 prerelease: version.split('+').next().is_some_and(|core| core.contains('-')),
                 version,
                 ..Release::default()
             }
         })
         .collect();
+    forget_unreported_provenance(&mut all);
     all.sort_by_cached_key(|release| (release.published_at, version_order(&release.version)));
     let tagged = all.iter().find(|release| document.tags.text("latest") == Some(&release.version));
     let highest = || all.iter().max_by_key(|release| (!release.prerelease, version_order(&release.version)));

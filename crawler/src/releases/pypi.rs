@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::Value;
 use toolsweep_model::{Ecosystem, Package, Release, Releases};
 
+use super::forget_unreported_provenance;
 use crate::{
     html,
     json::{Fields, parse_time},
@@ -20,6 +21,7 @@ pub(super) struct File {
     hash: Option<String>,
     uploaded_at: Option<Timestamp>,
     yanked: bool,
+    attested: bool,
     requires_python: Option<String>,
 }
 
@@ -51,6 +53,7 @@ fn json_file(file: &Value) -> Option<File> {
         hash: hash.and_then(|(algorithm, digest)| Some(format!("{algorithm}:{}", digest.as_str()?))),
         uploaded_at: file.time("upload-time"),
         yanked: file.field("yanked") == true || file.field("yanked").is_string(),
+        attested: file.text("provenance").is_some(),
         requires_python: file.text("requires-python").map(str::to_owned),
     })
 }
@@ -64,6 +67,7 @@ fn html_file(link: &html::Link) -> Option<File> {
         hash: hash.map(|(algorithm, digest)| format!("{algorithm}:{digest}")),
         uploaded_at: link.attribute("data-upload-time").as_deref().and_then(parse_time),
         yanked: link.attribute("data-yanked").is_some(),
+        attested: link.attribute("data-provenance").is_some_and(|url| !url.is_empty()),
         requires_python: link.attribute("data-requires-python").filter(|range| !range.is_empty()),
     })
 }
@@ -79,11 +83,14 @@ pub(super) fn releases(project: &str, files: Vec<File>) -> Releases {
             ..Release::default()
         });
         release.withdrawn &= file.yanked;
+        release.attested = Some(release.attested.unwrap_or(true) && file.attested);
+        release.source_only = Some(release.source_only.unwrap_or(true) && !file.name.ends_with(".whl"));
         release.published_at = release.published_at.into_iter().chain(file.uploaded_at).min();
         release.requires_python = release.requires_python.take().or(file.requires_python);
         release.artifacts.extend(file.hash.map(|hash| (file.name, hash.to_ascii_lowercase())));
     }
     let mut all: Vec<_> = by_version.into_values().collect();
+    forget_unreported_provenance(&mut all);
     // Like pip, take a prerelease only where there is nothing else.
     let latest = all.iter().filter(|release| !release.withdrawn).max_by_key(|release| !release.prerelease);
     let latest = latest.map(|release| release.version.clone());

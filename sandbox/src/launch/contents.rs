@@ -1,5 +1,5 @@
 use serde::Deserialize;
-use toolsweep_model::text::words;
+use toolsweep_model::{OwnCode, text::words};
 
 /// What the fetch container found in an installed package.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -11,6 +11,7 @@ pub struct Contents {
     pub has_install_scripts: bool,
     /// Variables that its own source reads. One that ends in `_` is a settings prefix.
     pub env_in_source: Vec<String>,
+    pub own_code: OwnCode,
 }
 
 #[derive(Debug, Clone, Deserialize)]
