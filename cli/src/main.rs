@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod commands;
 mod exit;
+mod news;
 mod output;
 mod progress;
 mod targets;

@@ -11,6 +11,7 @@ mod reference;
 mod sarif;
 mod text;
 mod unverified;
+mod words;
 
 pub use claims::Claims;
 pub use fix_prompt::fix_prompt;
@@ -20,6 +21,7 @@ pub use outcome::{Checked, Difference, Entry, Hidden, Report, SourceLine, StaleS
 pub use reference::{rules_json, rules_markdown, rules_text};
 pub use sarif::sarif;
 pub use text::{TextOptions, text};
+pub use words::{Segment, word_difference};
 
 pub fn count(number: usize, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

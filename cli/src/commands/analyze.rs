@@ -5,6 +5,7 @@ use toolsweep_sweep::{Analyzed, analyze};
 use super::{
     Context,
     judge_args::{JudgeArgs, judge_snapshots},
+    off_thread,
 };
 use crate::{
     exit::Exit,
@@ -25,7 +26,6 @@ pub async fn run(args: JudgeArgs, context: &Context<'_>) -> anyhow::Result<Exit>
     Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()).max(judged))
 }
 
-/// On a thread of its own, so that Ctrl-C is still heard.
 pub async fn update_tables(
     folder: &DataFolder,
     lock: &WriteLock,
@@ -33,9 +33,7 @@ pub async fn update_tables(
     context: &Context<'_>,
 ) -> anyhow::Result<Analyzed> {
     let (folder, lock) = (folder.clone(), lock.clone());
-    let (done, result) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || done.send(analyze(&folder, &lock, &verdicts)));
-    let analyzed = result.await??;
+    let analyzed = off_thread(move || Ok(analyze(&folder, &lock, &verdicts)?)).await?;
     analyzed.damage.iter().for_each(|damage| context.reporter.line(&format!("warning: {damage}")));
     Ok(analyzed)
 }

@@ -4,8 +4,10 @@ mod analyze;
 mod capture;
 mod check;
 mod crawl;
+mod diff;
 mod doctor;
 mod image;
+mod import;
 mod judge_args;
 pub mod launch_args;
 mod rules;
@@ -36,6 +38,10 @@ pub enum Command {
     Capture(capture::Args),
     /// Check servers, saved tool lists or source code: findings and scores
     Check(Box<check::Args>),
+    /// Show what changed between two targets
+    Diff(diff::Args),
+    /// Store tool lists that were captured elsewhere
+    Import(import::Args),
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Run all checks over all snapshots, and write the Parquet tables
@@ -45,6 +51,15 @@ pub enum Command {
     /// Manage the runtime image
     #[command(subcommand)]
     Image(image::Command),
+}
+
+/// On a thread of its own, so that Ctrl-C is still heard.
+async fn off_thread<T: Send + 'static>(
+    work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
+) -> anyhow::Result<T> {
+    let (done, result) = tokio::sync::oneshot::channel();
+    std::thread::spawn(move || drop(done.send(work())));
+    result.await?
 }
 
 pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit> {
@@ -61,6 +76,8 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Crawl(args) => crawl::run(args, context).await,
         Command::Capture(args) => capture::run(args, context).await,
         Command::Check(args) => check::run(*args, context).await,
+        Command::Diff(args) => diff::run(args, context).await,
+        Command::Import(args) => import::run(args, context).await,
         Command::Rules(args) => rules::run(args, context),
         Command::Analyze(args) => analyze::run(args, context).await,
         Command::Doctor => doctor::run(context).await,

@@ -4,7 +4,7 @@ use toolsweep_crawler::{Source, parse_targets, read_targets_file};
 use toolsweep_datasets::{DataFolder, STARTER};
 use toolsweep_judge::Verdicts;
 use toolsweep_model::{Status, Target};
-use toolsweep_sweep::{Request, Versions, Wanted, snapshot_results};
+use toolsweep_sweep::{Outbox, Request, Versions, Wanted, Webhook, changes_of_snapshot, snapshot_results};
 
 use super::{
     Context,
@@ -13,8 +13,10 @@ use super::{
     judge_args::{JudgeArgs, judge_snapshots},
 };
 use crate::{
+    check::FailOn,
     exit::Exit,
-    output::{self, summary::Summary},
+    news,
+    output::{self, count, summary::Summary},
 };
 
 #[derive(clap::Args)]
@@ -40,26 +42,62 @@ pub struct Args {
     /// Capture a latest version again after this many days, as its dependencies move; 0 is now
     #[arg(long, default_value_t = 7, value_name = "DAYS")]
     recheck: u32,
+    /// Exit 1 if something at this severity or above is new since a server's last good capture
+    #[arg(long, default_value = "none", value_name = "SEVERITY")]
+    fail_on: FailOn,
+    /// POST each rug pull, and each other change at high or above, to this address, once
+    #[arg(long, env = "TOOLSWEEP_WEBHOOK", hide_env_values = true, value_name = "URL")]
+    webhook: Option<String>,
     #[command(flatten)]
     judge: JudgeArgs,
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let judge = args.judge.judge()?;
+    // CI sets a secret that it lacks to nothing.
+    let address = args.webhook.as_deref().filter(|address| !address.is_empty());
+    let webhook = address.map(|address| Webhook::new(address, context.global.timeout())).transpose()?;
+    let FailOn(fail_on) = args.fail_on;
     let request = args.into_request()?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
     let mut verdicts = Verdicts::open(folder.path())?;
+    let outbox = webhook.as_ref().map(|_| Outbox::open(&folder, &lock)).transpose()?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
     let snapshots = std::slice::from_ref(&swept.snapshot);
     let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut verdicts, context).await?;
     update_tables(&folder, &lock, verdicts, context).await?;
     let results = snapshot_results(&folder, &swept.snapshot.id)?;
-    let summary = Summary::new(&swept, &results);
+    let changes = changes_of_snapshot(&folder, &swept.snapshot.id)?;
+    let summary = Summary::new(&swept, &results, &changes);
     output::print(context, &summary, || summary.lines(context.global.data()))?;
+    let mut exit = judged;
+    if let Some((webhook, mut outbox)) = webhook.zip(outbox) {
+        exit = exit.max(send_alerts(&webhook, &mut outbox, context).await?);
+    }
+    if let Some(least) = fail_on
+        && let new @ 1.. = news::count_at(least, &folder, &swept.snapshot.id, &results, &changes)?
+    {
+        context.reporter.line(&format!("failed: {new} new at {least} or above"));
+        exit = exit.max(Exit::Findings);
+    }
     let nothing_worked =
         !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError);
-    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)).max(judged))
+    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)).max(exit))
+}
+
+async fn send_alerts(webhook: &Webhook, outbox: &mut Outbox, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let delivery = webhook.deliver(outbox).await?;
+    if delivery.sent > 0 {
+        context.reporter.line(&format!("sent {} to the webhook", count(delivery.sent, "alert")));
+    }
+    if let Some(problem) = &delivery.problem {
+        let owed = count(delivery.owed, "alert");
+        context.reporter.line(&format!(
+            "warning: the webhook did not take {owed}: {problem}. The next sweep tries again"
+        ));
+    }
+    Ok(Exit::Incomplete.when(delivery.problem.is_some()))
 }
 
 impl Args {

@@ -1,9 +1,13 @@
 //! Results on stdout.
 
+pub mod changes;
 pub mod server;
 pub mod summary;
 
-use std::io::{self, BufWriter, ErrorKind, StdoutLock, Write};
+use std::{
+    collections::BTreeMap,
+    io::{self, BufWriter, ErrorKind, StdoutLock, Write},
+};
 
 use serde::Serialize;
 use toolsweep_model::{Status, text::printable};
@@ -27,6 +31,16 @@ pub fn to_stdout(write: impl FnOnce(&mut BufWriter<StdoutLock>) -> io::Result<()
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         other => other,
     }
+}
+
+fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
+    let mut counts = BTreeMap::new();
+    items.for_each(|item| *counts.entry(item).or_default() += 1);
+    counts
+}
+
+fn listed(counts: &BTreeMap<impl std::fmt::Display, usize>) -> String {
+    counts.iter().map(|(what, number)| format!("{number} {what}")).collect::<Vec<_>>().join(", ")
 }
 
 pub fn outcome(status: Status, tool_count: Option<usize>, reason: Option<&str>) -> String {

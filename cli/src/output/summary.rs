@@ -3,20 +3,25 @@
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
 use serde::Serialize;
-use toolsweep_model::{Crawl, ListingStatus, Status, text::shorten};
+use toolsweep_datasets::DriftRow;
+use toolsweep_model::{Crawl, ListingStatus, Severity, Status, text::shorten};
 use toolsweep_sweep::{ServerResult, Swept};
 
 use super::{
-    count, outcome,
+    changes, count, listed, outcome,
     server::{Server, finding_line},
+    tally,
 };
 
 const SHOWN: usize = 8;
+/// Of the changes below `high`. Alerts are all shown.
+const CHANGE_LINES: usize = 30;
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
     snapshot_id: &'a str,
     complete: bool,
+    changes: &'a [DriftRow],
     sources: Vec<SourceSummary<'a>>,
     statuses: BTreeMap<Status, usize>,
     adoption: Adoption,
@@ -45,16 +50,6 @@ struct Adoption {
     tools_with_sdk_defaults: usize,
 }
 
-fn tally<T: Ord>(items: impl Iterator<Item = T>) -> BTreeMap<T, usize> {
-    let mut counts = BTreeMap::new();
-    items.for_each(|item| *counts.entry(item).or_default() += 1);
-    counts
-}
-
-fn listed(counts: &BTreeMap<impl std::fmt::Display, usize>) -> String {
-    counts.iter().map(|(what, number)| format!("{number} {what}")).collect::<Vec<_>>().join(", ")
-}
-
 impl<'a> From<&'a Crawl> for SourceSummary<'a> {
     fn from(crawl: &'a Crawl) -> Self {
         Self {
@@ -78,7 +73,7 @@ impl SourceSummary<'_> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(swept: &'a Swept, results: &'a [ServerResult]) -> Self {
+    pub fn new(swept: &'a Swept, results: &'a [ServerResult], changes: &'a [DriftRow]) -> Self {
         let mut adoption = Adoption::default();
         for ServerResult { record, hints, .. } in results.iter().filter(|result| result.record.is_good()) {
             adoption.captures += 1;
@@ -90,6 +85,7 @@ impl<'a> Summary<'a> {
         Self {
             snapshot_id: &swept.snapshot.id,
             complete: swept.snapshot.complete,
+            changes,
             sources: swept.crawls.iter().map(SourceSummary::from).collect(),
             statuses: tally(results.iter().map(|result| result.record.status)),
             adoption,
@@ -98,10 +94,30 @@ impl<'a> Summary<'a> {
         }
     }
 
+    fn news(&self) -> Vec<String> {
+        if self.changes.is_empty() {
+            return Vec::new();
+        }
+        let (alerts, others): (Vec<_>, Vec<_>) =
+            self.changes.iter().cloned().partition(|row| row.rug_pull || row.severity >= Severity::High);
+        let mut rest = changes::lines(&others, false);
+        if rest.len() > CHANGE_LINES {
+            rest.truncate(CHANGE_LINES);
+            rest.push(format!(
+                "… {} below high in all: see `toolsweep history SERVER`",
+                count(others.len(), "change")
+            ));
+        }
+        let body = changes::lines(&alerts, false).into_iter().chain(rest);
+        let body = body.map(|line| format!("  {line}").trim_end().to_owned());
+        ["New since the last sweep".to_owned()].into_iter().chain(body).chain([String::new()]).collect()
+    }
+
     pub fn lines(&self, data: &Path) -> Vec<String> {
         let incomplete =
             if self.complete { "" } else { " is INCOMPLETE: run the same command again for the rest" };
-        let mut lines = vec![format!("Snapshot {}{incomplete}", self.snapshot_id)];
+        let mut lines = self.news();
+        lines.push(format!("Snapshot {}{incomplete}", self.snapshot_id));
         lines.extend(self.sources.iter().map(|source| format!("  {}", source.line())));
         lines.push(format!("  {}: {}", count(self.results.len(), "target"), listed(&self.statuses)));
 

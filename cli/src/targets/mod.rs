@@ -13,6 +13,17 @@ use self::plan::{Plan, Scope};
 use crate::commands::{Context, launch_args::LaunchArgs};
 
 const HEADING: &str = "Targets";
+pub const TOOL_FIELDS: [&str; 9] = [
+    "name",
+    "title",
+    "description",
+    "inputSchema",
+    "outputSchema",
+    "annotations",
+    "icons",
+    "execution",
+    "_meta",
+];
 
 /// One server to check.
 pub struct Subject {
@@ -35,7 +46,7 @@ pub struct TargetArgs {
     run_local: bool,
     /// The tool fields that saved lists kept, such as name,description. Any other is unknown, not absent
     #[arg(long, value_delimiter = ',', value_name = "FIELD,…", help_heading = HEADING,
-        value_parser = ["name", "title", "description", "inputSchema", "outputSchema", "annotations", "icons", "execution", "_meta"])]
+        value_parser = TOOL_FIELDS)]
     fields: Vec<String>,
 }
 

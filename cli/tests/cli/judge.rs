@@ -48,7 +48,7 @@ fn reply(request: &Value, authorization: &str, number: usize) -> Response {
     Json(json!({"choices": [{"message": {"content": verdict.to_string()}}]})).into_response()
 }
 
-fn serve_tools(request: &Value, tools: &Value) -> Response {
+pub fn serve_tools(request: &Value, tools: &Value) -> Response {
     let (key, value) = match request["method"].as_str().unwrap() {
         _ if request.get("id").is_none() => return StatusCode::ACCEPTED.into_response(),
         "initialize" => ("result", json!({"protocolVersion": "2025-06-18", "capabilities": {"tools": {}}})),

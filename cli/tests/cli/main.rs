@@ -1,6 +1,7 @@
 //! The binary, as users run it: real Docker, real package clients, stand-in registries on loopback.
 
 mod check;
+mod drift;
 mod hostile;
 mod inputs;
 mod judge;
@@ -8,6 +9,7 @@ mod launches;
 mod machine;
 mod packages;
 mod resume;
+mod rug_pulls;
 mod sdks;
 mod statuses;
 mod sweeps;

@@ -1,0 +1,85 @@
+use std::path::PathBuf;
+
+use anyhow::{Context as _, bail};
+use jiff::Timestamp;
+use toolsweep_datasets::DataFolder;
+use toolsweep_inputs::{Input, parse_time};
+use toolsweep_judge::Verdicts;
+use toolsweep_sweep::{ForeignList, Import};
+
+use super::{Context, analyze::update_tables, off_thread};
+use crate::{
+    exit::Exit,
+    output::{self, count},
+    targets::TOOL_FIELDS,
+};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Saved tool lists; - is stdin
+    #[arg(value_name = "FILE", required = true)]
+    files: Vec<PathBuf>,
+    /// The target of a file's only list, and of lists that name none [default: the file's name]
+    #[arg(long = "as", value_name = "TARGET", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    target: Option<String>,
+    /// When the lists were captured. A line's own `at` wins [default: now]
+    #[arg(long, value_name = "DATE", value_parser = date)]
+    at: Option<Timestamp>,
+    /// The tool fields that the collector kept, such as name,description. Any other is unknown, not absent
+    #[arg(long, value_delimiter = ',', value_name = "FIELD,…", value_parser = TOOL_FIELDS)]
+    fields: Vec<String>,
+}
+
+fn date(text: &str) -> Result<Timestamp, &'static str> {
+    parse_time(text).ok_or("write 2026-01-31 or 2026-01-31T12:00:00Z")
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let data = context.global.data().to_owned();
+    let (folder, lock, verdicts, imported) = off_thread(move || {
+        let import = Import::new(args.read()?)?;
+        let folder = DataFolder::create(data)?;
+        let (lock, verdicts) = (folder.lock()?, Verdicts::open(folder.path())?);
+        let imported = import.store(&folder, &lock)?;
+        Ok((folder, lock, verdicts, imported))
+    })
+    .await?;
+    let analyzed = update_tables(&folder, &lock, verdicts, context).await?;
+    output::print(context, &imported, || {
+        let (lists, snapshots) =
+            (count(imported.imported, "list"), count(imported.snapshots.len(), "snapshot"));
+        vec![format!("Imported {lists} as {snapshots}; {} already there", imported.already_imported)]
+    })?;
+    Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
+}
+
+impl Args {
+    fn read(&self) -> anyhow::Result<Vec<ForeignList>> {
+        let (now, mut all) = (Timestamp::now(), Vec::new());
+        for file in &self.files {
+            let path = file.display();
+            let input = toolsweep_inputs::read(file).with_context(|| format!("cannot read {path}"))?;
+            let Input::Lists(lists) = input else {
+                bail!("{path} is a client's config, and holds no tool list: use `toolsweep check`")
+            };
+            let is_single = lists.len() == 1;
+            for (index, mut list) in lists.into_iter().enumerate() {
+                if self.target.is_some() && (is_single || list.target.is_none()) {
+                    list.target.clone_from(&self.target);
+                }
+                if let Some(offer) = list.reading.offer.as_mut().filter(|_| !self.fields.is_empty()) {
+                    let kept = TOOL_FIELDS.map(String::from).into_iter();
+                    offer.known_fields = Some(kept.filter(|field| self.fields.contains(field)).collect());
+                }
+                let label = if is_single { path.to_string() } else { format!("{path}#{}", index + 1) };
+                all.push(ForeignList {
+                    origin: format!("{path}:{}", list.line),
+                    is_dated: list.at.or(self.at).is_some(),
+                    is_named: list.target.is_some(),
+                    capture: list.into_capture(&label, self.at.unwrap_or(now)),
+                });
+            }
+        }
+        Ok(all)
+    }
+}

@@ -1,0 +1,36 @@
+//! What `sweep --fail-on` counts: only what is new since each server's last good capture.
+
+use toolsweep_datasets::{DataFolder, DriftRow};
+use toolsweep_model::{Identity, Severity};
+use toolsweep_sweep::ServerResult;
+
+/// The snapshot's changes, and the findings of servers that have no good capture to compare with.
+pub fn count_at(
+    least: Severity,
+    folder: &DataFolder,
+    snapshot_id: &str,
+    results: &[ServerResult],
+    changes: &[DriftRow],
+) -> anyhow::Result<usize> {
+    let findings =
+        |result: &ServerResult| result.finding_counts.range(least..).map(|(_, n)| n).sum::<usize>();
+    let mut unseen = std::collections::HashMap::<_, Vec<_>>::new();
+    for result in results.iter().filter(|result| findings(result) > 0) {
+        unseen.entry(Identity::of(&result.record.target).server).or_default().push(result);
+    }
+    // Newest first: on most nights the last snapshot settles it.
+    for snapshot in folder.snapshots()?.iter().rev().filter(|snapshot| snapshot.id != snapshot_id) {
+        if unseen.is_empty() {
+            break;
+        }
+        for old in folder.tolerate(folder.records(&snapshot.id)).unwrap_or_default() {
+            if let Some(results) = unseen.get_mut(&Identity::of(&old.target).server) {
+                // A truncated list that comes again is no news either.
+                results.retain(|result| !old.is_good() && old.offer != result.record.offer);
+            }
+        }
+        unseen.retain(|_, results| !results.is_empty());
+    }
+    let first_findings: usize = unseen.into_values().flatten().map(findings).sum();
+    Ok(first_findings + changes.iter().filter(|row| row.severity >= least).count())
+}
