@@ -1,10 +1,15 @@
 //! Snapshots to tables: runs the rules on whatever the tables lack.
 
+mod events;
 mod history;
 mod judged;
 mod latest;
+mod lineage;
+mod listed;
 mod pairing;
 mod results;
+mod runs;
+mod timeline;
 
 use std::{
     cell::LazyCell,
@@ -19,6 +24,7 @@ use judged::Judged;
 pub use judged::offers_of;
 use rayon::prelude::*;
 pub use results::{ServerResult, changes_of_snapshot, snapshot_results};
+pub use timeline::{Period, timelines};
 use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, compare, score};
 use toolsweep_datasets::{
     DataFolder, Result as StoreResult, WriteLock,
@@ -68,7 +74,7 @@ pub fn analyze(folder: &DataFolder, lock: &WriteLock, verdicts: &Verdicts) -> St
     let pairs = pairing::pairs(&history, &update.wanted_offers());
     add_changes(folder, &update, &pairs)?;
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    update.commit(latest::chosen(&history), pairs, Vec::new(), &Memo { history, judged })?;
+    update.commit(latest::chosen(&history), pairs, events::events(&history), &Memo { history, judged })?;
     Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
 }
 
@@ -95,6 +101,9 @@ fn add_captures(
         added += usize::from(!update.has_captures(snapshot));
         for (record, capture_id) in records.iter().zip(update.add_captures(snapshot, &records)?) {
             history.learn(&snapshot.id, capture_id, record);
+        }
+        for crawl in folder.tolerate(folder.crawls(&snapshot.id)).into_iter().flatten() {
+            history.listed.learn(&snapshot.id, &crawl);
         }
     }
     Ok((history, added))

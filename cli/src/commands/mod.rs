@@ -6,6 +6,7 @@ mod check;
 mod crawl;
 mod diff;
 mod doctor;
+mod history;
 mod image;
 mod import;
 mod judge_args;
@@ -40,6 +41,8 @@ pub enum Command {
     Check(Box<check::Args>),
     /// Show what changed between two targets
     Diff(diff::Args),
+    /// One server's changes through the stored versions and snapshots
+    History(history::Args),
     /// Store tool lists that were captured elsewhere
     Import(import::Args),
     /// List the rules, or explain one
@@ -77,6 +80,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Capture(args) => capture::run(args, context).await,
         Command::Check(args) => check::run(*args, context).await,
         Command::Diff(args) => diff::run(args, context).await,
+        Command::History(args) => history::run(args, context).await,
         Command::Import(args) => import::run(args, context).await,
         Command::Rules(args) => rules::run(args, context),
         Command::Analyze(args) => analyze::run(args, context).await,

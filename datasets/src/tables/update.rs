@@ -73,6 +73,13 @@ pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
+impl DataFolder {
+    /// As `TableUpdate::memo`, for a reader.
+    pub fn tables_memo<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.catalog()?.memo?.as_str()).ok()
+    }
+}
+
 impl WriteLock {
     /// Builds on the tables, or starts anew where they are missing, damaged, or of other rules or layout.
     pub fn update_tables(&self, rules_version: u32) -> Result<TableUpdate> {

@@ -38,6 +38,16 @@ FROM (
 UNION ALL BY NAME
 SELECT *, from_target = to_target AS silent FROM stored.events;
 
+-- The changes that are findings too, of the capture that brought them and of each row that carries it forward.
+CREATE OR REPLACE VIEW stored.drift_findings AS
+SELECT target, captured_at, CASE WHEN in_release THEN change ELSE 'rug-pull' END AS rule,
+  CASE WHEN in_release THEN 'supply-chain' ELSE 'drift' END AS category, severity, d.reason AS message, tool,
+  coalesce(pointer, '') AS pointer, false AS in_key
+FROM (
+  SELECT *, change IN ('artifact-replaced', 'install-script-added', 'publisher-changed', 'new-destination') AS in_release
+  FROM drift WHERE rug_pull OR in_release) d
+JOIN stored.every ON snapshot_id = to_snapshot_id AND target = to_target;
+
 CREATE OR REPLACE MACRO stored.captures_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, version, published_at, captured_at, carried_forward, status, reason,
   missing_env, truncated, tool_count, prerelease, instructions, protocol_version, known_fields, launch, attempts,
@@ -54,7 +64,10 @@ FROM query_table(chosen) JOIN stored.offer_tools USING (offer_hash) JOIN stored.
 
 CREATE OR REPLACE MACRO stored.findings_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (offer_hash), NULL::VARCHAR AS file, NULL::BIGINT AS line
-FROM query_table(chosen) JOIN stored.findings f USING (offer_hash);
+FROM query_table(chosen) JOIN stored.findings f USING (offer_hash)
+UNION ALL BY NAME
+SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (target, captured_at)
+FROM query_table(chosen) JOIN stored.drift_findings f USING (target, captured_at);
 
 CREATE OR REPLACE MACRO stored.scores_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, o.score, o.coverage, o.quality,

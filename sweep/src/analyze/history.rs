@@ -5,11 +5,17 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolsweep_datasets::Record;
-use toolsweep_model::Identity;
+use toolsweep_model::{Identity, Release, Status};
+
+use super::{
+    listed::Listed,
+    runs::{self, Moment, Run, Setup},
+};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct History {
     targets: BTreeMap<String, TargetHistory>,
+    pub listed: Listed,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,7 +28,12 @@ pub(super) struct TargetHistory {
     /// The newest good record, or failing that the newest with any tools.
     pub with_tools: Option<Sighting>,
     /// The good captures in order of time, those with the same offer in a row as one.
-    pub runs: Vec<Run>,
+    pub runs: Vec<Run<String>>,
+    /// Every capture that says something about the server, and apart from them the first that does not.
+    pub states: Vec<Run<State>>,
+    pub unrun: Option<Run<State>>,
+    pub releases: Vec<Run<Release>>,
+    pub prerelease: bool,
 }
 
 /// The fields are in order of precedence.
@@ -34,24 +45,42 @@ pub(super) struct Sighting {
     pub carried_forward: bool,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Moment {
-    pub at: Timestamp,
-    pub snapshot_id: String,
+/// How a capture ended.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct State {
+    pub status: Status,
+    pub reason: Option<String>,
+    pub truncated: bool,
+    pub tool_count: Option<usize>,
+    pub missing_env: Vec<String>,
+    offer: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Run {
-    pub offer: String,
-    pub first: Moment,
-    pub last: Moment,
+impl State {
+    fn of(record: &Record) -> Self {
+        let Record { status, reason, truncated, tool_count, missing_env, offer, .. } = record.clone();
+        Self { status, reason, truncated, tool_count, missing_env, offer }
+    }
+
+    pub fn started(&self) -> bool {
+        matches!(self.status, Status::Ok | Status::Empty)
+    }
+}
+
+/// The reason is left out: a failure's wording may differ each night.
+impl PartialEq for State {
+    fn eq(&self, other: &Self) -> bool {
+        (self.status, self.truncated, &self.missing_env, &self.offer)
+            == (other.status, other.truncated, &other.missing_env, &other.offer)
+    }
 }
 
 pub(super) type Version<'a> = (&'a str, &'a TargetHistory);
 
 impl History {
     pub fn learn(&mut self, snapshot_id: &str, capture_id: usize, record: &Record) {
-        let when = Moment { at: record.captured_at, snapshot_id: snapshot_id.to_owned() };
+        let when =
+            Moment { at: record.captured_at, snapshot_id: snapshot_id.to_owned(), setup: Setup::of(record) };
         let carried_forward = record.carried_forward;
         let sighting = |preferred| Sighting { preferred, when: when.clone(), capture_id, carried_forward };
         let is_real = !record.status.is_not_the_servers_fault();
@@ -61,6 +90,10 @@ impl History {
             newest: sighting(is_real),
             with_tools: None,
             runs: Vec::new(),
+            states: Vec::new(),
+            unrun: None,
+            releases: Vec::new(),
+            prerelease: false,
         });
         known.published_at = known.published_at.or(record.published_at);
         known.first_seen = known.first_seen.into_iter().chain(is_real.then_some(when.at)).min();
@@ -69,7 +102,20 @@ impl History {
             known.with_tools = known.with_tools.take().max(Some(sighting(record.is_good())));
         }
         if let Some(offer) = record.offer.as_deref().filter(|_| record.is_good()) {
-            add_to_runs(&mut known.runs, offer, when);
+            runs::add(&mut known.runs, offer.to_owned(), &when);
+        }
+        known.prerelease |= record.release.as_ref().is_some_and(|release| release.prerelease);
+        if !is_real {
+            known.unrun.get_or_insert_with(|| Run {
+                value: State::of(record),
+                first: when.clone(),
+                last: when,
+            });
+            return;
+        }
+        runs::add(&mut known.states, State::of(record), &when);
+        if let Some(release) = record.release.clone() {
+            runs::add(&mut known.releases, Release { was_latest: false, ..release }, &when);
         }
     }
 
@@ -90,25 +136,4 @@ impl History {
 
 fn numbers(target: &str) -> Vec<u64> {
     target.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
-}
-
-/// A capture nearly always comes last. One from a resumed sweep, or a carried one, may fall anywhere.
-fn add_to_runs(runs: &mut Vec<Run>, offer: &str, when: Moment) {
-    if runs.iter().any(|run| run.offer == offer && (run.first.at..=run.last.at).contains(&when.at)) {
-        return;
-    }
-    let place = runs.partition_point(|run| run.first <= when);
-    if let Some(around) = runs[..place].last_mut().filter(|run| run.last > when) {
-        let rest = Run { first: around.last.clone(), ..around.clone() };
-        around.last = around.first.clone();
-        runs.insert(place, rest);
-    }
-    runs.insert(place, Run { offer: offer.to_owned(), first: when.clone(), last: when });
-    runs.dedup_by(|later, earlier| {
-        let is_same = later.offer == earlier.offer;
-        if is_same {
-            earlier.last = later.last.clone();
-        }
-        is_same
-    });
 }

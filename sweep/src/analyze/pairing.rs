@@ -1,4 +1,4 @@
-//! Which captures drift compares: each good capture of a server with the one before it.
+//! Which captures drift compares: each with the one before it, in its own version or in the one that it follows.
 
 use std::collections::BTreeSet;
 
@@ -6,59 +6,149 @@ use jiff::Timestamp;
 use toolsweep_datasets::tables::PairRow;
 use toolsweep_model::{Identity, sha256_hex};
 
-use super::history::{History, Moment, Run};
+use super::{
+    history::{History, TargetHistory, Version},
+    lineage::parents,
+    runs::{Moment, Run},
+};
+
+/// Two captures of one server.
+pub(super) struct Step<'a> {
+    pub from_target: &'a str,
+    pub to_target: &'a str,
+    pub from: &'a Moment,
+    pub to: &'a Moment,
+    pub changed_at: Timestamp,
+}
+
+impl Step<'_> {
+    pub fn is_silent(&self) -> bool {
+        self.from_target == self.to_target
+    }
+
+    pub fn id(&self) -> String {
+        // One target can make the same change many times. Two versions differ only once.
+        let occasion = self.is_silent().then_some(&self.to.snapshot_id);
+        sha256_hex(serde_json::json!([self.from_target, self.to_target, occasion]).to_string())[..24]
+            .to_owned()
+    }
+
+    fn has_same_artifact(&self) -> bool {
+        self.is_silent()
+            && self.to.setup.artifacts.is_some()
+            && self.from.setup.artifacts == self.to.setup.artifacts
+    }
+
+    pub fn is_from_dependency(&self) -> bool {
+        self.has_same_artifact() && differ(self.from.setup.dependencies, self.to.setup.dependencies)
+    }
+
+    pub fn is_from_launch(&self) -> bool {
+        let (old, new) = (&self.from.setup, &self.to.setup);
+        self.has_same_artifact()
+            && !self.is_from_dependency()
+            && (differ(old.launch, new.launch) || differ(old.given, new.given))
+    }
+
+    pub fn note(&self) -> &'static str {
+        if self.is_from_dependency() {
+            " The package's own files are the same, and its dependencies changed."
+        } else if self.is_from_launch() {
+            " The package is the same, and it was started in another way."
+        } else {
+            ""
+        }
+    }
+
+    pub fn span(&self) -> String {
+        let name = |target: &str, when: &Moment| {
+            let version = Identity::of(target).version.filter(|_| !self.is_silent());
+            version.unwrap_or_else(|| when.at.strftime("%F %R UTC").to_string())
+        };
+        format!(
+            " Last good: {}; first bad: {}.",
+            name(self.from_target, self.from),
+            name(self.to_target, self.to)
+        )
+    }
+}
+
+fn differ(one: Option<u32>, other: Option<u32>) -> bool {
+    one.zip(other).is_some_and(|(one, other)| one != other)
+}
+
+/// Visits each step between the runs that `runs_of` gives, with the value that it reached and all that led
+/// there, nearest first. A version with no such run is passed over.
+pub(super) fn walk<'a, T: 'a>(
+    versions: &[Version<'a>],
+    runs_of: impl Fn(&'a TargetHistory) -> Vec<&'a Run<T>>,
+    mut visit: impl FnMut(Step<'a>, &'a T, &mut dyn Iterator<Item = &'a T>),
+) {
+    let parents = parents(versions);
+    let runs: Vec<_> = versions.iter().map(|(_, known)| runs_of(known)).collect();
+    for (at, &(to_target, known)) in versions.iter().enumerate() {
+        let Some(&first) = runs[at].first() else { continue };
+        // Older versions as they stood before this one came, so that a re-check neither moves nor hides a change.
+        let stood = |run: &&Run<T>| {
+            run.first.at <= first.first.at && run.first.snapshot_id != first.first.snapshot_id
+        };
+        let ancestry = || {
+            std::iter::successors(parents[at], |older| parents[*older]).flat_map(|older| {
+                let count = runs[older].iter().rposition(stood).unwrap_or(0) + 1;
+                runs[older].iter().take(count).rev().map(move |run| (versions[older].0, *run))
+            })
+        };
+        let inherited = || ancestry().map(|(_, run)| &run.value);
+        if let Some((from_target, old)) = ancestry().next() {
+            let changed_at = known.published_at.unwrap_or(first.first.at);
+            let step = Step { from_target, to_target, from: &old.first, to: &first.first, changed_at };
+            visit(step, &first.value, &mut inherited());
+        }
+        for place in 1..runs[at].len() {
+            let (old, new) = (runs[at][place - 1], runs[at][place]);
+            let (from, to) = (&old.last, &new.first);
+            let own = runs[at][..place].iter().rev().map(|run| &run.value);
+            let step = Step { from_target: to_target, to_target, from, to, changed_at: to.at };
+            visit(step, &new.value, &mut own.chain(inherited()));
+        }
+    }
+}
 
 /// A capture with a `lost` offer is passed over, as a failed one is.
 pub(super) fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<PairRow> {
     let mut pairs = Vec::new();
-    for versions in history.servers().values() {
-        let mut previous = None::<(&str, Vec<&Run>)>;
-        for &(target, known) in versions {
-            let runs: Vec<_> = known.runs.iter().filter(|run| !lost.contains(&run.offer)).collect();
-            let Some(first) = runs.first() else { continue };
-            if let Some((old_target, old_runs)) = &previous {
-                // The old version as it stood when the new one came, so that a later re-check moves no change.
-                let old = old_runs.iter().rfind(|run| run.first <= first.first).unwrap_or(&old_runs[0]);
-                let changed_at = known.published_at.unwrap_or(first.first.at);
-                pairs.extend(pair((old_target, old, &old.first), (target, first), changed_at));
-            }
-            for (old, new) in runs.iter().zip(&runs[1..]) {
-                pairs.extend(pair((target, old, &old.last), (target, new), new.first.at));
-            }
-            previous = Some((target, runs));
-        }
+    for (server, versions) in history.servers() {
+        let is_superseded = |step: &Step| {
+            let mut newer = versions.iter().skip_while(|(target, _)| *target != step.to_target).skip(1);
+            newer.any(|(_, known)| {
+                known.runs.first().is_some_and(|run| run.first.snapshot_id <= step.to.snapshot_id)
+            })
+        };
+        walk(
+            &versions,
+            |known| known.runs.iter().filter(|run| !lost.contains(&run.value)).collect(),
+            |step, to_offer, earlier| {
+                let Some(from_offer) = earlier.next().filter(|old| *old != to_offer) else { return };
+                pairs.push(PairRow {
+                    pair_id: step.id(),
+                    server: server.clone(),
+                    ecosystem: Identity::of(step.to_target).ecosystem.to_owned(),
+                    from_target: step.from_target.to_owned(),
+                    to_target: step.to_target.to_owned(),
+                    from_snapshot_id: step.from.snapshot_id.clone(),
+                    to_snapshot_id: step.to.snapshot_id.clone(),
+                    changed_at: step.changed_at,
+                    from_offer: from_offer.clone(),
+                    to_offer: to_offer.clone(),
+                    from_dependency: step.is_from_dependency(),
+                    from_launch: step.is_from_launch(),
+                    superseded: step.is_silent() && is_superseded(&step),
+                    note: step.note().to_owned(),
+                    span: step.span(),
+                    repeats: String::new(),
+                });
+            },
+        );
     }
     pairs
-}
-
-fn pair(
-    (from_target, from, seen): (&str, &Run, &Moment),
-    (to_target, to): (&str, &Run),
-    changed_at: Timestamp,
-) -> Option<PairRow> {
-    if from.offer == to.offer {
-        return None;
-    }
-    // One target can make the same change many times. Two versions differ only once.
-    let occasion = (from_target == to_target).then_some(&to.first.snapshot_id);
-    let identity = serde_json::json!([from_target, to_target, occasion]);
-    let Identity { server, ecosystem, .. } = Identity::of(to_target);
-    Some(PairRow {
-        pair_id: sha256_hex(identity.to_string())[..24].to_owned(),
-        server,
-        ecosystem: ecosystem.to_owned(),
-        from_target: from_target.to_owned(),
-        to_target: to_target.to_owned(),
-        from_snapshot_id: seen.snapshot_id.clone(),
-        to_snapshot_id: to.first.snapshot_id.clone(),
-        changed_at,
-        from_offer: from.offer.clone(),
-        to_offer: to.offer.clone(),
-        from_dependency: false,
-        from_launch: false,
-        superseded: false,
-        note: String::new(),
-        span: String::new(),
-        repeats: String::new(),
-    })
 }

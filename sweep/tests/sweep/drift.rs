@@ -6,7 +6,7 @@ use crate::data::{Data, failed, named, published};
 const HOSTED: &str = "https://a.example/";
 
 #[test]
-fn a_failed_empty_or_cut_capture_is_no_change_and_a_repeated_change_is_a_new_one() {
+fn a_failed_empty_or_cut_capture_removes_no_tool_and_a_repeated_change_is_a_new_one() {
     let data = Data::new();
     let mut cut = named(HOSTED, 4, &["z"]);
     cut.reading.truncated = true;
@@ -29,12 +29,14 @@ fn a_failed_empty_or_cut_capture_is_no_change_and_a_repeated_change_is_a_new_one
             "SELECT from_snapshot_id[7:8], day(changed_at), change, tool, silent FROM drift ORDER BY 2"
         ),
         json!([
+            ["02", 3, "stopped-starting", null, true],
+            ["03", 4, "started-again", null, true],
             ["02", 6, "tool-added", "b", true],
             ["06", 7, "tool-removed", "b", true],
             ["07", 8, "tool-added", "b", true]
         ])
     );
-    assert_eq!(data.rows("SELECT count(DISTINCT change_id) FROM drift"), json!([[3]]));
+    assert_eq!(data.rows("SELECT count(DISTINCT change_id) FROM drift"), json!([[5]]));
 }
 
 #[test]

@@ -38,7 +38,7 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
         fs::write(path, bytes).unwrap();
     };
     let other_rules =
-        || data.lock.update_tables(RULES_VERSION + 1).unwrap().commit(Vec::new(), Vec::new(), &()).unwrap();
+        || data.lock.update_tables(RULES_VERSION + 1).unwrap().commit(vec![], vec![], vec![], &()).unwrap();
     let remove = |name| fs::remove_dir_all(data.folder.path().join(name)).unwrap();
     let mishaps: [&dyn Fn(); 4] = [&flip_a_byte, &other_rules, &|| remove("tables"), &|| remove("index")];
     for mishap in mishaps {

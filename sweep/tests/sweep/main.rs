@@ -1,4 +1,6 @@
 mod data;
 mod drift;
+mod events;
 mod incremental;
+mod lineage;
 mod views;

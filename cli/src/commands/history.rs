@@ -1,0 +1,98 @@
+use anyhow::Context as _;
+use serde_json::json;
+use toolsweep_datasets::{DataFolder, DriftRow, Error};
+use toolsweep_judge::Verdicts;
+use toolsweep_model::{Identity, text::shorten};
+use toolsweep_sweep::{Period, timelines};
+
+use super::{Context, analyze::update_tables};
+use crate::{exit::Exit, output};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A target, with or without a version, or the label of an imported list
+    server: String,
+    /// Show changes of severity `info` too, and whole texts
+    #[arg(short, long)]
+    verbose: bool,
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let folder = DataFolder::open(context.global.data())?;
+    match folder.lock() {
+        Ok(lock) => _ = update_tables(&folder, &lock, Verdicts::open(folder.path())?, context).await?,
+        Err(Error::Locked(_)) => {
+            context.reporter.line("warning: another command is writing; its captures are not shown")
+        }
+        Err(error) => context.reporter.line(&format!("warning: the tables were not updated: {error}")),
+    }
+    let timelines = timelines(&folder).context("the tables are not written yet: run `toolsweep analyze`")?;
+    let server = Identity::of(&args.server).server;
+    let periods = timelines.get(&server).map(Vec::as_slice).unwrap_or_default();
+    let changes = folder.drift(|name| name == server)?;
+    if periods.is_empty() && changes.is_empty() {
+        let advice = match close_matches(&server, timelines.keys()).as_slice() {
+            [] => "sweep or import it first".to_owned(),
+            close => format!("did you mean {}?", close.join(", ")),
+        };
+        anyhow::bail!("the data folder has no server `{}`: {advice}", shorten(&server, 200));
+    }
+    output::print(context, &json!({ "changes": changes }), || timeline(periods, &changes, args.verbose))?;
+    Ok(Exit::Incomplete.when(!folder.damage().is_empty()))
+}
+
+fn timeline(periods: &[Period], changes: &[DriftRow], verbose: bool) -> Vec<String> {
+    // A change belongs to the last period of its target that had begun by then.
+    let mut groups = vec![Vec::new(); periods.len() + 1];
+    for row in changes {
+        let holds =
+            |period: &Period| period.target == row.to_target && period.snapshot_id <= row.to_snapshot_id;
+        groups[periods.iter().rposition(holds).unwrap_or(periods.len())].push(row.clone());
+    }
+    let mut lines = Vec::new();
+    let mut has_baseline = false;
+    for (at, rows) in groups.iter().enumerate() {
+        if let Some(period) = periods.get(at) {
+            let is_good = period.status == toolsweep_model::Status::Ok && !period.truncated;
+            let remark = match (is_good, has_baseline) {
+                (false, _) => "; tools not compared",
+                (true, false) => "; first good capture",
+                (true, true) if rows.is_empty() => "; no change",
+                (true, true) => "",
+            };
+            has_baseline |= is_good;
+            let is_recheck = periods[..at].last().is_some_and(|before| before.target == period.target);
+            lines.push(heading(period, is_recheck) + remark);
+        }
+        lines.extend(
+            output::changes::lines(rows, verbose)
+                .iter()
+                .map(|line| format!("    {line}").trim_end().to_owned()),
+        );
+    }
+    lines
+}
+
+fn heading(period: &Period, is_recheck: bool) -> String {
+    let since = period.published_at.filter(|_| !is_recheck).unwrap_or(period.first);
+    let until = (period.last > period.first).then(|| format!(" (until {})", period.last.strftime("%F")));
+    let outcome = output::outcome(period.status, period.tool_count, period.reason.as_deref());
+    format!("{}  {}  {outcome}{}", since.strftime("%F"), period.target, until.unwrap_or_default())
+}
+
+/// The names that hold this one, or share most of its pairs of letters.
+fn close_matches<'a>(server: &str, known: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
+    let bare = |name: &str| name.split_once(':').map_or(name, |(_, rest)| rest).to_lowercase();
+    let wanted = bare(&shorten(server, 200));
+    let likeness = |name: &str| {
+        let name = bare(name);
+        let pairs = wanted.as_bytes().windows(2);
+        let shared = pairs.filter(|pair| name.as_bytes().windows(2).any(|other| other == *pair)).count();
+        200 * shared / (wanted.len() + name.len()).saturating_sub(2).max(1)
+            + 50 * usize::from(name.contains(&wanted))
+    };
+    let mut ranked: Vec<_> =
+        known.map(|name| (likeness(name), name.as_str())).filter(|(alike, _)| *alike >= 50).collect();
+    ranked.sort_by_key(|(alike, _)| std::cmp::Reverse(*alike));
+    ranked.into_iter().take(5).map(|(_, name)| name).collect()
+}

@@ -1,0 +1,67 @@
+//! One fact about a target through time. Captures in a row that agree on it are one run.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+use toolsweep_datasets::Record;
+use toolsweep_model::sha256_hex;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Moment {
+    pub at: Timestamp,
+    pub snapshot_id: String,
+    pub setup: Setup,
+}
+
+/// Digests of what was installed and how it was started. `None` is unknown.
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub(super) struct Setup {
+    pub artifacts: Option<u32>,
+    pub dependencies: Option<u32>,
+    pub launch: Option<u32>,
+    pub given: Option<u32>,
+}
+
+impl Setup {
+    pub fn of(record: &Record) -> Self {
+        let Some(release) = &record.release else { return Self::default() };
+        Self {
+            // A whole hash is not needed: `compare_releases` finds a replaced artifact by itself.
+            artifacts: digest(&release.artifacts),
+            dependencies: record.dependencies.as_ref().and_then(digest),
+            launch: record.launch.as_ref().and_then(digest),
+            given: digest(&record.launch_override),
+        }
+    }
+}
+
+fn digest(value: &impl Serialize) -> Option<u32> {
+    u32::from_str_radix(&sha256_hex(serde_json::to_string(value).ok()?)[..8], 16).ok()
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct Run<T> {
+    pub value: T,
+    pub first: Moment,
+    pub last: Moment,
+}
+
+/// A capture nearly always comes last. One from a resumed sweep, or a carried one, may fall anywhere.
+pub(super) fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &Moment) {
+    if runs.iter().any(|run| (run.first.at..=run.last.at).contains(&when.at) && run.value == value) {
+        return;
+    }
+    let place = runs.partition_point(|run| run.first <= *when);
+    if let Some(around) = runs[..place].last_mut().filter(|run| run.last > *when) {
+        let rest = Run { first: around.last.clone(), ..around.clone() };
+        around.last = around.first.clone();
+        runs.insert(place, rest);
+    }
+    runs.insert(place, Run { value, first: when.clone(), last: when.clone() });
+    runs.dedup_by(|later, earlier| {
+        let is_same = later.value == earlier.value;
+        if is_same {
+            earlier.last = later.last.clone();
+        }
+        is_same
+    });
+}

@@ -1,0 +1,47 @@
+//! Every version and date that the tables hold of each server, with a change or without.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use toolsweep_datasets::DataFolder;
+use toolsweep_model::Status;
+
+use super::Memo;
+
+/// Captures of one target in a row that ended alike.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Period {
+    pub target: String,
+    pub published_at: Option<Timestamp>,
+    /// Of the first capture.
+    pub snapshot_id: String,
+    pub first: Timestamp,
+    pub last: Timestamp,
+    pub status: Status,
+    pub reason: Option<String>,
+    pub truncated: bool,
+    pub tool_count: Option<usize>,
+}
+
+/// By server, in order of version and then of time. `None` where `analyze` has not run.
+pub fn timelines(folder: &DataFolder) -> Option<BTreeMap<String, Vec<Period>>> {
+    let Memo { history, .. } = folder.tables_memo()?;
+    let timelines = history.servers().into_iter().map(|(server, versions)| {
+        let periods = versions.into_iter().flat_map(|(target, known)| {
+            let runs = known.states.iter().chain(known.unrun.iter().filter(|_| known.states.is_empty()));
+            runs.map(move |run| Period {
+                target: target.to_owned(),
+                published_at: known.published_at,
+                snapshot_id: run.first.snapshot_id.clone(),
+                first: run.first.at,
+                last: run.last.at,
+                status: run.value.status,
+                reason: run.value.reason.clone(),
+                truncated: run.value.truncated,
+                tool_count: run.value.tool_count,
+            })
+        });
+        (server, periods.collect())
+    });
+    Some(timelines.collect())
+}
