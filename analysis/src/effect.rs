@@ -48,6 +48,8 @@ const REPORTS: &str = "status history info details stats statistics logs summary
 /// Editing a picture or a text destroys nothing that is stored.
 const NOT_STORED: &str = "background backgrounds bg watermark watermarks duplicates duplicate noise whitespace silence \
     accents diacritics stopwords vocals html text string context drag shadow";
+const OPERANDS: &str =
+    "two number numbers integers ints floats values vectors matrices math calc calculator tool";
 
 fn among(list: &str, word: &str) -> bool {
     !word.is_empty()
@@ -89,6 +91,13 @@ pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
     let joined = verbs()
         .filter(|(later, _)| *later > at && matches!(words[later - 1].as_str(), "and" | "or" | "then"));
     let kind = joined.map(|(_, kind)| kind).fold(first, Kind::max);
+    // To add, with nothing to add to, is arithmetic.
+    if words[at] == "add"
+        && words[at + 1..].iter().all(|word| among(OPERANDS, word))
+        && (at == 0 || among(OPERANDS, &words[0]))
+    {
+        return None;
+    }
     if kind == Kind::Read {
         return Some(kind);
     }
@@ -141,6 +150,10 @@ mod tests {
             ("commit_search", "", Some(Read)),
             ("refund_policy", "", None),
             ("workflow_run", "Returns one run.", None),
+            ("add", "Adds two numbers.", None),
+            ("add_two_numbers", "", None),
+            ("add_note", "", Some(Write)),
+            ("git_add", "", Some(Write)),
             ("refresh_cache", "", None),
             ("remove_background", "", None),
             ("run_command", "", Some(Execute)),
