@@ -16,7 +16,7 @@ pub use folder::{DataFolder, WriteLock};
 pub use open_snapshot::OpenSnapshot;
 pub use record::Record;
 pub use snapshot::{Snapshot, SnapshotKind};
-pub use tables::DriftRow;
+pub use tables::{DriftRow, ServerRow};
 
 /// The targets of `sweep --starter`, in the form of a targets file.
 pub const STARTER: &str = include_str!("../starter.txt");

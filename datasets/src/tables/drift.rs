@@ -2,13 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use arrow_array::{Array, RecordBatch, cast::AsArray, types::TimestampMicrosecondType};
+use arrow_array::RecordBatch;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolsweep_model::Severity;
 
 use super::{
     TableUpdate,
+    cells::{Cells, rows_of},
     column::Row,
     rows::{ChangeRow, EventRow, PairRow},
 };
@@ -35,30 +36,6 @@ pub struct DriftRow {
     pub severity: Severity,
     pub rug_pull: bool,
     pub reason: String,
-}
-
-/// One stored row. The catalog's layout vouches for the columns.
-#[derive(Clone, Copy)]
-struct Cells<'a>(&'a RecordBatch, usize);
-
-impl<'a> Cells<'a> {
-    fn optional(self, name: &str) -> Option<&'a str> {
-        let column = self.0.column_by_name(name)?.as_string_opt::<i32>()?;
-        column.is_valid(self.1).then(|| column.value(self.1))
-    }
-
-    fn text(self, name: &str) -> &'a str {
-        self.optional(name).unwrap_or_default()
-    }
-
-    fn flag(self, name: &str) -> bool {
-        self.0.column_by_name(name).and_then(AsArray::as_boolean_opt).is_some_and(|flags| flags.value(self.1))
-    }
-
-    fn time(self, name: &str) -> Option<Timestamp> {
-        let column = self.0.column_by_name(name)?.as_primitive_opt::<TimestampMicrosecondType>()?;
-        Timestamp::from_microsecond(column.value(self.1)).ok()
-    }
 }
 
 fn row(change_id: String, pair: Cells, change: Cells) -> DriftRow {
@@ -98,10 +75,6 @@ fn joined(pair: Cells, change: Cells) -> DriftRow {
         row.reason += pair.text("span");
     }
     row
-}
-
-fn rows_of(batch: &RecordBatch) -> impl Iterator<Item = Cells<'_>> {
-    (0..batch.num_rows()).map(move |at| Cells(batch, at))
 }
 
 impl DataFolder {

@@ -4,11 +4,14 @@
 //! reader a whole update, and files that a killed update left are never read.
 
 mod catalog;
+mod cells;
 mod column;
+mod contents;
 mod drift;
 mod offers;
 mod part;
 mod rows;
+mod servers;
 mod snapshots;
 mod summary;
 mod update;
@@ -16,5 +19,6 @@ mod update;
 pub use drift::DriftRow;
 pub use offers::{ChangeWriter, OfferWriter};
 pub use rows::{ChosenRow, EventRow, PairRow};
+pub use servers::ServerRow;
 pub use summary::{HintCounts, OfferSummary};
 pub use update::TableUpdate;

@@ -47,11 +47,26 @@ impl Part {
         metadata.len() == self.size && (untouched || file_hash(&path).is_ok_and(|hash| hash == self.hash))
     }
 
-    pub fn batches(&self, folder: &DataFolder, mut visit: impl FnMut(RecordBatch)) -> Result<()> {
+    pub fn batches(&self, folder: &DataFolder, visit: impl FnMut(RecordBatch)) -> Result<()> {
+        self.batches_of(folder, None, visit)
+    }
+
+    /// As `batches`, with only those of the named columns that the table has.
+    pub fn batches_of(
+        &self,
+        folder: &DataFolder,
+        columns: Option<&[&str]>,
+        mut visit: impl FnMut(RecordBatch),
+    ) -> Result<()> {
         let path = folder.path().join(self.relative_path());
         let file = File::open(&path).at(&path)?;
         let read = || -> Result<(), ParquetError> {
-            for batch in ParquetRecordBatchReaderBuilder::try_new(file)?.build()? {
+            let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
+            let projection = columns.map_or_else(ProjectionMask::all, |columns| {
+                let roots = columns.iter().filter_map(|name| builder.schema().index_of(name).ok());
+                ProjectionMask::roots(builder.parquet_schema(), roots)
+            });
+            for batch in builder.with_projection(projection).build()? {
                 visit(batch?);
             }
             Ok(())
