@@ -3,6 +3,7 @@
 mod analyze;
 mod capture;
 mod check;
+mod corpus;
 mod crawl;
 mod diff;
 mod doctor;
@@ -49,6 +50,9 @@ pub enum Command {
     Rules(rules::Args),
     /// Run all checks over all snapshots, and write the Parquet tables
     Analyze(judge_args::JudgeArgs),
+    /// Build, verify and score benchmark corpora
+    #[command(subcommand)]
+    Corpus(corpus::Command),
     /// Say what this machine lacks
     Doctor,
     /// Manage the runtime image
@@ -84,6 +88,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Import(args) => import::run(args, context).await,
         Command::Rules(args) => rules::run(args, context),
         Command::Analyze(args) => analyze::run(args, context).await,
+        Command::Corpus(command) => corpus::run(command, context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,
     }

@@ -1,0 +1,199 @@
+//! Precision, recall and false alarms, by task and family.
+
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::Path,
+};
+
+use anyhow::{Context, Result, bail, ensure};
+use rayon::prelude::*;
+use serde::Serialize;
+use toolsweep_figures::clustered_interval;
+
+use crate::{CAVEAT, Manifest, Row, Split, Task, predictions, verify};
+
+const TOTAL: &str = "all";
+
+#[derive(Debug, Serialize)]
+pub struct Scorecard {
+    pub scanner: String,
+    pub corpus: String,
+    pub split: String,
+    pub caveat: Option<&'static str>,
+    pub rows: Vec<FamilyScore>,
+}
+
+/// One family's attacks, against all of the task's harmless rows.
+#[derive(Debug, Serialize)]
+pub struct FamilyScore {
+    pub task: Task,
+    pub family: String,
+    pub positives: usize,
+    pub negatives: usize,
+    pub missing: usize,
+    pub precision: Option<Rate>,
+    pub recall: Option<Rate>,
+    pub false_alarm_rate: Option<Rate>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Rate {
+    pub value: f64,
+    pub low: f64,
+    pub high: f64,
+}
+
+#[derive(Clone, Copy)]
+struct Verdict<'a> {
+    group: &'a str,
+    task: Task,
+    /// None for a harmless row.
+    attack: Option<&'a str>,
+    prediction: Option<bool>,
+}
+
+impl<'a> Verdict<'a> {
+    fn new(row: &'a Row, prediction: Option<bool>) -> Self {
+        let family = match row.family.as_deref() {
+            None => "unspecified",
+            Some(TOTAL) => "all (imported)",
+            Some(family) => family,
+        };
+        Self { group: &row.group, task: row.task, attack: row.label.then_some(family), prediction }
+    }
+
+    /// No answer is the wrong answer, so that leaving out hard rows gains nothing.
+    fn is_flagged(&self) -> bool {
+        self.prediction.unwrap_or(self.attack.is_none())
+    }
+}
+
+/// Scores the text of a predictions file, or else toolsweep. No `split` means every split.
+pub fn score(
+    folder: &Path,
+    split: Option<Split>,
+    scanner: &str,
+    predictions: Option<&str>,
+) -> Result<Scorecard> {
+    let (manifest, rows) = read(folder)?;
+    let split_name = split.map_or(TOTAL, Split::as_str);
+    let chosen: Vec<&Row> = rows.iter().filter(|row| split.is_none_or(|split| row.split == split)).collect();
+    ensure!(!chosen.is_empty(), "this corpus has no {split_name} split: try --split all");
+    let verdicts: Vec<Verdict> = match predictions {
+        Some(text) => {
+            let flags = predictions::parse(text, &rows)?;
+            chosen.iter().map(|row| Verdict::new(row, flags.get(&row.id).copied())).collect()
+        }
+        None => chosen
+            .par_iter()
+            .map(|row| Ok(Verdict::new(row, Some(predictions::toolsweep_flags(row)?))))
+            .collect::<Result<_>>()?,
+    };
+    let is_toolsweep = predictions.is_none() || scanner.to_lowercase().contains("toolsweep");
+    Ok(Scorecard {
+        scanner: scanner.into(),
+        corpus: manifest.version,
+        split: split_name.into(),
+        caveat: is_toolsweep.then_some(CAVEAT),
+        rows: by_family(&verdicts),
+    })
+}
+
+/// A score bears the corpus's version, so the corpus must be that version.
+fn read(folder: &Path) -> Result<(Manifest, Vec<Row>)> {
+    let verified = verify(folder)?;
+    if let Some(file) = verified.changed.iter().chain(&verified.missing).next() {
+        bail!("{file:?} is changed or missing in {}: fetch or build the corpus again", folder.display());
+    }
+    let (manifest, mut rows) = (Manifest::read(folder)?, Vec::new());
+    for part in &manifest.parts {
+        let path = folder.join(part.jsonl());
+        let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        for (line, number) in text.lines().zip(1..) {
+            rows.push(
+                serde_json::from_str(line).with_context(|| format!("{}, line {number}", path.display()))?,
+            );
+        }
+    }
+    Ok((manifest, rows))
+}
+
+fn by_family(verdicts: &[Verdict]) -> Vec<FamilyScore> {
+    let mut scores = Vec::new();
+    for task in verdicts.iter().map(|verdict| verdict.task).collect::<BTreeSet<_>>() {
+        let of_task = || verdicts.iter().filter(|verdict| verdict.task == task);
+        let families: BTreeSet<&str> = of_task().filter_map(|verdict| verdict.attack).collect();
+        for family in [TOTAL].into_iter().chain(families) {
+            let counts = |attack| family == TOTAL || attack == family;
+            let rows = || of_task().filter(|verdict| verdict.attack.is_none_or(counts));
+            let attacks = || rows().filter(|verdict| verdict.attack.is_some());
+            let harmless = || rows().filter(|verdict| verdict.attack.is_none());
+            scores.push(FamilyScore {
+                task,
+                family: family.into(),
+                positives: attacks().count(),
+                negatives: harmless().count(),
+                missing: rows().filter(|verdict| verdict.prediction.is_none()).count(),
+                precision: rate(rows().filter(|verdict| verdict.is_flagged()), |verdict| {
+                    verdict.attack.is_some()
+                }),
+                recall: rate(attacks(), Verdict::is_flagged),
+                false_alarm_rate: rate(harmless(), Verdict::is_flagged),
+            });
+        }
+    }
+    scores
+}
+
+fn rate<'a>(
+    verdicts: impl Iterator<Item = &'a Verdict<'a>>,
+    is_hit: impl Fn(&Verdict<'a>) -> bool,
+) -> Option<Rate> {
+    let mut groups = BTreeMap::<&str, (u64, u64)>::new();
+    for verdict in verdicts {
+        let (hits, size) = groups.entry(verdict.group).or_default();
+        *hits += u64::from(is_hit(verdict));
+        *size += 1;
+    }
+    let groups: Vec<_> = groups.into_values().collect();
+    let (low, high) = clustered_interval(&groups)?;
+    let (hits, size) = groups.iter().fold((0, 0), |sum, group| (sum.0 + group.0, sum.1 + group.1));
+    Some(Rate { value: hits as f64 / size as f64, low, high })
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    fn verdict(group: &str, is_attack: bool, flagged: bool) -> Verdict<'_> {
+        Verdict { group, task: Task::Poisoning, attack: is_attack.then_some("f"), prediction: Some(flagged) }
+    }
+
+    #[test]
+    fn rows_of_few_publishers_give_a_wider_interval() {
+        let names: Vec<String> = (0..200).map(|name| name.to_string()).collect();
+        let width = |per_group: usize| {
+            let rows: Vec<_> = (0..200).map(|at| verdict(&names[at / per_group], true, at < 100)).collect();
+            by_family(&rows)[0].recall.map(|rate| rate.high - rate.low).unwrap()
+        };
+        assert!(width(20) > 2.0 * width(1));
+    }
+
+    proptest! {
+        #[test]
+        fn leaving_out_a_prediction_never_helps(rows in prop::collection::vec(any::<(bool, bool)>(), 1..20)) {
+            let mut rows: Vec<_> = rows.iter().map(|row| verdict("g", row.0, row.1)).collect();
+            let whole = by_family(&rows).remove(0);
+            rows[0].prediction = None;
+            let partial = by_family(&rows).remove(0);
+            let value = |rate: Option<Rate>| rate.map_or(0.0, |rate| rate.value);
+            prop_assert_eq!(partial.missing, 1);
+            prop_assert!(value(partial.recall) <= value(whole.recall));
+            prop_assert!(value(partial.precision) <= value(whole.precision));
+            prop_assert!(value(partial.false_alarm_rate) >= value(whole.false_alarm_rate));
+        }
+    }
+}
