@@ -26,6 +26,9 @@ pub struct Release {
     pub install_scripts: Option<BTreeMap<String, String>>,
     /// Known once it has been installed.
     pub own_code: Option<OwnCode>,
+    /// As its own files declare it, usually in SPDX. Known once it has been installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -48,6 +48,16 @@ class Installed(TypedDict):
     extras: list[str]
     has_install_scripts: bool
     own_scripts: dict[str, str]
+    license: str | None
+
+
+def license_name(declared: object) -> str | None:
+    """A licence's short name. Some packages put its whole text, or anything else, in that field."""
+    if isinstance(declared, dict):
+        declared = declared.get("type")
+    name = declared.strip() if isinstance(declared, str) else ""
+    is_name = 0 < len(name) <= 100 and name.isascii() and name.isprintable()
+    return name if is_name and name != "UNKNOWN" else None
 
 
 class InstallError(Exception):

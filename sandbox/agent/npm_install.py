@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from job import MOUNT, STORE, Entry, Installed, InstallError, Job, Registry, read_inside
+from job import MOUNT, STORE, Entry, Installed, InstallError, Job, Registry, license_name, read_inside
 from watch import run_client
 
 NODE = "/opt/node/bin/node"
@@ -58,6 +58,7 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         extras=[],
         has_install_scripts=any(has_install_script(folder, found) for folder, found in packages),
         own_scripts=install_scripts(root, manifest),
+        license=license_name(manifest.get("license")),
     )
     return installed, list(own_files(root))
 

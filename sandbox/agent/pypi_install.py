@@ -8,7 +8,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from job import MOUNT, Entry, Installed, InstallError, Job, read_inside, replace_file
+from job import MOUNT, Entry, Installed, InstallError, Job, license_name, read_inside, replace_file
 from uv_client import interpreter, uv_install
 
 PYTHON = f"{MOUNT}/venv/bin/python"
@@ -44,9 +44,19 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         extras=re.findall(r"(?m)^Provides-Extra: *([A-Za-z0-9][\w.-]*)$", headers),
         has_install_scripts=False,
         own_scripts=dict(startup_hooks(tree, site, own_files)),
+        license=declared_license(headers),
     )
     add_bytecode(job, site, own_files)
     return installed, own_files
+
+
+def declared_license(headers: str) -> str | None:
+    """The first field that names one. A value that runs over several lines is a licence's text."""
+    for field in ("License-Expression:", "License:", "Classifier: License :: OSI Approved ::"):
+        found = re.search(rf"(?m)^{field}(.*)$(?!\n[ \t])", headers)
+        if found and (name := license_name(found[1])):
+            return "MIT" if name == "MIT License" else name
+    return None
 
 
 def startup_hooks(tree: Path, site: Path, own_files: list[Path]) -> Iterator[tuple[str, str]]:

@@ -51,9 +51,10 @@ impl Sandbox {
         let install = verdict.launch.as_ref().map(|launch| Install::of(job, launch));
         // Any install shows the package's own files, whether or not it then started.
         let own_code = installs.first().map(|found| found.contents.own_code.clone());
+        let license = installs.first().and_then(|found| found.contents.license.clone());
         let installed = installs.into_iter().find(|found| Some(&found.install) == install.as_ref());
         let provenance = Provenance {
-            release: Release { own_code, ..job.release.clone() },
+            release: Release { own_code, license, ..job.release.clone() },
             image: Some(self.image.digest.clone()),
             launch_override: job.given.fingerprint(),
             launch: verdict.launch.filter(|_| reading.offer.is_some()),

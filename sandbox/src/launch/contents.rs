@@ -12,6 +12,7 @@ pub struct Contents {
     /// Variables that its own source reads. One that ends in `_` is a settings prefix.
     pub env_in_source: Vec<String>,
     pub own_code: OwnCode,
+    pub license: Option<String>,
 }
 
 #[derive(Debug, Clone, Deserialize)]
