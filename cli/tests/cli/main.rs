@@ -1,6 +1,7 @@
 //! The binary, as users run it: real Docker, real package clients, stand-in registries on loopback.
 
 mod check;
+mod corpus;
 mod drift;
 mod hostile;
 mod inputs;
@@ -11,6 +12,7 @@ mod packages;
 mod resume;
 mod rug_pulls;
 mod sdks;
+mod site;
 mod statuses;
 mod sweeps;
 mod world;
