@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use toolsweep_model::text::printable;
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Section {
     Coverage,
@@ -22,13 +24,8 @@ pub enum Cell {
 impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Text(text) => {
-                let hides = |c: char| {
-                    c.is_control()
-                        || matches!(c, '\u{200b}'..='\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-                };
-                f.pad(&text.replace(hides, "\u{fffd}"))
-            }
+            // XML allows neither of these two.
+            Self::Text(text) => f.pad(&printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")),
             Self::Count(count) => count.fmt(f),
             Self::Rate(rate) if *rate > 0.0 && *rate < 0.0005 => f.pad("<0.1%"),
             Self::Rate(rate) if *rate < 1.0 && *rate >= 0.9995 => f.pad(">99.9%"),

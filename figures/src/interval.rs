@@ -8,25 +8,50 @@ const Z: f64 = 1.96;
 /// Where the data cannot show that variance (one cluster, no hits, or only hits), each cluster is taken to act
 /// as one. Clusters of one unit give the plain Wilson interval.
 pub fn clustered_interval(clusters: &[(u64, u64)]) -> Option<(f64, f64)> {
-    let clusters = clusters.iter().filter(|(_, size)| *size > 0);
-    let clusters = clusters.map(|&(hits, size)| (hits.min(size) as f64, size as f64));
-    let sum = |term: &dyn Fn(f64, f64) -> f64| clusters.clone().map(|(h, n)| term(h, n)).sum::<f64>();
-    let (count, total) = (sum(&|_, _| 1.0), sum(&|_, size| size));
-    if count == 0.0 {
-        return None;
+    let mut sums = Sums::default();
+    clusters.iter().for_each(|&(hits, size)| sums.add(hits, size));
+    sums.interval()
+}
+
+/// All that the interval needs of the clusters.
+#[derive(Default)]
+pub(crate) struct Sums {
+    pub clusters: f64,
+    pub hits: f64,
+    pub total: f64,
+    hits_squared: f64,
+    product: f64,
+    size_squared: f64,
+}
+
+impl Sums {
+    pub fn add(&mut self, hits: u64, size: u64) {
+        let (hits, size) = (hits.min(size) as f64, size as f64);
+        self.clusters += size.min(1.0);
+        self.hits += hits;
+        self.total += size;
+        self.hits_squared += hits * hits;
+        self.product += hits * size;
+        self.size_squared += size * size;
     }
-    let rate = sum(&|hits, _| hits) / total;
-    let spread = rate * (1.0 - rate);
-    let as_one = total * total / sum(&|_, size| size * size);
-    let size = if spread == 0.0 {
-        as_one
-    } else {
-        // Few clusters show their variance badly, so one part in `count` is that of clusters that act as one.
-        let observed = sum(&|hits, size| (hits - rate * size).powi(2)) / (total * total * spread);
-        total.min(1.0 / (observed * (count - 1.0) / count + 1.0 / (as_one * count)))
-    };
-    let centre = rate + Z * Z / (2.0 * size);
-    let reach = Z * (spread / size + Z * Z / (4.0 * size * size)).sqrt();
-    let scale = 1.0 + Z * Z / size;
-    Some((((centre - reach) / scale).clamp(0.0, rate), ((centre + reach) / scale).clamp(rate, 1.0)))
+
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        let Self { clusters, hits, total, hits_squared, product, size_squared } = *self;
+        if total == 0.0 {
+            return None;
+        }
+        let rate = hits / total;
+        let spread = rate * (1.0 - rate);
+        let mut size = total * total / size_squared;
+        if spread > 0.0 {
+            let residual = (hits_squared - 2.0 * rate * product + rate * rate * size_squared).max(0.0);
+            // Few clusters show their variance badly, so one share of it is that of clusters that act as one.
+            size =
+                total.min(total * total * clusters / (residual / spread * (clusters - 1.0) + size_squared));
+        }
+        let centre = rate + Z * Z / (2.0 * size);
+        let reach = Z * (spread / size + Z * Z / (4.0 * size * size)).sqrt();
+        let scale = 1.0 + Z * Z / size;
+        Some((((centre - reach) / scale).clamp(0.0, rate), ((centre + reach) / scale).clamp(rate, 1.0)))
+    }
 }

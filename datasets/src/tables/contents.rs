@@ -34,10 +34,11 @@ impl DataFolder {
         Ok(findings)
     }
 
-    /// Visits the offer's hash and the rule of each stored finding.
-    pub fn visit_rules(&self, mut visit: impl FnMut(&str, &str)) -> Result<()> {
-        self.reader()?
-            .scan::<FindingRow>("offer_hash rule", |row| visit(row.text("offer_hash"), row.text("rule")))
+    /// Visits the offer's hash, the rule and the category of each stored finding.
+    pub fn visit_rules(&self, mut visit: impl FnMut(&str, &str, &str)) -> Result<()> {
+        self.reader()?.scan::<FindingRow>("offer_hash rule category", |row| {
+            visit(row.text("offer_hash"), row.text("rule"), row.text("category"));
+        })
     }
 
     /// Visits the offer's hash and the hints of each tool, but for offers whose collector kept no annotations.

@@ -72,7 +72,7 @@ impl DataFolder {
         Ok(rows)
     }
 
-    /// Visits each row of `captures`, in no set order.
+    /// Visits each row of `captures`, one snapshot after another.
     pub fn visit_captures(&self, mut visit: impl FnMut(&ServerRow)) -> Result<()> {
         let reader = self.reader()?;
         reader.sightings::<SnapshotCaptureRow>(&mut reader.outcomes()?, |row, _| visit(row))
