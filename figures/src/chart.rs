@@ -127,6 +127,14 @@ fn month_number(month: &str) -> Option<f64> {
     Some(f64::from(year.parse::<u16>().ok()?) * 12.0 + f64::from(month.parse::<u8>().ok()?))
 }
 
+/// A month as it is, or the day with which a snapshot's id begins.
+fn date_label(key: &str) -> String {
+    match key.get(..8).filter(|day| day.bytes().all(|byte| byte.is_ascii_digit())) {
+        Some(day) => format!("{}-{}-{}", &day[..4], &day[4..6], &day[6..]),
+        None => shorten(key, 11),
+    }
+}
+
 /// A small panel for each measure, all on one scale.
 fn trends(points: &[Point]) -> (String, f64) {
     let (end, tick) = axis(points);
@@ -154,8 +162,8 @@ fn trends(points: &[Point]) -> (String, f64) {
             out += &line(left, y(value), left + 190.0, y(value), GRID);
             out += &text(left - 6.0, y(value) + 4.0, "end", MUTED, &tick(value));
         }
-        out += &text(left, top + 112.0, "start", MUTED, &shorten(first, 14));
-        out.extend((span > 0.0).then(|| text(left + 190.0, top + 112.0, "end", MUTED, &shorten(last, 14))));
+        out += &text(left, top + 112.0, "start", MUTED, &date_label(first));
+        out.extend((span > 0.0).then(|| text(left + 190.0, top + 112.0, "end", MUTED, &date_label(last))));
         let spot = |point: &Point, value| format!("{:.1},{:.1} ", x(point), y(value));
         let highs = series.iter().filter_map(|point| Some(spot(point, point.interval?.1)));
         let lows = series.iter().rev().filter_map(|point| Some(spot(point, point.interval?.0)));

@@ -94,6 +94,7 @@ fn every_figure_equals_its_sql() {
     let (_dir, folder) = history();
     for figure in figures(&folder).unwrap() {
         assert!(!figure.rows.is_empty() && !figure.svg().contains("NaN"), "{}", figure.id);
+        assert_eq!(figure.svg().contains(">2026-04-11<"), figure.id == "hints-by-snapshot");
         assert_agrees(&folder, &figure);
     }
 }
