@@ -79,6 +79,26 @@ impl OpenSnapshot {
         Ok(record)
     }
 
+    /// As `record`, for many at once. Waiting for the disk is nearly all of the cost, and those waits can overlap.
+    pub fn record_all(&mut self, captures: &[&Capture]) -> Result<()> {
+        const WRITERS: usize = 16;
+        let lock = &self.lock;
+        let stored: Vec<_> = std::thread::scope(|scope| {
+            let shares = captures.chunks(captures.len().div_ceil(WRITERS).max(1));
+            let writers = shares
+                .map(|share| scope.spawn(|| Vec::from_iter(share.iter().map(|capture| lock.store(capture)))));
+            let writers: Vec<_> = writers.collect();
+            writers
+                .into_iter()
+                .flat_map(|writer| writer.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+                .collect()
+        });
+        for (record, count) in stored.into_iter().zip(1..) {
+            self.writer.append(Entry::Record(Box::new(record?)), count == captures.len())?;
+        }
+        Ok(())
+    }
+
     /// Takes over an earlier record, marked as carried forward.
     pub fn carry(&mut self, record: &Record) -> Result<Record> {
         let record = Record { carried_forward: true, ..record.clone() };

@@ -80,11 +80,8 @@ impl Import {
         for (key, lists) in batches {
             let Some(taken_at) = lists.values().map(|list| list.capture.captured_at).min() else { continue };
             let mut open = lock.begin_as(SnapshotKind::Import, &key, taken_at)?;
-            for (target, list) in &lists {
-                if !open.records().contains_key(target) {
-                    open.record(&list.capture)?;
-                }
-            }
+            let new = lists.iter().filter(|(target, _)| !open.records().contains_key(*target));
+            open.record_all(&Vec::from_iter(new.map(|(_, list)| &list.capture)))?;
             outcome.imported += lists.len();
             outcome.snapshots.push(open.seal(&Vec::from_iter(lists.into_keys()), true)?.id);
         }
