@@ -34,7 +34,8 @@ pub(super) fn parents(versions: &[Version]) -> Vec<Option<usize>> {
             parents[at] = sibling.or(last_stable).or(prereleases.last().map(|(_, at)| *at));
             prereleases.push((own, at));
         } else {
-            parents[at] = last_stable;
+            // A first stable release has only its prereleases to differ from.
+            parents[at] = last_stable.or(prereleases.last().map(|(_, at)| *at));
             if backport_of.is_none() {
                 head = Some((own.clone(), at));
             }
