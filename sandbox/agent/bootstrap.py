@@ -15,4 +15,6 @@ for name, source in message["files"].items():
     with open(f"/tmp/agent/{name}", "w", encoding="utf-8") as file:
         file.write(source)
 sys.path.insert(0, "/tmp/agent")
-print(json.dumps(importlib.import_module(message["module"]).main(message["job"])))
+answer = importlib.import_module(message["module"]).main(message["job"])
+# A package's JSON and file names may hold lone surrogates, which are no text.
+sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode("utf-8", "replace") + b"\n")

@@ -1,5 +1,6 @@
 """Installs one package into its own tree, running none of its code."""
 
+import csv
 import os
 from pathlib import Path
 
@@ -24,6 +25,8 @@ def main(job: Job) -> dict[str, object]:
             raise TooLargeError
     except InstallError as error:
         return {"failed": str(error)}
+    except (ValueError, csv.Error, RecursionError) as error:
+        return {"failed": f"error: its metadata cannot be read: {error}"}
     except TooLargeError:
         return {"too_large": None}
     # The placeholder for a setting that must name an existing file.

@@ -5,6 +5,8 @@ mod output;
 mod reap;
 mod spec;
 
+use std::{env, path::Path};
+
 use bollard::Docker;
 pub use container::{Container, Streams};
 pub use output::{Output, Tail};
@@ -28,7 +30,12 @@ pub struct Engine {
 impl Engine {
     pub async fn connect() -> Result<Self, Error> {
         let connected = async {
-            let docker = Docker::connect_with_defaults()?.negotiate_version().await?;
+            let docker = match own_socket() {
+                Some(host) => Docker::connect_with_host(&host),
+                None => Docker::connect_with_defaults(),
+            }?
+            .negotiate_version()
+            .await?;
             docker.info().await.map(|info| (docker, info))
         };
         let (docker, info) = connected.await.map_err(|error| match error_chain(&error) {
@@ -54,4 +61,19 @@ impl Engine {
         self.chores.close();
         self.chores.wait().await;
     }
+}
+
+/// Rootless Docker and Docker Desktop keep their sockets with the user, and set no variable.
+fn own_socket() -> Option<String> {
+    if env::var_os("DOCKER_HOST").is_some() || Path::new("/var/run/docker.sock").exists() {
+        return None;
+    }
+    let places = [
+        ("XDG_RUNTIME_DIR", "docker.sock"),
+        ("HOME", ".docker/run/docker.sock"),
+        ("HOME", ".docker/desktop/docker.sock"),
+    ];
+    let mut sockets =
+        places.iter().filter_map(|(variable, path)| Some(Path::new(&env::var_os(variable)?).join(path)));
+    sockets.find(|socket| socket.exists()).map(|socket| format!("unix://{}", socket.display()))
 }

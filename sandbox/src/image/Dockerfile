@@ -8,9 +8,11 @@ ENTRYPOINT []
 # The host's trust roots, for a company proxy. Empty where the host has none of its own.
 COPY trust.pem /tmp/trust.pem
 
-# The compilers serve install scripts and source builds. Many servers call git as they start.
+# The compilers serve install scripts and source builds. Many servers call git, or load one of these
+# libraries, as they start.
 RUN apt-get update; \
-    apt-get install -y --no-install-recommends ca-certificates g++ git make procps tzdata; \
+    apt-get install -y --no-install-recommends ca-certificates g++ git make procps tzdata \
+        libmagic1 libodbc2 libpq5; \
     rm -rf /var/lib/apt/lists/*; \
     cat /etc/ssl/certs/ca-certificates.crt >> /tmp/trust.pem; \
     export MAMBA_ROOT_PREFIX=/tmp/mamba MAMBA_SSL_VERIFY=/tmp/trust.pem; \
