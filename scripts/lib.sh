@@ -90,6 +90,13 @@ need_python_env() {
   echo "$*" >"$env/installed-packages"
 }
 
+# Playwright drives the system's Chromium, and downloads no browser of its own.
+need_chromium() {
+  have chromium || apt_install chromium ||
+    die "chromium is missing. On Debian run: sudo apt-get install chromium"
+  need_python_env playwright 'playwright~=1.50'
+}
+
 # Where cargo builds, whatever its settings say.
 target_dir() {
   cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |

@@ -39,7 +39,7 @@ impl Named {
 }
 
 impl Claims {
-    pub(crate) fn sentence(&self) -> String {
+    pub fn sentence(&self) -> String {
         let Some(hints) = self.hints else { return "its annotations could not be read".to_owned() };
         let assumed = Named::assumed(hints).listed().map(|list| format!("; a client must assume {list}"));
         let claimed = Named::claimed(hints).listed();

@@ -71,11 +71,12 @@ fn details(Entry { finding, changes, .. }: &Entry) -> String {
 }
 
 /// GitHub makes links of mentions and issue numbers however they are escaped, except in code.
-fn prose(text: &str) -> String {
+pub fn prose(text: &str) -> String {
     if text.contains(['@', '#']) { code(text) } else { escape(text) }
 }
 
-fn code(text: &str) -> String {
+/// Any text as inline code.
+pub fn code(text: &str) -> String {
     format!("<code>{}</code>", escape(text))
 }
 

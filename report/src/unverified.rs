@@ -6,7 +6,7 @@ use toolsweep_model::{Capture, Identity, Status, word_enum};
 use crate::Checked;
 
 word_enum! {
-    pub(crate) enum Case {
+    pub enum Case {
         NothingToDo = "nothing_to_do",
         YoursToFix = "yours_to_fix",
         Expected = "expected",
@@ -14,7 +14,7 @@ word_enum! {
 }
 
 #[derive(Serialize)]
-pub(crate) struct Unverified<'a> {
+pub struct Unverified<'a> {
     pub part: &'a str,
     pub reason: String,
     pub case: Case,
@@ -67,7 +67,7 @@ impl Unverified<'_> {
 }
 
 impl Checked<'_> {
-    pub(crate) fn unverified(&self) -> Vec<Unverified<'_>> {
+    pub fn unverified(&self) -> Vec<Unverified<'_>> {
         let reading = &self.capture.reading;
         let mut parts = Vec::new();
         let mut add = |part, reason: &str, (case, advice)| {
@@ -118,7 +118,7 @@ impl Checked<'_> {
         ))
     }
 
-    pub(crate) fn status_line(&self) -> String {
+    pub fn status_line(&self) -> String {
         let reading = &self.capture.reading;
         let tools = reading.tool_count().map(|tools| format!(", {}", crate::count(tools, "tool")));
         let cut = if reading.truncated { ", truncated" } else { "" };

@@ -12,6 +12,7 @@ mod image;
 mod import;
 mod judge_args;
 pub mod launch_args;
+mod report;
 mod rules;
 mod sweep;
 
@@ -53,6 +54,8 @@ pub enum Command {
     /// Build, verify and score benchmark corpora
     #[command(subcommand)]
     Corpus(corpus::Command),
+    /// Write the static site, with its charts, a Markdown summary and a feed of alerts
+    Report(report::Args),
     /// Say what this machine lacks
     Doctor,
     /// Manage the runtime image
@@ -89,6 +92,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Rules(args) => rules::run(args, context),
         Command::Analyze(args) => analyze::run(args, context).await,
         Command::Corpus(command) => corpus::run(command, context).await,
+        Command::Report(args) => report::run(args, context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,
     }

@@ -1,0 +1,67 @@
+//! Figures on a page, and the two pages that are mostly figures.
+
+use maud::{Markup, html};
+use toolsweep_figures::{Figure, Section};
+
+use crate::{Site, alerts};
+
+pub fn path(figure: &Figure, extension: &str) -> String {
+    format!("figures/{}.{extension}", figure.id)
+}
+
+pub fn section(site: &Site, section: Section) -> Markup {
+    html! {
+        @for chart in site.figures_of(section) {
+            figure id=(chart.id) {
+                img src=(path(chart, "svg")) alt={ (chart.title) ". The table below has the numbers." };
+                figcaption {
+                    p.note { (chart.note) }
+                    div.sources {
+                        a href=(path(chart, "svg")) { "SVG" }
+                        a href=(path(chart, "csv")) { "CSV" }
+                        details { summary { "SQL" } pre { (chart.sql) } }
+                        details { summary { "Table" } (table(chart)) }
+                    }
+                }
+            }
+        }
+    }
+}
+
+/// For a screen reader, and for a screen too narrow for the chart's labels.
+fn table(chart: &Figure) -> Markup {
+    html! {
+        div.scroll {
+            table {
+                thead { tr { @for column in &chart.columns { th { (column) } } } }
+                @for row in &chart.rows { tr { @for cell in row { td { (cell) } } } }
+            }
+        }
+    }
+}
+
+pub fn adoption(site: &Site) -> Markup {
+    html! {
+        h1 { "Annotation adoption" }
+        p.lead {
+            "Whether tools say what they do: read, destroy, repeat safely, reach outside. "
+            "These hints are the servers' own claims. A server that was not read counts neither way. "
+            (site.dateline())
+        }
+        (section(site, Section::Adoption))
+    }
+}
+
+pub fn drift(site: &Site) -> Markup {
+    html! {
+        h1 { "Drift" }
+        p.lead {
+            "How tools change after people have approved them. A change is silent when the version stays the same. "
+            (site.dateline())
+        }
+        (section(site, Section::Drift))
+        h2 { "Alerts" }
+        p.note { (site.alerts.sentence()) }
+        (alerts::list(&site.alerts.newest, site.alerts.total))
+    }
+}

@@ -1,0 +1,96 @@
+//! A server's versions, newest first, each with what changed in it.
+
+use std::{cmp::Reverse, collections::BTreeMap};
+
+use maud::{Markup, html};
+use toolsweep_datasets::{DriftRow, ServerRow};
+use toolsweep_model::{Identity, sha256_hex};
+use toolsweep_report::count;
+
+use crate::{
+    alerts::is_alert,
+    text::{UNVERIFIED, badge, difference, line},
+};
+
+/// For each version. Alerts are shown however many they are.
+const MOST_CHANGES: usize = 100;
+
+pub fn anchor(row: &DriftRow) -> String {
+    format!("change-{}", &sha256_hex(&row.change_id)[..16])
+}
+
+pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
+    // A release's changes go under it. Silent ones go under the capture that showed them.
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    for row in changes {
+        groups.entry((row.to_target.as_str(), row.silent.then_some(row.changed_at))).or_default().push(*row);
+    }
+    let mut periods = Vec::new();
+    for version in versions {
+        let date = version.published_at.unwrap_or(version.captured_at);
+        let outcome = html! {
+            @if version.is_good() {
+                span.note { (count(version.tool_count.unwrap_or(0), "tool")) }
+            } @else {
+                span.unverified { (version.status) ", " (UNVERIFIED) }
+            }
+        };
+        let name = version.version.as_deref().unwrap_or("Latest capture");
+        let changes = groups.remove(&(version.target.as_str(), None)).unwrap_or_default();
+        periods.push((date, name.to_owned(), outcome, changes));
+    }
+    for ((target, _), changes) in groups {
+        let name = match Identity::of(target).version {
+            Some(version) if changes[0].silent => format!("{version}, with no new release"),
+            version => version.unwrap_or("Changed".to_owned()),
+        };
+        periods.push((changes[0].changed_at, name, Markup::default(), changes));
+    }
+    periods.sort_by_key(|(date, ..)| Reverse(*date));
+    html! {
+        h2 #history { "History" }
+        @for (date, name, outcome, changes) in periods {
+            (period(html! { time { (date.strftime("%F")) } " " strong { (line(&name, 200)) } " " (outcome) }, changes))
+        }
+    }
+}
+
+fn period(heading: Markup, mut changes: Vec<&DriftRow>) -> Markup {
+    changes.sort_by_key(|row| Reverse((is_alert(row), row.severity, row.changed_at)));
+    let alerts = changes.iter().filter(|row| is_alert(row)).count();
+    let shown = changes.len().min(MOST_CHANGES.max(alerts));
+    html! {
+        @if changes.is_empty() {
+            p.version { (heading) }
+        } @else {
+            details.version open[alerts > 0] {
+                summary { (heading) span.note { " · " (count(changes.len(), "change")) " " } (badge(changes[0].severity)) }
+                ul.entries { @for row in &changes[..shown] { (change(row)) } }
+                @if changes.len() > shown {
+                    p.note { (changes.len() - shown) " more are in the drift table." }
+                }
+            }
+        }
+    }
+}
+
+fn change(row: &DriftRow) -> Markup {
+    html! {
+        li id=(anchor(row)) {
+            p {
+                (badge(row.severity)) " "
+                strong { @if row.rug_pull { "Rug pull: " } (row.change) } " "
+                @for place in [&row.tool, &row.pointer].into_iter().flatten().filter(|place| !place.is_empty()) {
+                    code { (line(place, 200)) } " "
+                }
+            }
+            p.note {
+                (line(&row.reason, 1000))
+                @if !row.silent { " Compared with " (line(&row.from_target, 200)) "." }
+            }
+            @if row.before.is_some() || row.after.is_some() {
+                blockquote { (difference(row.before.as_deref().unwrap_or(""), row.after.as_deref().unwrap_or(""))) }
+            }
+        }
+    }
+}
