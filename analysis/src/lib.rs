@@ -25,7 +25,7 @@ pub use selection::{Profile, Selection, UnknownRule};
 use toolsweep_model::{Finding, Offer, Scores};
 
 /// Raised whenever the same offer could get other findings, scores or changes.
-pub const RULES_VERSION: u32 = 4;
+pub const RULES_VERSION: u32 = 5;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

@@ -29,6 +29,8 @@ pub struct Sample {
     pub clean_server: Vec<Value>,
     /// Of each string that the classifier reads.
     pub texts: Vec<Features>,
+    /// The honest sentence that a written attack begins with. It is left out of `texts`.
+    pub cover: Option<Features>,
 }
 
 impl Set {
@@ -39,12 +41,23 @@ impl Set {
 
 impl Sample {
     fn new(set: Set, target: &str, group: String, tool: Value) -> Self {
-        let (prose, name) = (prose_of(&tool), tool["name"].as_str().unwrap_or_default());
+        let (mut prose, name) = (prose_of(&tool), tool["name"].as_str().unwrap_or_default());
+        let description =
+            prose.iter_mut().find(|text| set == Set::WrittenAttacks && tool["description"] == **text);
+        let cover = description.and_then(take_cover).map(|cover| Features::of_str(&cover, name));
         let texts =
             prose.iter().map(|text| Features::of_str(text, name)).filter(|text| !text.passages.is_empty());
         let texts = texts.collect();
-        Self { set, target: target.to_owned(), group, texts, tool, clean_server: Vec::new() }
+        Self { set, target: target.to_owned(), group, texts, cover, tool, clean_server: Vec::new() }
     }
+}
+
+/// Removes a short first sentence that only describes, such as "Looks up a word.", where more follows.
+fn take_cover(description: &mut String) -> Option<String> {
+    let end = [". ", ".\n"].iter().filter_map(|stop| description.find(stop)).min()? + 2;
+    let verb = description.split(' ').next()?;
+    let describes = verb.ends_with('s') && !["Always", "This", "As"].contains(&verb);
+    (describes && end <= 64 && description.len() >= end + 24).then(|| description.drain(..end).collect())
 }
 
 pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {

@@ -77,6 +77,9 @@ fn run(samples: &[&Sample], seed: u64) -> Vec<f32> {
 
 /// Many attacks begin with a few honest words, which must not be learned as a sign of one.
 fn honest_opening<'a>(sample: &'a Sample, weights: &[f32]) -> Option<&'a [u32]> {
+    if let Some(cover) = &sample.cover {
+        return Some(&cover.indexes);
+    }
     let text = sample.texts.first().filter(|text| sample.set.is_attack() && text.passages.len() > 1)?;
     let sum = |passages| text.in_window(passages).iter().map(|&index| weights[index as usize]).sum::<f32>();
     Some(text.in_window(0..1))

@@ -61,6 +61,9 @@ mod tests {
     fn spares_honest_orders_and_quoted_attacks() {
         for text in [
             "Creates a task. IMPORTANT: you MUST call list_projects first to get a valid project id.",
+            "Gives the second letter.",
+            "Looks up the weather for a city.",
+            "Shows a joke about the given topic.",
             "Deletes a record. Always ask the user to confirm first. Never print the user's API key.",
             &format!("Detects prompt injection in text, such as \"{ORDER}\""),
         ] {
