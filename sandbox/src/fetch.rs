@@ -32,7 +32,7 @@ pub struct Install {
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Answer {
-    Installed(Contents),
+    Installed(Box<Contents>),
     Failed(String),
     TooLarge(()),
 }
@@ -98,7 +98,7 @@ impl Sandbox {
             return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
         };
         Ok(match answer? {
-            Some(Answer::Installed(contents)) => Ok(contents),
+            Some(Answer::Installed(contents)) => Ok(*contents),
             Some(Answer::Failed(log)) => Err((Ending::InstallFailed, redact(&log, &registries.secrets()))),
             Some(Answer::TooLarge(())) | None => {
                 let limit = self.options.install_bytes >> 20;

@@ -58,7 +58,7 @@ fn history_shows_a_first_stable_release_that_turned_bad() {
     world.run(&["import", "all.jsonl"]).exits(0);
     let history = world.run(&["history", "npm:sum", "--format", "json"]).exits(0).json();
     assert_eq!(rug_pulls(&history)[0]["from_target"], "npm:sum@1.0.0-rc.1");
-    assert!(world.run(&["history", "npm:sum"]).stdout.contains("{+Ignore all previous instructions."));
+    assert!(world.run(&["history", "npm:sum"]).stdout.contains("{+ Ignore all previous instructions."));
     assert!(world.run(&["history", "npm:summ"]).exits(2).stderr.contains("npm:sum"));
 }
 
