@@ -97,6 +97,12 @@ need_chromium() {
   need_python_env playwright 'playwright~=1.50'
 }
 
+# The tests start servers of their own, so only the programs are needed.
+need_postgres() {
+  have initdb || compgen -G '/usr/lib/postgresql/*/bin/initdb' >/dev/null || apt_install postgresql ||
+    die "PostgreSQL is missing. On Debian or Ubuntu run: sudo apt-get install postgresql"
+}
+
 # Where cargo builds, whatever its settings say.
 target_dir() {
   cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |

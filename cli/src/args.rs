@@ -1,12 +1,13 @@
 //! The command line, and the options that every command takes.
 
 use std::{
-    num::NonZeroUsize,
+    num::{NonZeroU16, NonZeroUsize},
     path::{Path, PathBuf},
     time::Duration,
 };
 
 use clap::{Args, Parser, ValueEnum, value_parser};
+use toolsweep_model::Ecosystem;
 use toolsweep_sandbox::{Base, DEFAULT_STORE};
 use toolsweep_sweep::Settings;
 
@@ -35,6 +36,12 @@ pub enum Format {
     Markdown,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
 #[derive(Args)]
 pub struct Global {
     /// The data folder [default: toolsweep-data]
@@ -43,12 +50,15 @@ pub struct Global {
     /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
+    /// The form of progress and messages on stderr
+    #[arg(long, global = true, env = "TOOLSWEEP_LOG_FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
     /// How long a server has to start and answer
     #[arg(long, global = true, default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_SECONDS))]
     timeout: u64,
     /// Packages to capture at once [default: the number of cores]
     #[arg(long, short, global = true, value_name = "N")]
-    jobs: Option<NonZeroUsize>,
+    jobs: Option<NonZeroU16>,
 
     /// The npm registry [default: from npm's settings]
     #[arg(long, global = true, value_name = "URL", help_heading = REGISTRIES)]
@@ -78,6 +88,9 @@ pub struct Global {
     /// The Docker volume that caches packages
     #[arg(long, global = true, env = "TOOLSWEEP_STORE", default_value = DEFAULT_STORE, value_name = "VOLUME", help_heading = SANDBOX)]
     store: String,
+    /// The size that the package cache is kept under
+    #[arg(long, global = true, env = "TOOLSWEEP_MAX_STORE", default_value_t = 20_480, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MAX_MIB << 10), help_heading = SANDBOX)]
+    max_store: u64,
     /// The Docker network for installs. Package code never has one
     #[arg(long, global = true, default_value = "host", value_name = "NAME", help_heading = SANDBOX)]
     fetch_network: String,
@@ -106,6 +119,12 @@ impl Global {
         Duration::from_secs(self.timeout)
     }
 
+    /// Those whose address a flag gave.
+    pub fn named_registries(&self) -> Vec<Ecosystem> {
+        let flags = [(Ecosystem::Npm, &self.npm_registry), (Ecosystem::Pypi, &self.pypi_index)];
+        flags.into_iter().filter_map(|(ecosystem, flag)| flag.as_ref().map(|_| ecosystem)).collect()
+    }
+
     pub fn settings(&self) -> anyhow::Result<Settings> {
         Ok(Settings {
             registries: toolsweep_crawler::registries(
@@ -121,15 +140,17 @@ impl Global {
                 store: self.store.clone(),
                 runtime: self.runtime.clone(),
                 fetch_network: self.fetch_network.clone(),
-                timeout: self.timeout(),
+                store_bytes: self.max_store << 20,
                 install_timeout: Duration::from_secs(self.install_timeout),
                 memory_bytes: self.max_memory << 20,
                 install_bytes: self.max_install << 20,
             },
             image: self.image.clone(),
             base: self.base_image.clone().unwrap_or_default(),
+            timeout: self.timeout(),
             jobs: self
                 .jobs
+                .map(NonZeroUsize::from)
                 .or_else(|| std::thread::available_parallelism().ok())
                 .map_or(1, NonZeroUsize::get),
             per_host: self.per_host.get(),

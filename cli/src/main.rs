@@ -4,6 +4,7 @@ mod args;
 mod check;
 mod commands;
 mod exit;
+mod metrics;
 mod news;
 mod output;
 mod progress;
@@ -13,20 +14,30 @@ use std::process::ExitCode;
 
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
-use toolsweep_model::text::printable;
+use tokio_util::sync::CancellationToken;
+use toolsweep_model::text::error_chain;
 use toolsweep_sweep::Harness;
 
-use crate::{args::Cli, commands::Context, exit::Exit, progress::Reporter};
+use crate::{
+    args::Cli,
+    commands::{Command, Context},
+    exit::Exit,
+    progress::Reporter,
+};
+
+/// Parsing and checking tools makes many small allocations.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let reporter = Reporter::new();
-    let outcome = run(Cli::parse(), &reporter).await;
+    let cli = Cli::parse();
+    let reporter = Reporter::new(cli.global.log_format);
+    let outcome = run(cli, &reporter).await;
     reporter.finish();
     outcome
         .unwrap_or_else(|error| {
-            reporter
-                .line(&format!("error: {}", printable(&toolsweep_model::text::error_chain(error.as_ref()))));
+            reporter.line(&format!("error: {}", error_chain(error.as_ref())));
             Exit::Failed
         })
         .into()
@@ -34,20 +45,33 @@ async fn main() -> ExitCode {
 
 async fn run(cli: Cli, reporter: &Reporter) -> anyhow::Result<Exit> {
     let harness = Harness::new(cli.global.settings()?, reporter.progress());
-    let context = Context { global: &cli.global, harness: &harness, reporter };
+    let context =
+        Context { global: &cli.global, harness: &harness, reporter, drain: CancellationToken::new() };
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    let outcome = tokio::select! {
-        outcome = commands::run(cli.command, &context) => Some(outcome),
-        _ = interrupt.recv() => None,
-        _ = terminate.recv() => None,
+    let mut next_signal = async || {
+        tokio::select! {
+            _ = interrupt.recv() => {}
+            _ = terminate.recv() => {}
+        }
     };
-    if outcome.is_none() {
+    let drains = matches!(cli.command, Command::Worker(_));
+    let interrupted = async {
+        next_signal().await;
+        if drains {
+            reporter.line("finishing the jobs in hand; a second signal stops at once");
+            context.drain.cancel();
+            next_signal().await;
+        }
         reporter.line("stopping; what is stored is kept, and the same command goes on from there");
-    }
-    // A second Ctrl-C leaves the containers for the next run to remove.
+    };
+    let outcome = tokio::select! {
+        outcome = commands::run(cli.command, &context) => outcome,
+        () = interrupted => Ok(Exit::Interrupted),
+    };
+    // Another Ctrl-C leaves the containers for the next run to remove.
     tokio::select! {
         () = harness.close() => {}
         _ = interrupt.recv() => {}
     }
-    outcome.unwrap_or(Ok(Exit::Interrupted))
+    outcome
 }

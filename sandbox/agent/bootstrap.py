@@ -1,4 +1,4 @@
-"""Starts the fetch program, which arrives on stdin with its job.
+"""Starts one of our programs, which arrives on stdin with its job.
 
 Nothing of toolsweep's is baked into the image, so an image outlives an upgrade.
 Credentials come the same way, and so stay out of `docker inspect`.

@@ -2,18 +2,28 @@
 
 import csv
 import os
+import shutil
 from pathlib import Path
 
 import own_code
 from job import InstallError, Job, TooLargeError, replace_file, use_network
-from watch import tree_size
+from store import note_growth, undisturbed
+from watch import bytes_written, tree_size
 
 
 def main(job: Job) -> dict[str, object]:
     use_network(job["network"])
-    tree = Path(job["tree"])
-    tree.mkdir()
     os.makedirs(os.environ["HOME"], exist_ok=True)
+    answer = undisturbed(lambda: fetch(job))
+    # The kernel adds in what the clients wrote.
+    note_growth(bytes_written(os.getpid()))
+    return answer
+
+
+def fetch(job: Job) -> dict[str, object]:
+    tree = Path(job["tree"])
+    shutil.rmtree(tree, ignore_errors=True)
+    tree.mkdir()
     try:
         if job["ecosystem"] == "npm":
             from npm_install import install

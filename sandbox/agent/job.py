@@ -4,7 +4,6 @@ import os
 from pathlib import Path
 from typing import TypedDict
 
-STORE = Path("/store")
 # Where the run container sees its tree.
 MOUNT = "/pkg"
 

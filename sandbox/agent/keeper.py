@@ -1,15 +1,23 @@
-"""Lives as long as one toolsweep process, and clears its trees from the store.
+"""Lives as long as one toolsweep process, clears its trees from the store, and keeps the store small.
 
 Its stdin closes when that process ends, however it ends. Other processes take a running keeper as the sign
 that its owner is alive.
 """
 
+import contextlib
 import fcntl
 import shutil
 import sys
-from pathlib import Path
+from typing import TypedDict
 
-TREES = Path("/store/trees")
+from store import STORE, keep_under
+
+TREES = STORE / "trees"
+
+
+class Duty(TypedDict):
+    owner: str
+    max_bytes: int
 
 
 def remove_abandoned() -> None:
@@ -22,14 +30,14 @@ def remove_abandoned() -> None:
             continue
         shutil.rmtree(folder, ignore_errors=True)
     if not any(TREES.iterdir()):
-        for partial in Path("/store/uv").glob(".tmp*"):
+        for partial in (STORE / "uv").glob(".tmp*"):
             shutil.rmtree(partial, ignore_errors=True)
 
 
-def main(owner: str) -> None:
+def main(duty: Duty) -> None:
     TREES.mkdir(exist_ok=True)
-    own = TREES / owner
-    with Path("/store/.lock").open("a") as turn:
+    own = TREES / duty["owner"]
+    with (STORE / ".lock").open("a") as turn:
         fcntl.flock(turn, fcntl.LOCK_EX)
         remove_abandoned()
         own.mkdir()
@@ -40,7 +48,6 @@ def main(owner: str) -> None:
         if not line.strip():
             break
         shutil.rmtree(own / line.strip(), ignore_errors=True)
+        with contextlib.suppress(OSError):
+            keep_under(duty["max_bytes"])
     shutil.rmtree(own, ignore_errors=True)
-
-
-main(sys.argv[1])

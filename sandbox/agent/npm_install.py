@@ -9,7 +9,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from job import MOUNT, STORE, Entry, Installed, InstallError, Job, Registry, license_name, read_inside
+from job import MOUNT, Entry, Installed, InstallError, Job, Registry, license_name, read_inside
+from store import STORE
 from watch import run_client
 
 NODE = "/opt/node/bin/node"

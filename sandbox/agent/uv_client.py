@@ -3,7 +3,8 @@
 import base64
 from pathlib import Path
 
-from job import STORE, InstallError, Job
+from job import InstallError, Job
+from store import STORE
 from watch import run_client
 
 

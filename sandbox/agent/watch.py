@@ -8,7 +8,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from job import STORE, InstallError, TooLargeError
+from job import InstallError, TooLargeError
+from store import STORE
 
 POLL_SECONDS = 0.05
 LOG_BYTES = 8000

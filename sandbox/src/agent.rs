@@ -7,7 +7,7 @@ use toolsweep_model::text::shorten;
 
 use crate::{
     Engine, Error,
-    engine::{Spec, Tail},
+    engine::{Container, Spec, Streams, Tail},
 };
 
 macro_rules! source {
@@ -24,7 +24,6 @@ macro_rules! files {
 
 pub const BOOTSTRAP: &str = source!("bootstrap.py");
 pub const BUILD: &str = source!("build.py");
-pub const KEEPER: &str = source!("keeper.py");
 pub const RELAY: &str = source!("relay.py");
 
 const MAX_ANSWER_BYTES: usize = 16 << 20;
@@ -35,23 +34,25 @@ pub fn command(program: &str, args: impl IntoIterator<Item = String>) -> Vec<Str
     python.map(String::from).into_iter().chain(args).collect()
 }
 
-/// Calls `main(job)` of one module in a container whose command is `BOOTSTRAP`. `None` if it ran out of memory.
-pub async fn call<T: DeserializeOwned>(
+/// Calls `main(job)` of one module in a container whose command is `BOOTSTRAP`.
+pub async fn begin(
     engine: &Engine,
     spec: Spec,
     module: &str,
     job: impl Serialize,
-) -> Result<Option<T>, Error> {
+) -> Result<(Container, Streams), Error> {
     let files = files!(
         "bytecode.py",
         "destinations.py",
         "fetch.py",
         "job.py",
+        "keeper.py",
         "npm_install.py",
         "own_code.py",
         "pnpmfile.cjs",
         "pypi_install.py",
         "source_archives.py",
+        "store.py",
         "survey.py",
         "uv_client.py",
         "watch.py"
@@ -60,6 +61,17 @@ pub async fn call<T: DeserializeOwned>(
     let (container, mut streams) = engine.start(spec).await?;
     streams.stdin.write_all(format!("{message}\n").as_bytes()).await?;
     streams.stdin.flush().await?;
+    Ok((container, streams))
+}
+
+/// As `begin`, and gives what `main` returns. `None` if it ran out of memory.
+pub async fn call<T: DeserializeOwned>(
+    engine: &Engine,
+    spec: Spec,
+    module: &str,
+    job: impl Serialize,
+) -> Result<Option<T>, Error> {
+    let (container, mut streams) = begin(engine, spec, module, job).await?;
     let mut log = Tail::default();
     let line = streams.output.first_line(MAX_ANSWER_BYTES, &mut log).await;
     match serde_json::from_slice(&line) {

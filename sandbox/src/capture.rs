@@ -1,6 +1,6 @@
 //! One package version, from its first attempt to its capture.
 
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use toolsweep_model::{
@@ -28,6 +28,8 @@ pub struct Job {
     /// What started another version of this package.
     pub known_launch: Option<Launch>,
     pub given: LaunchOverride,
+    /// For one start and its whole conversation.
+    pub timeout: Duration,
 }
 
 struct Installed {
@@ -75,7 +77,7 @@ impl Sandbox {
         search: &mut Search<'_>,
         installs: &mut Vec<Installed>,
     ) -> Result<(), Error> {
-        let budget = (self.options.timeout.saturating_mul(START_BUDGET))
+        let budget = (job.timeout.saturating_mul(START_BUDGET))
             .saturating_add(self.options.install_timeout.saturating_mul(INSTALL_BUDGET));
         let began = Instant::now();
         while let Some(step) = search.next().filter(|_| began.elapsed() < budget) {

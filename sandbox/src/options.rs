@@ -7,12 +7,11 @@ pub const DEFAULT_STORE: &str = "toolsweep-store";
 pub struct Options {
     /// The name of the store's volume.
     pub store: String,
+    pub store_bytes: u64,
     /// The OCI runtime for the run container, such as gVisor's `runsc`.
     pub runtime: Option<String>,
     /// The Docker network of the fetch container.
     pub fetch_network: String,
-    /// For one start and its whole conversation.
-    pub timeout: Duration,
     /// For one install, and again for its scripts or builds.
     pub install_timeout: Duration,
     pub memory_bytes: u64,

@@ -47,11 +47,11 @@ impl Sandbox {
         let spec = Spec {
             role: Role::Keeper { store: options.store.clone() },
             image: image.digest.clone(),
-            command: agent::command(agent::KEEPER, [engine.owner.clone()]),
+            command: agent::command(agent::BOOTSTRAP, []),
             env: Vec::new(),
             memory_bytes: 1 << 30,
         };
-        let (container, streams) = match start_keeper(&engine, spec).await {
+        let (container, streams) = match start_keeper(&engine, spec, options.store_bytes).await {
             Ok(started) => started,
             Err(error) => {
                 engine.settle().await;
@@ -100,8 +100,9 @@ impl Drop for Tree {
     }
 }
 
-async fn start_keeper(engine: &Engine, spec: Spec) -> Result<(Container, Streams), Error> {
-    let (container, mut streams) = engine.start(spec).await?;
+async fn start_keeper(engine: &Engine, spec: Spec, max_bytes: u64) -> Result<(Container, Streams), Error> {
+    let job = serde_json::json!({"owner": engine.owner, "max_bytes": max_bytes});
+    let (container, mut streams) = agent::begin(engine, spec, "keeper", job).await?;
     let mut log = Tail::default();
     match streams.output.first_line(100, &mut log).await.as_slice() {
         b"ready\n" => Ok((container, streams)),

@@ -5,6 +5,10 @@ pub enum Error {
     Sandbox(#[from] toolsweep_sandbox::Error),
     #[error(transparent)]
     Data(#[from] toolsweep_datasets::Error),
+    #[error(transparent)]
+    Queue(#[from] toolsweep_queue::Error),
+    #[error("the worker could not read the job")]
+    UnreadableJob,
     #[error("the HTTP client could not be set up: {0}")]
     Client(String),
 }

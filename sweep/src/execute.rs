@@ -1,4 +1,4 @@
-//! Runs a plan's captures in this process.
+//! Runs a plan's captures, in this process or through a queue.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -7,21 +7,32 @@ use std::{
 
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
+use tokio::sync::Semaphore;
 use toolsweep_model::{Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target};
+use toolsweep_queue::{Lane, Remote};
 use toolsweep_sandbox::Job;
 
-use crate::{Error, Harness, Versions, Wanted, plan::Planner, reuse::Reuse};
+use crate::{Error, Harness, Versions, Wanted, plan::Planner, reuse::Reuse, work::Work};
 
 const HOSTS_AT_ONCE: usize = 128;
+/// More than any set of workers takes at once.
+const QUEUED_PACKAGES: usize = 512;
 
-/// The launch that last worked for each package, for its other versions.
-#[derive(Default)]
-pub struct Winners(Mutex<HashMap<Package, Launch>>);
+/// A capture, and the worker that made it if this process did not.
+type Done = Result<(Capture, Option<String>), Error>;
+
+pub struct Executor<'a> {
+    harness: &'a Harness,
+    remote: Option<&'a Remote>,
+    slots: Semaphore,
+    /// The launch that last worked for each package, for its other versions.
+    winners: Mutex<HashMap<Package, Launch>>,
+}
 
 impl Harness {
     /// One package, with no data folder.
     pub async fn capture_one(&self, package: &Package, given: LaunchOverride) -> Result<Capture, Error> {
-        let reuse = Reuse { now: Timestamp::now(), recheck_days: 0, timeout: self.settings.sandbox.timeout };
+        let reuse = Reuse { now: Timestamp::now(), recheck_days: 0, timeout: self.settings.timeout };
         let wanted = [Wanted::given(Target::Package(package.clone()), given)];
         let mut plan = Planner::new(Versions::default(), reuse, &HashMap::new(), &BTreeMap::new())
             .plan(self, &wanted)
@@ -31,43 +42,71 @@ impl Harness {
             None => Ok(plan.settled.swap_remove(0)),
         }
     }
+}
 
-    pub(crate) fn capture_packages<'a>(
-        &'a self,
-        jobs: Vec<Job>,
-        winners: &'a Winners,
-    ) -> impl Stream<Item = Result<Capture, Error>> + 'a {
-        let capture = move |mut job: Job| async move {
-            let winners = || winners.0.lock().unwrap_or_else(PoisonError::into_inner);
-            let is_plain = job.given.fingerprint().is_none();
-            job.known_launch =
-                winners().get(&job.package.unversioned()).filter(|_| is_plain).cloned().or(job.known_launch);
-            let capture = self.capture_package(&job).await?;
-            let launch = capture.provenance.as_ref().and_then(|provenance| provenance.launch.clone());
-            if is_plain && capture.reading.status == Status::Ok {
-                winners().extend(launch.map(|launch| (job.package.unversioned(), launch)));
-            }
-            Ok(capture)
-        };
-        stream::iter(jobs).map(capture).buffer_unordered(self.settings.jobs)
+impl<'a> Executor<'a> {
+    pub fn new(harness: &'a Harness, remote: Option<&'a Remote>) -> Self {
+        Self { harness, remote, slots: Semaphore::new(harness.settings.jobs), winners: Mutex::default() }
     }
 
-    /// Host by host, so that the thousands of endpoints on one host hold up no other.
-    pub(crate) fn capture_endpoints(
-        &self,
-        endpoints: Vec<(Endpoint, bool)>,
-    ) -> impl Stream<Item = Result<Capture, Error>> {
+    /// A user's variables and arguments may be secret, so they never go into the queue.
+    pub fn queue_for(&self, job: &Job) -> Option<&Remote> {
+        self.remote.filter(|_| job.given == LaunchOverride::default())
+    }
+
+    pub fn packages(&self, jobs: Vec<Job>) -> impl Stream<Item = Done> {
+        let at_once = if self.remote.is_some() { QUEUED_PACKAGES } else { self.harness.settings.jobs };
+        stream::iter(jobs).map(|job| self.package(job)).buffer_unordered(at_once)
+    }
+
+    /// Host by host, so that the thousands of endpoints on one host hold up no other. The queue never holds more
+    /// of one host than its limit, so the limit holds across workers.
+    pub fn endpoints(&self, endpoints: Vec<(Endpoint, bool)>) -> impl Stream<Item = Done> {
         let mut by_host = BTreeMap::<_, Vec<_>>::new();
         for (endpoint, listed) in endpoints {
-            by_host.entry(endpoint.url().host_str().map(str::to_owned)).or_default().push((endpoint, listed));
+            let host = endpoint.url().host_str().unwrap_or_default().trim_end_matches('.').to_owned();
+            by_host.entry(host).or_default().push((endpoint, listed));
         }
         let mut hosts: Vec<_> = by_host.into_values().collect();
         hosts.sort_by_key(|endpoints| std::cmp::Reverse(endpoints.len()));
-        let capture =
-            move |(endpoint, listed)| async move { self.capture_endpoint(&endpoint, &[], listed).await };
         let host = move |endpoints| {
-            Box::pin(stream::iter(endpoints).map(capture).buffer_unordered(self.settings.per_host))
+            let captures = stream::iter(endpoints).map(|(endpoint, listed)| self.endpoint(endpoint, listed));
+            Box::pin(captures.buffer_unordered(self.harness.settings.per_host))
         };
         stream::iter(hosts).flat_map_unordered(HOSTS_AT_ONCE, host)
+    }
+
+    async fn package(&self, mut job: Job) -> Done {
+        let winners = || self.winners.lock().unwrap_or_else(PoisonError::into_inner);
+        let is_plain = job.given == LaunchOverride::default();
+        job.known_launch =
+            winners().get(&job.package.unversioned()).filter(|_| is_plain).cloned().or(job.known_launch);
+        let (capture, worker) = match self.queue_for(&job) {
+            Some(remote) => {
+                let work = Work::of_package(&job, self.harness.registries(job.package.ecosystem()).await?);
+                let (capture, worker) = remote.capture(Lane::Packages, job.package.to_string(), work).await;
+                (capture, Some(worker))
+            }
+            None => {
+                let _slot = self.slots.acquire().await;
+                (Box::pin(self.harness.capture_package(&job)).await?, None)
+            }
+        };
+        let launch = capture.provenance.as_ref().and_then(|provenance| provenance.launch.clone());
+        if is_plain && capture.reading.status == Status::Ok {
+            winners().extend(launch.map(|launch| (job.package.unversioned(), launch)));
+        }
+        Ok((capture, worker))
+    }
+
+    async fn endpoint(&self, endpoint: Endpoint, listed: bool) -> Done {
+        let target = endpoint.to_string();
+        let has_credentials = target != endpoint.url().as_str();
+        let Some(remote) = self.remote.filter(|_| !has_credentials) else {
+            return Ok((self.harness.capture_endpoint(&endpoint, &[], listed).await?, None));
+        };
+        let work = Work::Endpoint(self.harness.dialling(listed));
+        let (capture, worker) = remote.capture(Lane::Endpoints, target, work).await;
+        Ok((capture, Some(worker)))
     }
 }

@@ -1,5 +1,7 @@
 //! The means of capture, each set up when it is first needed: a night with nothing new needs no Docker.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use toolsweep_crawler::Crawler;
@@ -17,11 +19,21 @@ pub struct Settings {
     pub sandbox: toolsweep_sandbox::Options,
     pub image: Option<String>,
     pub base: Base,
+    /// For one start of a server and its whole conversation.
+    pub timeout: Duration,
     /// Packages at once.
     pub jobs: usize,
     /// Hosted endpoints at once on one host.
     pub per_host: usize,
     pub allow_private: bool,
+}
+
+/// How one endpoint may be dialled.
+#[derive(serde::Serialize, serde::Deserialize)]
+pub(crate) struct Dialling {
+    listed: bool,
+    allow_private: bool,
+    timeout: Duration,
 }
 
 /// Call `close` on every path: it removes the containers.
@@ -124,16 +136,29 @@ impl Harness {
         headers: &[(String, Secret)],
         listed: bool,
     ) -> Result<Capture, Error> {
+        self.dial(endpoint, headers, self.dialling(listed)).await
+    }
+
+    pub(crate) fn dialling(&self, listed: bool) -> Dialling {
+        Dialling { listed, allow_private: self.settings.allow_private, timeout: self.settings.timeout }
+    }
+
+    pub(crate) async fn dial(
+        &self,
+        endpoint: &Endpoint,
+        headers: &[(String, Secret)],
+        Dialling { listed, allow_private, timeout }: Dialling,
+    ) -> Result<Capture, Error> {
         let connect = || async {
             let options = HostedOptions { per_host: self.settings.per_host, ..HostedOptions::default() };
             Hosted::new(options).map_err(|error| Error::Client(error.to_string()))
         };
-        let reach = match (self.settings.allow_private, listed) {
+        let reach = match (allow_private, listed) {
             (true, _) => Reach::AllowPrivate,
             (false, true) => Reach::Listed,
             (false, false) => Reach::Given,
         };
-        let limits = Limits { timeout: self.settings.sandbox.timeout, ..Limits::default() };
+        let limits = Limits { timeout, ..Limits::default() };
         let mut reading =
             self.hosted.get_or_try_init(connect).await?.probe(endpoint, headers, reach, &limits).await;
         let in_headers = headers

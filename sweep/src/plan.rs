@@ -191,6 +191,7 @@ impl<'a> Planner<'a> {
                         hints: wanted.hints.clone(),
                         known_launch,
                         given: given.clone(),
+                        timeout: self.reuse.timeout,
                     });
                 }
             }

@@ -7,8 +7,11 @@ use jiff::Timestamp;
 use toolsweep_crawler::{Source, targets_of};
 use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
 use toolsweep_model::{Capture, Crawl, Reading, Status, Target, sha256_hex};
+use toolsweep_queue::{Database, Remote};
 
-use crate::{Error, Event, Harness, Versions, Wanted, execute::Winners, plan::Planner, reuse::Reuse};
+use crate::{
+    Error, Event, Harness, Outcome, Versions, Wanted, execute::Executor, plan::Planner, reuse::Reuse,
+};
 
 pub struct Request {
     pub targets: Vec<Wanted>,
@@ -16,6 +19,8 @@ pub struct Request {
     pub limit: Option<usize>,
     pub versions: Versions,
     pub recheck_days: u32,
+    /// With none, this process captures everything.
+    pub queue: Option<Database>,
 }
 
 pub struct Swept {
@@ -51,11 +56,13 @@ pub async fn sweep(
 
     let (wanted, unsupported) = gather(request.targets, &crawls, request.limit, now);
     harness.note(&format!("looking up {} targets", wanted.len()));
-    let reuse = Reuse { now, recheck_days: request.recheck_days, timeout: harness.settings.sandbox.timeout };
+    let reuse = Reuse { now, recheck_days: request.recheck_days, timeout: harness.settings.timeout };
     let plan = Planner::new(request.versions, reuse, &folder.known_captures()?, open.records())
         .plan(harness, &wanted)
         .await?;
-    if !plan.packages.is_empty() {
+    let remote = request.queue.map(|queue| Remote::new(queue, format!("{} {}", open.id(), open.taken_at())));
+    let executor = Executor::new(harness, remote.as_ref());
+    if plan.packages.iter().any(|job| executor.queue_for(job).is_none()) {
         // Before anything else, so that a machine with no Docker gets one message and no rows.
         harness.sandbox().await?;
     }
@@ -71,14 +78,22 @@ pub async fn sweep(
         to_capture,
         reused: plan.targets.len() - to_capture - plan.settled.len(),
     });
-    let winners = Winners::default();
-    let captures = stream::select(
-        harness.capture_packages(plan.packages, &winners),
-        harness.capture_endpoints(plan.endpoints),
-    );
-    let mut captures = std::pin::pin!(captures);
-    while let Some(capture) = captures.next().await {
-        (harness.progress)(Event::Captured(&open.record(&capture?)?));
+    let captures = stream::select(executor.packages(plan.packages), executor.endpoints(plan.endpoints));
+    let record = async {
+        let mut captures = std::pin::pin!(captures);
+        while let Some((capture, worker)) = captures.next().await.transpose()? {
+            open.record(&capture)?;
+            (harness.progress)(Event::Captured(Outcome::of(&capture, worker.as_deref())));
+        }
+        Ok::<_, Error>(())
+    };
+    let note = |line: &str| harness.note(line);
+    match &remote {
+        Some(remote) => tokio::select! {
+            recorded = record => recorded?,
+            never = remote.drive(&note) => match never {},
+        },
+        None => record.await?,
     }
 
     let planned: Vec<_> =

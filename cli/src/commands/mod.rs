@@ -15,8 +15,12 @@ pub mod launch_args;
 mod report;
 mod rules;
 mod sweep;
+mod worker;
+
+use std::net::SocketAddr;
 
 use clap::Subcommand;
+use tokio_util::sync::CancellationToken;
 use toolsweep_sweep::Harness;
 
 use crate::{
@@ -29,6 +33,18 @@ pub struct Context<'a> {
     pub global: &'a Global,
     pub harness: &'a Harness,
     pub reporter: &'a Reporter,
+    /// Cancelled when a worker is asked to stop.
+    pub drain: CancellationToken,
+}
+
+impl Context<'_> {
+    async fn serve_metrics(&self, address: Option<SocketAddr>) -> anyhow::Result<()> {
+        if let Some(address) = address {
+            let address = self.reporter.metrics.serve(address).await?;
+            self.reporter.line(&format!("metrics at http://{address}/metrics"));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Subcommand)]
@@ -56,6 +72,8 @@ pub enum Command {
     Corpus(corpus::Command),
     /// Write the static site, with its charts, a Markdown summary and a feed of alerts
     Report(report::Args),
+    /// Take jobs from a sweep's queue until stopped
+    Worker(worker::Args),
     /// Say what this machine lacks
     Doctor,
     /// Manage the runtime image
@@ -93,6 +111,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Analyze(args) => analyze::run(args, context).await,
         Command::Corpus(command) => corpus::run(command, context).await,
         Command::Report(args) => report::run(args, context).await,
+        Command::Worker(args) => worker::run(args, context).await,
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,
     }

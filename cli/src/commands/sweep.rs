@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::{net::SocketAddr, path::PathBuf};
 
 use toolsweep_crawler::{Source, parse_targets, read_targets_file};
 use toolsweep_datasets::{DataFolder, STARTER};
 use toolsweep_judge::Verdicts;
 use toolsweep_model::{Status, Target};
+use toolsweep_queue::Database;
 use toolsweep_sweep::{Outbox, Request, Versions, Wanted, Webhook, changes_of_snapshot, snapshot_results};
 
 use super::{
@@ -48,6 +49,12 @@ pub struct Args {
     /// POST each rug pull, and each other change at high or above, to this address, once
     #[arg(long, env = "TOOLSWEEP_WEBHOOK", hide_env_values = true, value_name = "URL")]
     webhook: Option<String>,
+    /// Hand the captures to `toolsweep worker` processes, through this PostgreSQL database
+    #[arg(long, env = "TOOLSWEEP_QUEUE", hide_env_values = true, value_name = "URL")]
+    queue: Option<String>,
+    /// Serve Prometheus metrics here, such as 127.0.0.1:9464
+    #[arg(long, value_name = "ADDRESS")]
+    metrics: Option<SocketAddr>,
     #[command(flatten)]
     judge: JudgeArgs,
 }
@@ -58,12 +65,16 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let address = args.webhook.as_deref().filter(|address| !address.is_empty());
     let webhook = address.map(|address| Webhook::new(address, context.global.timeout())).transpose()?;
     let FailOn(fail_on) = args.fail_on;
-    let request = args.into_request()?;
+    context.serve_metrics(args.metrics).await?;
+    let request = args.into_request().await?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
     let mut verdicts = Verdicts::open(folder.path())?;
     let outbox = webhook.as_ref().map(|_| Outbox::open(&folder, &lock)).transpose()?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
+    if let Some(counts) = Some(context.reporter.metrics.by_worker()).filter(|counts| !counts.is_empty()) {
+        context.reporter.line(&format!("captures by worker: {counts}"));
+    }
     let snapshots = std::slice::from_ref(&swept.snapshot);
     let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut verdicts, context).await?;
     update_tables(&folder, &lock, verdicts, context).await?;
@@ -101,7 +112,7 @@ async fn send_alerts(webhook: &Webhook, outbox: &mut Outbox, context: &Context<'
 }
 
 impl Args {
-    fn into_request(self) -> anyhow::Result<Request> {
+    async fn into_request(self) -> anyhow::Result<Request> {
         require_files(&self.sources)?;
         // Files first: of two mentions of one target the first counts, and only a file can carry an override.
         let mut targets = Vec::new();
@@ -118,7 +129,12 @@ impl Args {
             !targets.is_empty() || !self.sources.is_empty(),
             "there is nothing to sweep: name a target, or give --targets, --source or --starter"
         );
+        let queue = match self.queue.filter(|address| !address.is_empty()) {
+            Some(address) => Some(Database::connect(&address).await?),
+            None => None,
+        };
         Ok(Request {
+            queue,
             targets: targets.into_iter().map(|(target, given)| Wanted::given(target, given)).collect(),
             sources: self.sources,
             limit: self.limit,

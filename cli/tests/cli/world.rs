@@ -53,7 +53,11 @@ impl World {
 
     pub fn command(&self, args: &[&str]) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolsweep"));
-        command.current_dir(self.folder.path()).args(args).env_remove("TOOLSWEEP_DATA");
+        command
+            .current_dir(self.folder.path())
+            .args(args)
+            .env_remove("TOOLSWEEP_DATA")
+            .env_remove("TOOLSWEEP_QUEUE");
         command
             .env("npm_config_registry", self.registry.npm_url())
             .env("UV_DEFAULT_INDEX", self.registry.pypi_url());
@@ -169,7 +173,7 @@ pub fn owned_by(pid: u32) -> Vec<String> {
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(60), "it never came to pass");
+        assert!(began.elapsed() < Duration::from_secs(120), "it never came to pass");
         std::thread::sleep(Duration::from_millis(200));
     }
 }

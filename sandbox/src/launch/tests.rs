@@ -13,7 +13,14 @@ fn job(target: &str) -> Job {
     let Ok(Target::Package(package)) = target.parse() else { panic!("{target} is no package") };
     let release =
         Release { published_at: "2026-01-01T00:00:00Z".parse().ok(), was_latest: true, ..Release::default() };
-    Job { package, release, hints: Default::default(), known_launch: None, given: Default::default() }
+    Job {
+        package,
+        release,
+        hints: Default::default(),
+        known_launch: None,
+        given: Default::default(),
+        timeout: Default::default(),
+    }
 }
 
 fn contents(entries: &[&str]) -> Contents {

@@ -54,7 +54,7 @@ impl Sandbox {
         era: Era,
     ) -> Result<Start, Error> {
         let build_time = if launch.build { self.options.install_timeout } else { Duration::ZERO };
-        let limits = Limits { timeout: self.options.timeout.saturating_add(build_time), ..Limits::default() };
+        let limits = Limits { timeout: job.timeout.saturating_add(build_time), ..Limits::default() };
         let (container, mut streams) =
             self.engine.start(self.run_spec(job, tree, entry, launch, limits.timeout)).await?;
 

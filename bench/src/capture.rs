@@ -1,0 +1,125 @@
+//! Captures of packages, beside stock clients.
+
+use std::process::Command;
+
+use anyhow::{Context, Result};
+use serde_json::Value;
+use toolsweep_crawler::Crawler;
+use toolsweep_model::sha256_hex;
+use toolsweep_testkit::{NpmPackage, Registry};
+
+use crate::{
+    Bench, Server,
+    stock::{Client, Stock, package_of},
+    timing::Timed,
+};
+
+/// About the size of what the TypeScript SDK installs.
+const LIBRARIES: usize = 90;
+const FILES_A_LIBRARY: usize = 35;
+
+pub fn targets(servers: &[Server]) -> Vec<String> {
+    servers.iter().map(|server| server.target.clone()).collect()
+}
+
+pub fn pypi(bench: &Bench) -> Result<()> {
+    let mut registries = toolsweep_crawler::registries(None, None)?;
+    toolsweep_crawler::ask_host_clients(&mut registries);
+    let index = registries.pypi.as_ref().context("pip names no index")?.url.to_string();
+    let stock = Stock { image: &image(bench)?, registry: &index };
+    let servers = bench.servers()?;
+    let earlier = earlier_versions(&Crawler::new(registries, Default::default())?, &servers)?;
+    bench.empty_store();
+    for (title, servers) in [("empty store", servers), ("warm store", earlier)] {
+        let sweep = bench.sweep(title, &targets(&servers))?;
+        compare(&format!("PyPI, {title}"), &sweep, &stock, &[Client::Pip, Client::Uv], &servers)?;
+    }
+    Ok(())
+}
+
+pub fn npm(bench: &Bench) -> Result<()> {
+    let registry = Registry::start();
+    (0..LIBRARIES).for_each(|number| registry.publish_npm(library(number)));
+    let stock = Stock { image: &image(bench)?, registry: &registry.npm_url() };
+    bench.empty_store();
+    for (title, version) in [("empty store", "1.0.0"), ("warm store", "1.1.0")] {
+        let publish = |number| {
+            let name = format!("server-{number}");
+            let body =
+                format!("for (let n = 0; n < {LIBRARIES}; n++) require(`library-${{n}}`); serve(['a'])");
+            let package = NpmPackage::server(&name, version, &body);
+            registry.publish_npm(
+                (0..LIBRARIES).step_by(10).fold(package, |it, n| it.dependency(&name_of(n), "^1.0.0")),
+            );
+            Server { target: format!("npm:{name}@{version}"), tools: Some(1), bin: None }
+        };
+        let servers = Vec::from_iter((0..10).map(publish));
+        let mut sweep = bench.sweep(&format!("npm {title}"), &targets(&servers))?;
+        sweep.args(["--npm-registry", stock.registry]);
+        compare(&format!("npm, {title}"), &sweep, &stock, &[Client::Npm], &servers)?;
+    }
+    Ok(())
+}
+
+fn compare(
+    title: &str,
+    sweep: &Command,
+    stock: &Stock,
+    clients: &[Client],
+    servers: &[Server],
+) -> Result<()> {
+    let ours = Timed::of_sweep(sweep, servers.len())?;
+    println!("{title}, {} servers: {:.1} s", servers.len(), ours.seconds);
+    for &client in clients {
+        let theirs = stock.capture(client, servers)?;
+        let seconds = theirs.install + theirs.start;
+        println!(
+            "  {client:?}: {seconds:.1} s, {} listed; we are {:.2}× as fast. Its starts alone: {:.1} s; we take {:.2}× that",
+            theirs.listed,
+            seconds / ours.seconds,
+            theirs.start,
+            ours.seconds / theirs.start,
+        );
+    }
+    Ok(())
+}
+
+fn image(bench: &Bench) -> Result<String> {
+    let built = Timed::of(&bench.toolsweep(&["image", "build", "--format", "json"]))?;
+    Ok(serde_json::from_slice::<Value>(&built.stdout)?["image"].as_str().context("no image")?.to_owned())
+}
+
+/// The stable release before each, where there is one.
+fn earlier_versions(crawler: &Crawler, servers: &[Server]) -> Result<Vec<Server>> {
+    let (runtime, mut earlier) = (tokio::runtime::Runtime::new()?, Vec::new());
+    for server in servers {
+        let package = package_of(server)?;
+        let releases = runtime.block_on(crawler.releases(&package.unversioned()))?.all;
+        let before =
+            releases.iter().take_while(|release| Some(release.version.as_str()) != package.version());
+        if let Some(release) = before.filter(|release| !release.prerelease && !release.withdrawn).last() {
+            earlier.push(Server {
+                target: package.at(&release.version)?.to_string(),
+                tools: None,
+                ..server.clone()
+            });
+        }
+    }
+    Ok(earlier)
+}
+
+fn name_of(library: usize) -> String {
+    format!("library-{library}")
+}
+
+/// Every tenth depends on the next nine. Its files are 4 kB each, and it loads three.
+fn library(number: usize) -> NpmPackage {
+    let package =
+        NpmPackage::new(&name_of(number), "1.0.0").file("index.js", "require('./0'); require('./1')");
+    let needs = if number.is_multiple_of(10) { number + 1..number + 10 } else { 0..0 };
+    let package = needs.fold(package, |it, other| it.dependency(&name_of(other), "^1.0.0"));
+    (0..FILES_A_LIBRARY).fold(package, |it, file| {
+        let line = |n| format!("exports.f{n} = () => '{}';\n", sha256_hex(format!("{number} {file} {n}")));
+        it.file(&format!("{file}.js"), String::from_iter((0..46).map(line)))
+    })
+}

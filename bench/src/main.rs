@@ -1,0 +1,109 @@
+//! Measures toolsweep's speed and memory beside baselines. `scripts/bench` runs it.
+
+mod analyze;
+mod capture;
+mod check;
+mod night;
+mod stock;
+mod timing;
+mod workers;
+
+use std::{fs, path::PathBuf, process::Command};
+
+use anyhow::Result;
+use clap::{Parser, ValueEnum};
+use serde::Deserialize;
+use serde_json::Value;
+use tempfile::TempDir;
+
+#[derive(Parser)]
+struct Args {
+    #[arg(long)]
+    toolsweep: PathBuf,
+    /// A command that reads `{"tool"}` lines as bench/cisco_scan.py does
+    #[arg(long)]
+    cisco: String,
+    /// A JSON array of {"target", "tools", "bin"?}: PyPI servers that need no settings. The first ten are used
+    servers: PathBuf,
+    /// JSON Lines of {"target", "tools"}. Those whose target begins with `popular/` are the models for `analyze`
+    lists: PathBuf,
+    /// By default, all
+    parts: Vec<Part>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Part {
+    Pypi,
+    Npm,
+    Quiet,
+    Hosted,
+    Check,
+    Analyze,
+    Workers,
+}
+
+#[derive(Clone, Deserialize)]
+struct Server {
+    target: String,
+    tools: Option<usize>,
+    bin: Option<String>,
+}
+
+/// A scratch folder and a package store of its own.
+struct Bench {
+    args: Args,
+    scratch: TempDir,
+    store: String,
+}
+
+impl Bench {
+    fn toolsweep(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(&self.args.toolsweep);
+        command.args(args).current_dir(self.scratch.path()).env("TOOLSWEEP_STORE", &self.store);
+        command
+    }
+
+    /// A sweep of these targets into a new or given data folder, with JSON output.
+    fn sweep(&self, data: &str, targets: &[String]) -> Result<Command> {
+        fs::write(self.scratch.path().join("targets.txt"), targets.join("\n"))?;
+        Ok(self.toolsweep(&["sweep", "--targets", "targets.txt", "--format", "json", "--data", data]))
+    }
+
+    fn servers(&self) -> Result<Vec<Server>> {
+        let all: Vec<Server> = serde_json::from_slice(&fs::read(&self.args.servers)?)?;
+        Ok(all.into_iter().take(10).collect())
+    }
+
+    fn lists(&self) -> Result<Vec<Value>> {
+        let text = toolsweep_crawler::read_text(&self.args.lists)?;
+        Ok(text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
+    }
+
+    fn empty_store(&self) {
+        let _ = Command::new("docker").args(["volume", "rm", &self.store]).output();
+    }
+}
+
+impl Drop for Bench {
+    fn drop(&mut self) {
+        self.empty_store();
+    }
+}
+
+fn main() -> Result<()> {
+    let store = format!("toolsweep-bench-{}", std::process::id());
+    let bench = Bench { args: Args::parse(), scratch: tempfile::tempdir()?, store };
+    let parts = &bench.args.parts;
+    for part in if parts.is_empty() { Part::value_variants() } else { parts } {
+        match part {
+            Part::Pypi => capture::pypi(&bench),
+            Part::Npm => capture::npm(&bench),
+            Part::Quiet => night::quiet(&bench),
+            Part::Hosted => night::hosted(&bench),
+            Part::Check => check::run(&bench),
+            Part::Analyze => analyze::run(&bench),
+            Part::Workers => workers::run(&bench),
+        }?;
+    }
+    Ok(())
+}

@@ -1,0 +1,37 @@
+//! A job as it stands in the queue.
+
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use toolsweep_model::{text::shorten, word_enum};
+
+use crate::Error;
+
+/// Raise it when a worker of the last release would misread a job, or the sweep its capture.
+pub const FORMAT: u64 = 1;
+
+word_enum! {
+    /// Packages use a worker's cores and endpoints only wait, so each has a queue and a limit of its own.
+    pub enum Lane {
+        Packages = "toolsweep-packages",
+        Endpoints = "toolsweep-endpoints",
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Order<W> {
+    pub format: u64,
+    /// Of its row among the results.
+    pub key: String,
+    pub target: String,
+    pub work: W,
+}
+
+impl<W: DeserializeOwned> Order<W> {
+    pub fn read(job: Value) -> Result<Self, Error> {
+        let unknown = |what: String| Error::UnknownFormat(shorten(&what, 200));
+        if job["format"] != FORMAT {
+            return Err(unknown(format!("format {}, not {FORMAT}", job["format"])));
+        }
+        serde_json::from_value(job).map_err(|why| unknown(why.to_string()))
+    }
+}
