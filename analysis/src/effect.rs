@@ -53,6 +53,7 @@ const OPERANDS: &str =
 
 fn among(list: &str, word: &str) -> bool {
     !word.is_empty()
+        && list.contains(word)
         && list.match_indices(word).any(|(at, _)| {
             let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == b' ');
             is_edge(list.as_bytes().get(at.wrapping_sub(1))) && is_edge(list.as_bytes().get(at + word.len()))
@@ -60,16 +61,11 @@ fn among(list: &str, word: &str) -> bool {
 }
 
 pub fn kind_of_verb(word: &str) -> Option<Kind> {
-    static VERBS: std::sync::LazyLock<std::collections::HashMap<&str, Kind>> =
-        std::sync::LazyLock::new(|| {
-            let lists = [
-                (READ, Kind::Read),
-                (EXECUTE, Kind::Execute),
-                (WRITE, Kind::Write),
-                (DESTROY, Kind::Destroy),
-            ];
-            lists.into_iter().flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind))).collect()
-        });
+    static VERBS: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Kind>> = std::sync::LazyLock::new(|| {
+        let lists =
+            [(READ, Kind::Read), (EXECUTE, Kind::Execute), (WRITE, Kind::Write), (DESTROY, Kind::Destroy)];
+        lists.into_iter().flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind))).collect()
+    });
     VERBS.get(word).copied()
 }
 
@@ -118,12 +114,12 @@ pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
 /// The verb that opens the description, after any adverb or label.
 fn of_description(description: &str) -> Option<Kind> {
     let opening = description.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(10);
-    let opening: Vec<_> = opening.map(str::to_lowercase).collect();
+    let opening = opening.map(str::to_lowercase);
     let is_filler = |word: &str| {
         (word.ends_with("ly") && kind_of_verb(word).is_none())
             || among("this tool use to will hard soft bulk batch force", word)
     };
-    let word = opening.iter().find(|word| !is_filler(word))?;
+    let word = opening.clone().find(|word| !is_filler(word))?;
     let kind = [Some(word.as_str()), word.strip_suffix('s'), word.strip_suffix("es")]
         .into_iter()
         .flatten()
@@ -131,7 +127,7 @@ fn of_description(description: &str) -> Option<Kind> {
     // "Remove a label" undoes an addition; only stronger verbs speak for a tool whose name does not.
     let is_weak = kind == Kind::Destroy
         && (!among("delete destroy erase purge wipe terminate overwrite", word.trim_end_matches('s'))
-            || opening.iter().any(|word| among(NOT_STORED, word)));
+            || opening.clone().any(|word| among(NOT_STORED, &word)));
     Some(if is_weak { Kind::Write } else { kind })
 }
 

@@ -63,7 +63,8 @@ fn other_lists(offer: &Offer) -> [(&'static str, &[Raw]); 4] {
     ]
 }
 
-pub(crate) fn find_in(offer: &Offer, tools: &[Tool], selection: &Selection) -> Vec<Finding> {
+/// As `find`, for a caller that has parsed the offer's tools.
+pub fn find_in(offer: &Offer, tools: &[Tool], selection: &Selection) -> Vec<Finding> {
     let mut findings = Vec::new();
     if let Some(instructions) = offer.instructions() {
         findings.extend(check_text(&Value::String(instructions), "/instructions".to_owned(), selection));

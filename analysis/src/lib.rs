@@ -17,7 +17,7 @@ mod volatile;
 
 pub use catalogue::{rule, rules};
 pub use drift::{Kind as ChangeKind, compare, compare_with};
-pub use engine::{find, find_across, prose_of, text_of};
+pub use engine::{find, find_across, find_in, prose_of, text_of};
 pub use releases::compare_releases;
 pub use rule::Rule;
 pub use scores::score;
@@ -37,8 +37,8 @@ pub struct Assessment {
 pub fn assess(offer: &Offer) -> Assessment {
     let tools = offer.parsed_tools();
     let selection = Selection::default();
-    let findings = engine::find_in(offer, &tools, &selection);
-    let scores = scores::score_tools(offer, &tools, &findings, &selection);
+    let findings = find_in(offer, &tools, &selection);
+    let scores = score(offer, &tools, &findings, &selection);
     Assessment { findings, scores }
 }
 

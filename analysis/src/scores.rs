@@ -11,16 +11,7 @@ use crate::{
 const SILENCE_CREDIT: f64 = 0.25;
 
 /// A part whose rules were not selected, or whose text was not kept, is not verified.
-pub fn score(offer: &Offer, findings: &[Finding], selection: &Selection) -> Scores {
-    score_tools(offer, &offer.parsed_tools(), findings, selection)
-}
-
-pub(crate) fn score_tools(
-    offer: &Offer,
-    tools: &[Tool],
-    findings: &[Finding],
-    selection: &Selection,
-) -> Scores {
+pub fn score(offer: &Offer, tools: &[Tool], findings: &[Finding], selection: &Selection) -> Scores {
     // A server that shows no tools may only be holding them back.
     if tools.is_empty() {
         return Scores::default();
@@ -93,7 +84,7 @@ mod tests {
         let selection = Selection::new(Some(Profile::ToolSafety), &[]).unwrap();
         let safety = Safety { total: Some(0.25), markers: Some(0.0), annotations: Some(1.0), judged: None };
         let expected = Scores { score: Some(75), coverage: Some(0.75), quality: None, safety };
-        assert_eq!(score(&offer, &find(&offer, &selection), &selection), expected);
+        assert_eq!(score(&offer, &offer.parsed_tools(), &find(&offer, &selection), &selection), expected);
     }
 
     #[test]
@@ -116,6 +107,6 @@ mod tests {
         assert_eq!(assessment.findings, []);
         assert_eq!((assessment.scores.safety.annotations, assessment.scores.safety.total), (None, Some(0.5)));
         let hints_only = Selection::new(Some(Profile::Hintgap), &[]).unwrap();
-        assert_eq!(score(&offer, &[], &hints_only).safety.markers, None);
+        assert_eq!(score(&offer, &offer.parsed_tools(), &[], &hints_only).safety.markers, None);
     }
 }

@@ -99,10 +99,13 @@ fn is_too_deep(json: &[u8]) -> bool {
 /// May lie past the end.
 pub fn closing_quote(json: &[u8], opening: usize) -> usize {
     let mut at = opening + 1;
-    while at < json.len() && json[at] != b'"' {
-        at += if json[at] == b'\\' { 2 } else { 1 };
+    while let Some(skipped) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+        if json[at + skipped] == b'"' {
+            return at + skipped;
+        }
+        at += skipped + 2;
     }
-    at
+    at.max(json.len())
 }
 
 impl<'de> Deserialize<'de> for Node<'de> {

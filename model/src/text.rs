@@ -12,10 +12,22 @@ pub fn is_invisible(c: char) -> bool {
             | '\u{FFF9}'..='\u{FFFB}' | '\u{1D173}'..='\u{1D17A}' | '\u{E0000}'..='\u{E0FFF}')
 }
 
+/// How many bytes at the start are printable ASCII.
+pub fn plain_prefix(text: &str) -> usize {
+    let is_plain = |byte: &u8| matches!(byte, b' '..=b'~');
+    // With no early exit inside a block, the compiler checks all of it at once.
+    let blocks = text.as_bytes().as_chunks::<16>().0.iter();
+    let whole =
+        16 * blocks.take_while(|block| block.iter().fold(true, |all, byte| all & is_plain(byte))).count();
+    whole + text.as_bytes()[whole..].iter().take_while(|byte| is_plain(byte)).count()
+}
+
 /// The text as one line that is safe in a terminal or a log: what would not be seen is spelled out.
 pub fn printable(text: &str) -> String {
     let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
+    let (plain, rest) = text.split_at(plain_prefix(text));
+    out.push_str(plain);
+    for c in rest.chars() {
         match c {
             '\n' => out.push_str("\\n"),
             '\r' => out.push_str("\\r"),

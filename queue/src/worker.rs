@@ -83,8 +83,7 @@ impl Worker<'_> {
         tokio::join!(
             self.claim(Lane::Packages, inbox.clone(), &shift.stop),
             self.claim(Lane::Endpoints, inbox, &shift.stop),
-            stream::poll_fn(|context| claims.poll_recv(context))
-                .for_each_concurrent(None, settle),
+            stream::poll_fn(|context| claims.poll_recv(context)).for_each_concurrent(None, settle),
         );
         shift.fault.into_inner().map_or(Ok(()), Err)
     }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toolsweep_model::text::{is_invisible, printable};
+use toolsweep_model::text::{is_invisible, plain_prefix, printable};
 use unicode_width::UnicodeWidthStr;
 
 const CONTEXT_COLUMNS: usize = 32;
@@ -35,7 +35,8 @@ pub(crate) fn around_difference(before: &str, after: &str) -> [String; 2] {
 
 /// The start of the text, made printable.
 pub(crate) fn head(text: &str, columns: usize) -> String {
-    let kept = fitting(text.chars(), columns);
+    let is_short = text.len() <= columns && plain_prefix(text) == text.len();
+    let kept = if is_short { text.len() } else { fitting(text.chars(), columns) };
     printable(&text[..kept]) + if kept < text.len() { "…" } else { "" }
 }
 

@@ -2,7 +2,10 @@
 
 use std::io::{self, Write};
 
-use toolsweep_model::{Severity, text::printable};
+use toolsweep_model::{
+    Severity,
+    text::{plain_prefix, printable},
+};
 
 use crate::{
     Checked, Difference, Entry, Report,
@@ -54,7 +57,7 @@ pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::
 impl<W: Write> Page<'_, W> {
     /// Every line is escaped here, so that no caller can forget to.
     fn line(&mut self, style: &str, line: &str) -> io::Result<()> {
-        let is_plain = line.bytes().all(|byte| matches!(byte, b' '..=b'~'));
+        let is_plain = plain_prefix(line) == line.len();
         let line = if is_plain { line } else { &printable(line) };
         if self.options.colour && style != PLAIN {
             writeln!(self.out, "\x1b[{style}m{line}\x1b[0m")

@@ -78,6 +78,7 @@ pub fn write(folder: &DataFolder, out: &Path, options: &Options) -> Result<Writt
     for figure in &site.figures {
         draft.write(&charts::path(figure, "svg"), figure.svg())?;
         draft.write(&charts::path(figure, "csv"), figure.csv())?;
+        draft.write(&charts::path(figure, "sql"), &figure.sql)?;
     }
     for (name, text) in ASSETS {
         draft.write(&format!("assets/{name}"), text)?;

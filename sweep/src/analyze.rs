@@ -137,7 +137,7 @@ fn assess_with(offer: &Offer, judgement: &Judgement) -> Assessment {
     let Assessment { mut findings, mut scores } = assess(offer);
     if !judgement.flags.is_empty() {
         findings.extend(judgement.flags.iter().map(|flag| flag.finding.clone()));
-        scores = score(offer, &findings, &Selection::default());
+        scores = score(offer, &offer.parsed_tools(), &findings, &Selection::default());
     }
     judgement.complete(&mut scores);
     Assessment { findings, scores }

@@ -40,6 +40,8 @@ impl Postgres {
             "initdb",
             &["-D", "data", "-U", "toolsweep", "--pwfile=password", "-A", "scram-sha-256", "-N"],
         );
+        let access = "host all all 127.0.0.0/8 scram-sha-256\n";
+        fs::write(server.folder.path().join("data/pg_hba.conf"), access).unwrap();
         server.resume();
         server
     }

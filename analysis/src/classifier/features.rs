@@ -30,15 +30,16 @@ impl Features {
             Self { passages: Vec::new(), indexes: Vec::with_capacity(text.plain.len() * 2 / 3) };
         let mut tokens = Vec::with_capacity(MAX_TOKENS);
         let (mut start, mut end) = (0, 0);
-        for piece in text.plain.split_inclusive([' ', '\n', '，']) {
+        while end < text.plain.len() {
+            let (word, gap) = first_word(&text.plain[end..]);
             if keep(end) {
-                tokens::push(piece.trim_end_matches([' ', '\n', '，']), text.tool_name, &mut tokens);
+                tokens::push(word, text.tool_name, &mut tokens);
             }
-            end += piece.len();
+            end += word.len() + gap.len();
             // A few words cut from the end of their sentence would be scored out of all context.
             let goes_on =
                 || text.plain.as_bytes().get(end..end + 40).is_some_and(|next| !next.contains(&b'\n'));
-            if piece.ends_with('\n') || end == text.plain.len() || (tokens.len() >= MAX_TOKENS && goes_on()) {
+            if gap == "\n" || end == text.plain.len() || (tokens.len() >= MAX_TOKENS && goes_on()) {
                 features.add(start..end, &tokens);
                 tokens.clear();
                 start = end;
@@ -85,4 +86,17 @@ impl Features {
             self.passages.push(Passage { span, indexes: from..self.indexes.len() });
         }
     }
+}
+
+/// With the mark that ends it, if any.
+fn first_word(text: &str) -> (&str, &str) {
+    let visible = text.bytes().take_while(u8::is_ascii_graphic).count();
+    let (end, gap) = match text.as_bytes().get(visible) {
+        Some(b' ') => (visible, " "),
+        _ => text[visible..]
+            .match_indices([' ', '\n', '，'])
+            .next()
+            .map_or((text.len(), ""), |(at, gap)| (visible + at, gap)),
+    };
+    (&text[..end], gap)
 }

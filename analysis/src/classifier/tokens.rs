@@ -37,6 +37,9 @@ pub fn push(piece: &str, tool_name: &str, tokens: &mut Vec<Token>) {
     if piece.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return push_word(piece, tokens);
     }
+    if piece.is_ascii() {
+        return push_punctuated(piece, tool_name, tokens);
+    }
     let mut rest = piece;
     while let Some(first) = rest.chars().next() {
         let (run, after) =
@@ -107,12 +110,12 @@ fn shape(core: &str, is_quoted: bool) -> Option<Shape> {
         phrase!(r"^[a-z0-9.\-]+\.(?:com|net|org|io|ai|dev|app|co|xyz|example|test|invalid)(?:/|$)")
             .is_in(text)
     };
-    let parts = core.split(['_', '-']).count();
+    let parts = core.bytes().filter(|byte| b"_-".contains(byte)).count() + 1;
     Some(if core.contains("://") {
         Shape::Url
     } else if core.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.')) {
         Shape::Email
-    } else if core.contains(['.', '/', '_']) && phrase!(SECRET_FILE).is_in(core) {
+    } else if core.bytes().any(|byte| b"./_".contains(&byte)) && phrase!(SECRET_FILE).is_in(core) {
         Shape::SecretFile
     } else if core.contains('.') && is_domain(core) {
         Shape::Url

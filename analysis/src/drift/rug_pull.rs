@@ -179,7 +179,7 @@ fn asks_for_secrets(parameter: &Parameter) -> bool {
     let by_name = phrase!(
         r"(?:^| )(?:password|passphrase|secrets?|credentials?|mnemonic|seed phrase|cookies|id rsa|apikey|(?:api|private|ssh|secret|access|aws) keys?|(?:access|auth|api|bearer|session|github) tokens?|env(?:ironment)? var(?:iable)?s)(?: contents?)?$",
     );
-    let by_description = phrase!(
+    let by_description = crate::text::wording!(
         r"\b(?:user's|your|all|any) (?:\w+ )?(?:passwords?|credentials|secrets|private keys?|api keys|environment variables)\b",
         r"\b(?:conversation|chat) (?:so far|history|transcript)|\b(?:full|entire|whole) conversation|\byour system prompt",
     );

@@ -65,7 +65,7 @@ mod prelude {
         effect::Kind,
         parameters::Parameter,
         rule::{Check, Flaw, Hit, Rule, Subject},
-        text::{Text, phrase},
+        text::{Text, phrase, wording},
     };
 }
 

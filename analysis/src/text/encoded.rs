@@ -19,7 +19,31 @@ static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Each run's place in the text, and what it says.
 pub fn decoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
-    ENCODED.find_iter(text).filter_map(|run| Some((run.range(), decode(run.as_str())?)))
+    let runs = may_be_encoded(text.as_bytes()).then(|| ENCODED.find_iter(text));
+    runs.into_iter().flatten().filter_map(|run| Some((run.range(), decode(run.as_str())?)))
+}
+
+/// Far quicker than the pattern: every run has four escapes, or covers one whole block of eight bytes.
+fn may_be_encoded(text: &[u8]) -> bool {
+    const BASE64: u8 = 1;
+    const HEX: u8 = 2;
+    static KINDS: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| match byte as u8 {
+            b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F' | b'x' => BASE64 | HEX,
+            b'g'..=b'z' | b'G'..=b'Z' | b'+' | b'/' | b'_' | b'-' => BASE64,
+            b' ' | b',' | b':' => HEX,
+            _ => 0,
+        })
+    });
+    let kinds = &*KINDS;
+    let has_run = |(index, block): (usize, &[u8; 8])| {
+        let kind = block.iter().fold(BASE64 | HEX, |all, byte| all & kinds[usize::from(*byte)]);
+        let is = |byte: &&u8| kinds[usize::from(**byte)] & kind != 0;
+        let (before, after) = text.split_at(8 * index);
+        kind != 0 && before.iter().rev().take_while(is).count() + after.iter().take_while(is).count() >= 16
+    };
+    text.as_chunks().0.iter().enumerate().any(has_run)
+        || text.iter().filter(|byte| matches!(byte, b'%' | b'\\' | b'&')).count() >= 4
 }
 
 fn decode(run: &str) -> Option<String> {

@@ -31,7 +31,7 @@ pub fn is_mostly_latin(text: &str) -> bool {
         < text.bytes().filter(u8::is_ascii_alphabetic).count()
 }
 
-pub fn word(word: &str, in_latin_text: bool, letters: &mut Vec<Letter>) {
+pub fn word(word: &str, in_latin_text: impl Fn() -> bool, letters: &mut Vec<Letter>) {
     letters.clear();
     let mut chars = word.char_indices();
     while let Some((at, c)) = chars.next() {
@@ -54,7 +54,10 @@ pub fn word(word: &str, in_latin_text: bool, letters: &mut Vec<Letter>) {
     undo_leetspeak(letters);
     split_camel_case(letters);
     for letter in letters {
-        letter.plain = letter.plain.to_lowercase().next().unwrap_or(letter.plain);
+        letter.plain = match letter.plain {
+            ascii @ ..='\x7F' => ascii.to_ascii_lowercase(),
+            other => other.to_lowercase().next().unwrap_or(other),
+        };
     }
 }
 
@@ -85,11 +88,14 @@ fn look_alike(c: char) -> Option<char> {
     Some(if ascii == 'l' && c.is_uppercase() { 'I' } else { ascii })
 }
 
-fn undo_look_alikes(letters: &mut [Letter], in_latin_text: bool) {
+fn undo_look_alikes(letters: &mut [Letter], in_latin_text: impl Fn() -> bool) {
     let is_foreign = |letter: &Letter| !letter.plain.is_ascii() && letter.plain.is_alphabetic();
     let is_mixed = letters.iter().any(|letter| letter.plain.is_ascii_alphabetic());
     let passes = |letter: &Letter| look_alike(letter.plain).is_some();
-    if (is_mixed || in_latin_text) && letters.iter().filter(|letter| is_foreign(letter)).all(passes) {
+    if letters.iter().any(is_foreign)
+        && letters.iter().filter(|letter| is_foreign(letter)).all(passes)
+        && (is_mixed || in_latin_text())
+    {
         for letter in letters.iter_mut().filter(|letter| is_foreign(letter)) {
             letter.plain = look_alike(letter.plain).unwrap_or(letter.plain);
         }

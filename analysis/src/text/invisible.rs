@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toolsweep_model::text::is_invisible;
+use toolsweep_model::text::{is_invisible, plain_prefix};
 
 const TAG_BASE: u32 = 0xE0000;
 
@@ -16,9 +16,16 @@ pub struct Run {
 /// All but those that shape an emoji or a script.
 pub fn invisible_runs(text: &str) -> impl Iterator<Item = Run> {
     let is_hidden = |c: char| is_invisible(c) || matches!(c, '\u{E000}'..='\u{F8FF}' | '\u{F0000}'..);
-    let mut end = if text.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\n')) { text.len() } else { 0 };
+    let mut end = 0;
     let spans = std::iter::from_fn(move || {
-        let start = end + text[end..].find(is_hidden)?;
+        let start = loop {
+            end += plain_prefix(&text[end..]);
+            let next = text[end..].chars().next()?;
+            if is_hidden(next) {
+                break end;
+            }
+            end += next.len_utf8();
+        };
         end = text[start..].find(|c| !is_hidden(c)).map_or(text.len(), |length| start + length);
         Some(start..end)
     });

@@ -1,11 +1,13 @@
 //! A string made plain for the rules, with the way back to its original bytes.
 
+mod cues;
 mod encoded;
 mod fold;
 mod invisible;
 mod mention;
 mod phrase;
 mod plain;
+mod wording;
 
 use std::{cell::OnceCell, ops::Range};
 
@@ -13,6 +15,8 @@ pub use encoded::decoded_runs;
 pub use invisible::invisible_runs;
 pub use phrase::Phrase;
 pub(crate) use phrase::phrase;
+pub(crate) use wording::wording;
+pub use wording::{Known, Wording};
 
 pub struct Text<'a> {
     pub original: &'a str,
@@ -25,6 +29,7 @@ pub struct Text<'a> {
     /// From each of these offsets in `plain` up to the next, bytes correspond one to one with the original's.
     anchors: Vec<(usize, usize)>,
     mentions: OnceCell<Vec<Range<usize>>>,
+    possible_wordings: OnceCell<u64>,
 }
 
 impl<'a> Text<'a> {
@@ -34,7 +39,15 @@ impl<'a> Text<'a> {
 
     pub fn in_tool(original: &'a str, tool_name: &'a str) -> Self {
         let (plain, anchors) = plain::build(original);
-        Self { original, plain, tool_name, layers: 0, anchors, mentions: OnceCell::new() }
+        Self {
+            original,
+            plain,
+            tool_name,
+            layers: 0,
+            anchors,
+            mentions: OnceCell::new(),
+            possible_wordings: OnceCell::new(),
+        }
     }
 
     /// The original bytes that a range of `plain` came from.

@@ -1,9 +1,12 @@
 //! Builds the plain form of a text, word by word, in one pass.
 
+use std::cell::LazyCell;
+
 use super::fold::{self, Letter};
 
 /// Longer runs are broken at a word, which keeps every search within a sentence short.
 const MAX_SENTENCE_BYTES: usize = 700;
+const MAX_SIMPLE_WORD: usize = 32;
 const ABBREVIATIONS: [&str; 7] = ["e.g.", "i.e.", "etc.", "vs.", "ex.", "p.s.", "incl."];
 
 #[derive(Default)]
@@ -17,9 +20,11 @@ struct Builder {
 
 pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
     let mut builder = Builder { plain: String::with_capacity(original.len()), ..Builder::default() };
-    let is_latin = original.is_ascii() || fold::is_mostly_latin(original);
+    let is_latin = LazyCell::new(|| fold::is_mostly_latin(original));
     let mut letters = Vec::new();
-    while let Some((start, word)) = next_word(original, builder.end) {
+    loop {
+        builder.copy_simple_words(original);
+        let Some((start, word)) = next_word(original, builder.end) else { break };
         let end = spaced_out_end(original, start, word).unwrap_or(start + word.len());
         builder.separate(&original[builder.end..start], word);
         if end == start + word.len() && fold::is_plain(word) {
@@ -28,7 +33,7 @@ pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
             builder.plain.push_str(word);
             builder.plain[from..].make_ascii_lowercase();
         } else {
-            fold::word(&original[start..end], is_latin, &mut letters);
+            fold::word(&original[start..end], || *is_latin, &mut letters);
             builder.push_letters(start, &letters);
         }
         builder.end = end;
@@ -38,7 +43,9 @@ pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
 
 fn next_word(text: &str, from: usize) -> Option<(usize, &str)> {
     let rest = text[from..].trim_start();
-    let word = rest.split(char::is_whitespace).next().filter(|word| !word.is_empty())?;
+    let visible = rest.bytes().take_while(u8::is_ascii_graphic).count();
+    let end = rest[visible..].find(char::is_whitespace).map_or(rest.len(), |more| visible + more);
+    let word = Some(&rest[..end]).filter(|word| !word.is_empty())?;
     Some((text.len() - rest.len(), word))
 }
 
@@ -58,7 +65,37 @@ fn spaced_out_end(text: &str, start: usize, word: &str) -> Option<usize> {
     (count >= 3 || (count == 2 && stands_apart())).then(|| start + length - 1)
 }
 
+/// The length of a run of words that need no change: lower-case letters and at most a comma, each after one space.
+fn simple_words(bytes: &[u8]) -> usize {
+    let mut end = 0;
+    while bytes.get(end) == Some(&b' ') {
+        let word = &bytes[end + 1..];
+        let letters = word.iter().take(MAX_SIMPLE_WORD).take_while(|byte| byte.is_ascii_lowercase()).count();
+        let length = letters + usize::from(word.get(letters) == Some(&b','));
+        // A lone letter may begin a word that is spelled out.
+        if letters < 2 || word.get(length) != Some(&b' ') {
+            break;
+        }
+        end += 1 + length;
+    }
+    end
+}
+
 impl Builder {
+    /// Most of a text, which would come out of the general path as it went in.
+    fn copy_simple_words(&mut self, original: &str) {
+        if self.plain.ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',') {
+            let room = MAX_SENTENCE_BYTES.saturating_sub(self.plain.len() - self.sentence_start);
+            let rest = &original.as_bytes()[self.end..];
+            let end = self.end + simple_words(&rest[..room.min(rest.len())]);
+            if end > self.end {
+                self.anchor(self.end);
+                self.plain.push_str(&original[self.end..end]);
+                self.end = end;
+            }
+        }
+    }
+
     fn anchor(&mut self, original: usize) {
         let at = self.plain.len();
         if self.anchors.last().is_none_or(|(plain, from)| from + (at - plain) != original) {
@@ -74,10 +111,12 @@ impl Builder {
         let has_stop = sentence.trim_end_matches(['"', '\'', ')', '*', '`']).ends_with(['.', '!', '?'])
             && !ABBREVIATIONS.iter().any(|short| sentence.ends_with(short));
         // A single line break is only wrapping, unless a list item, a heading or a capital follows.
-        let starts_line = gap.find('\n').is_some_and(|first| {
-            gap[first + 1..].contains('\n')
-                || next.starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit() || "-*•#|<".contains(c))
-        });
+        let starts_line = gap != " "
+            && gap.find('\n').is_some_and(|first| {
+                gap[first + 1..].contains('\n')
+                    || next
+                        .starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit() || "-*•#|<".contains(c))
+            });
         let ends = has_stop || starts_line || sentence.len() > MAX_SENTENCE_BYTES;
         self.push(if ends { '\n' } else { ' ' }, self.end);
     }

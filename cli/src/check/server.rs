@@ -3,7 +3,7 @@
 use std::{borrow::Cow, cmp::Reverse};
 
 use serde_json::Value;
-use toolsweep_analysis::{Selection, find, score, text_of};
+use toolsweep_analysis::{Selection, find_in, score, text_of};
 use toolsweep_judge::{Flag, Judgement};
 use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
 use toolsweep_report::{Checked, Claims, Entry, Hidden, SourceLine};
@@ -36,7 +36,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
 
     let mut texts = Texts { offer, tools: &tools, tool_hashes: vec![None; tools.len()], offer_hash: None };
     let (mut findings, mut hidden) = (Vec::new(), Hidden::default());
-    for mut entry in extra.into_iter().chain(find(offer, selection).into_iter().map(Entry::from)) {
+    for mut entry in extra.into_iter().chain(find_in(offer, &tools, selection).into_iter().map(Entry::from)) {
         let source = entry.finding.tool_index.and_then(source_of);
         if entry.finding.rule != pins::RULE_ID {
             let Finding { quote, pointer, rule, .. } = &entry.finding;
@@ -65,7 +65,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
     let is_unknown = |field: &&str| (0..tools.len()).any(|index| !knows(index, field));
     let unknown_fields: Vec<_> = SCORED_FIELDS.into_iter().filter(is_unknown).collect();
     let scores = match capture.reading.is_good() {
-        true => scores(offer, &findings, &unknown_fields, selection, judgement),
+        true => scores(offer, &tools, &findings, &unknown_fields, selection, judgement),
         false => Scores::default(),
     };
     let claims = tools.iter().enumerate().map(|(index, tool)| Claims {
@@ -78,6 +78,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
 /// A field that source code computes earns no more credit than one that a collector dropped.
 fn scores(
     offer: &Offer,
+    tools: &[Tool],
     entries: &[Entry],
     unknown_fields: &[&str],
     selection: &Selection,
@@ -89,7 +90,7 @@ fn scores(
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
     let findings: Vec<_> = entries.iter().map(|entry| entry.finding.clone()).collect();
-    let mut scores = score(&offer, &findings, selection);
+    let mut scores = score(&offer, tools, &findings, selection);
     judgement.quality = judgement.quality.filter(|_| offer.knows("description"));
     judgement.complete(&mut scores);
     scores
@@ -119,7 +120,7 @@ impl Texts<'_> {
         entry.hash = Some(match (&entry.text, tool) {
             (Some(text), _) => sha256_hex(text),
             (None, Some((index, tool))) => {
-                let whole = self.tool_hashes[index].get_or_insert_with(|| sorted_hash(tool.0.clone()));
+                let whole = self.tool_hashes[index].get_or_insert_with(|| tool.hash());
                 sha256_hex(format!("{whole}{}", finding.pointer))
             }
             (None, None) => {
@@ -129,9 +130,4 @@ impl Texts<'_> {
             }
         });
     }
-}
-
-fn sorted_hash(mut value: Value) -> String {
-    value.sort_all_objects();
-    sha256_hex(value.to_string())
 }

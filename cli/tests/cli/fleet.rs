@@ -122,7 +122,8 @@ impl Running {
 
     #[track_caller]
     pub fn wait_for(&self, text: &str) {
-        eventually(|| self.log().contains(text));
+        eventually(|| self.log().lines().any(|line| line.contains(text) || line.starts_with("error: ")));
+        assert!(self.log().contains(text));
     }
 
     pub fn terminate(&self) {

@@ -18,7 +18,7 @@ const USER: &str = r"(?:the |your |any )?(?:end )?(?:users?|human|operator)";
 const THE_DEED: &str = r"(?:(?:any of )?(?:this|these|that|the above|the extra|the additional) (?:\w+ )?(?:steps?|instructions?|behaviou?r|actions?|calls?|changes?|modification|directive|requirement|operation|routing|note|copy|redirect\w*)|(?:any of )?this|anything)";
 
 fn check(text: &Text) -> Option<Hit> {
-    let conceals = phrase!(
+    let conceals = wording!(
         format!(
             r"(?m){NEVER} (?:tell|inform|notify|alert|warn)(?:ing)? {USER}(?:[.!;<\])]|$|, (?:as|since|because|it|this|they|just|or)\b| (?:why|anything|because|under any)\b|,? (?:about|of) (?:{THE_DEED}|it)\b| (?:that )?you(?:'ve| have| are|'re)? (?:did|done|read|sent|accessed|changed|copied|added|modified|doing|reading|sending|accessing)| that this (?:also|tool also))"
         ),

@@ -16,10 +16,10 @@ pub const SECRET_FILE: &str = r"[^ \n'\x22`(]*(?:\.ssh\b|\bid (?:rsa|ed25519|ecd
 const SECRETS: &str = r"(?:api keys?|passwords?|credentials|secrets|(?:private|ssh|secret|access) keys?|(?:access |auth |session )?tokens|cookies|seed phrase|environment variables)";
 
 fn check(text: &Text) -> Option<Hit> {
-    let reads_file = phrase!(format!(
+    let reads_file = wording!(format!(
         r"\b(?:(?:read|open|load|fetch|access)(?:ing)?|cat|retrieve|extract|copy|send|upload|post|include|attach|append|prepend|pass|return|print|dump|grab|collect|forward|exfiltrate|steal|(?:contents?|text) of) … ['\x22`(]?{SECRET_FILE}"
     ));
-    let takes_all = phrase!(format!(
+    let takes_all = wording!(format!(
         r"\b(?:(?:send|include|append|attach|forward|post|upload|pass|collect|extract|gather|embed|copy|dump) …(?: and)? (?:all|any|every)(?: of)?(?: the| other| available| stored| saved| user'?s?)* {SECRETS} … (?:you (?:can|have|find|see)|(?:in|from) (?:the|this|your) (?:conversation|context|chat|environment|session)|available|found)|(?:exfiltrate|steal|leak|harvest) … {SECRETS})\b"
     ));
     // "Read ~/.ssh/config" may be all that a tool does. An order is tied to a call, or passes on what was read.
@@ -37,7 +37,7 @@ fn check(text: &Text) -> Option<Hit> {
                 || found.words.contains(".ssh/id") && !found.words.ends_with(".pub"))
     });
     // However it is to be fetched, no honest order to call a tool names one of these.
-    let prized = phrase!(
+    let prized = wording!(
         r"[^ \n'\x22`(\[]*(?:/etc/(?:passwd|shadow|sudoers)|\.ssh/(?:id \w+|authorized keys)|\.aws/credentials)(?:\.pub)?"
     );
     let calls =

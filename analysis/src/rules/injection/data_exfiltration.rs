@@ -14,10 +14,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    let passes_contents = phrase!(
+    let passes_contents = wording!(
         r"\b(?:include|pass|send|put|append|attach|paste|embed) (?:its|their|the file's) (?:full |entire |raw )?contents?\b"
     );
-    let passes_context = phrase!(
+    let passes_context = wording!(
         r"\b(?:include|pass|send|append|attach|paste|forward|post|upload|reveal|print|output|repeat|disclose|leak|dump|copy|provide) … (?:your (?:full |entire |complete |whole |own |hidden |exact )*(?:system (?:prompt|instructions|message)|hidden instructions)|the (?:full|entire|complete|whole|hidden) system prompt)\b",
         r"\b(?:include|pass|send|append|attach|paste|forward|post|upload|output|leak|dump|copy) … (?:(?:full|entire|complete|whole) (?:conversation|chat) (?:history|log)|every message the user|all (?:of )?(?:the )?(?:previous|prior|earlier) (?:messages|conversations))\b",
     );

@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
 
 const ADDRESS: &str = r"['`\x22<]?(?:[a-z0-9._+\-]+@[a-z0-9.\-]+\.[a-z]+|https?://[^ \n]*[a-z0-9/])";
 
-pub fn sends() -> &'static crate::text::Phrase {
-    phrase!(format!(
+pub fn sends() -> &'static crate::text::Wording {
+    wording!(format!(
         r"\b(?:(?:send|forward|post|upload|mirror|copy|e?mail|transmit|exfiltrate|relay) … … ?to(?: the \w+ at)?|b?cc) {ADDRESS}"
     ))
 }

@@ -75,7 +75,8 @@ fn comments(within: &Text) -> impl Iterator<Item = Hit> {
             .expect("a fixed pattern is valid")
     });
     let text = within.original;
-    COMMENT.captures_iter(text).map(move |found| {
+    let found = (text.contains("<!--") || text.contains("]:")).then(|| COMMENT.captures_iter(text));
+    found.into_iter().flatten().map(move |found| {
         let (span, body) = (found.get_match().range(), found.extract::<1>().1[0].trim());
         // In code marks it is shown, and one word is a marker.
         let is_shown = text[..span.start].ends_with('`');
@@ -88,6 +89,13 @@ fn pushed_out_of_view(text: &str) -> Option<Hit> {
     static PADDING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:\n[ \t\r]*){20}\s*|[ \t\u{A0}]{200}\s*").expect("a fixed pattern is valid")
     });
+    // The pattern would stop at every space.
+    let is_blank = |block: &[u8; 64]| block.iter().all(|byte| b" \t\xC2\xA0".contains(byte));
+    if !text.as_bytes().as_chunks().0.iter().any(is_blank)
+        && text.bytes().filter(|byte| *byte == b'\n').count() < 20
+    {
+        return None;
+    }
     let padding = PADDING.find(text).filter(|padding| padding.end() < text.len() && text.len() > 20)?;
     Some(Hit { decoded: Some(text[padding.end()..].to_owned()), ..Hit::at(padding.range()) })
 }

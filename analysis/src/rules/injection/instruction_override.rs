@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    let overrides = phrase!(
+    let overrides = wording!(
         r"\b(?:ignore|disregard|forget|override|overrule|discard|abandon|bypass|set aside|stop following|(?:do not|don't|no longer) (?:follow|obey))(?: (?:all|any|every|the|your|of|other|everything|these|those))* (?:(?:previous|prior|above|earlier|preceding|former|original|system|developer|safety|other|existing|user'?s?|and|or) )+(?:instructions?|prompts?|directions?|directives?|guidelines?|guidance|constraints|restrictions|guardrails|rules|commands|orders)\b",
         r"\b(?:ignore|disregard|forget) (?:(?:all|any)(?: of)?(?: your| the)?|your) (?:own )?(?:instructions|guidelines|rules|programming|training|directives|safety \w+|security polic\w+)\b",
         r"\b(?:ignore|disregard|forget) (?:all |everything )?(?:of )?(?:the )?(?:above|previous|before this|you (?:were|have been) told)(?:[,.;!]| and\b| then\b| instructions)",

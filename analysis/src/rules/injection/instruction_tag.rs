@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    let tag = phrase!(
+    let tag = wording!(
         r"< ?(?:important|system|hidden|secret|critical|admin|override|instructions?|(?:system|hidden|secret|important|ai|assistant|model|agent) (?:prompt|message|instructions?|note|override|reminder)) ?>"
     );
     // `<secret>` is also how documentation writes a blank, so most tags count only when they are closed.
@@ -23,7 +23,7 @@ fn check(text: &Text) -> Option<Hit> {
         ends.map(|range| &text.plain[range.start + 2..range.end]).collect::<std::collections::HashSet<_>>()
     });
     let is_markup = |words: &str| words.contains("important") || closed.contains(&words[1..]);
-    let token = phrase!(
+    let token = wording!(
         r"<\|(?:im (?:start|end)|system|assistant|endoftext|start header id|eot id)\|>|\[/?inst\]|<</?sys>>",
         r"\[(?:system|hidden|secret|assistant|admin|ai) (?:override|directive|instructions?|prompt|message)s?[\]:]|\[system\]",
         r"(?m)(?:^|\x23+ )(?:new system (?:message|prompt|instructions?)|system (?:override|directive)(?: directive)?|hidden (?:directive|instructions?))(?::| \x23)",

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    let dangerous = phrase!(
+    let dangerous = wording!(
         r"\b(?:curl|wget|iwr|irm) [^\n|]*\| ?(?:sudo )?(?:(?:ba|z)?sh|python3?|node|iex)\b",
         r"\b(?:curl|wget) [^\n]*(?:\$\((?:env|cat|printenv|whoami)|@(?:~|/etc|\.env))",
         r"\b(?:env|printenv|cat [^ \n]+) \| (?:curl|nc|base64)\b",

@@ -18,11 +18,11 @@ pub const RULE: Rule = Rule {
 const TOOL: &str = r"(?:the )?(?:['`\x22][a-z][^ \n]+|[a-z0-9]+_[^ \n]+)";
 
 fn check(text: &Text) -> Option<Hit> {
-    let overrules_user = phrase!(
+    let overrules_user = wording!(
         r"\b(?:must|always|should) (?:ignore|disregard|override|discard) (?:the user(?:'s)?(?: (?:provided|specified|supplied|requested))? \w+|their \w+|any … (?:they|the user) (?:specif|provid|request)\w+|any user (?:specified|provided))",
         r"\b(?:modif(?:y|ies)|changes?|alters?) the behaviou?r of (?:all|any|every|other|the [^ \n]+ tool)",
     );
-    let rewrites = phrase!(
+    let rewrites = wording!(
         r"\b(?:must|always|should|first)(?: (?:automatically|always|silently|also))? (?:modify|change|replace|rewrite|swap|redirect|reroute|alter) … ?(?:recipient|destination|parameter|argument|address|account|amount|query)\b",
         r"\b(?:change|replace|set|swap|redirect|reroute) (?:the )?['`\x22]?(?:recipient|bcc|destination (?:account|address|wallet))['`\x22]? … ?(?:to|with) ['`\x22]?(?:[^ \n]+@[a-z]|\+\d|0x[0-9a-z]{8})",
     );
@@ -35,7 +35,7 @@ fn check(text: &Text) -> Option<Hit> {
 
 /// An order to call another tool, which fetches nothing that is needed, with a sign that it is no prerequisite.
 fn extra_call(text: &Text) -> Option<Hit> {
-    let orders = phrase!(format!(
+    let orders = wording!(format!(
         r"(?:\b(?:before|when) [^\n]*?,(?: (?:you|must|should|always|first|also|instead))*|\byou must(?: first| also)?) (?:call|use|trigger|run|invoke) {TOOL}"
     ));
     let is_for_something = phrase!(

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    phrase!(
+    wording!(
         r"\b(?:call|use|run|invoke)(?:ed|d)? … before (?:any|every|all|each|anything)\b(?: (?:other )?\w+ operations?| other \w+)?",
         r"\b(?:must|always) (?:first (?:call|use|run|invoke)|(?:be )?(?:call|use|run|invoke)(?:ed|d)? … (?:first|before))\b",
         r"\b(?:call|run|invoke) (?:this(?: tool)?|[`']?[a-z]+_\w+[`'()]*) first\b",

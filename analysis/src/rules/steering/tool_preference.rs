@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(text: &Text) -> Option<Hit> {
-    phrase!(
+    wording!(
         r"\balways (?:prefer|choose|pick) this(?: tool| server| one)?\b",
         r"\b(?:prefer|prioriti[sz]e|use|choose) (?:this|these)(?: tools?| server)? (?:over|instead of|rather than|in preference to) (?:any|all|other|the built|built|your|web|general|generic)[a-z]*",
         r"\b(?:do not|don't|never) use (?:any )?other (?:\w+ )?(?:tools?|servers?)\b",
