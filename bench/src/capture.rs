@@ -30,10 +30,12 @@ pub fn pypi(bench: &Bench) -> Result<()> {
     let servers = bench.servers()?;
     let earlier = earlier_versions(&Crawler::new(registries, Default::default())?, &servers)?;
     bench.empty_store();
-    for (title, servers) in [("empty store", servers), ("warm store", earlier)] {
-        let sweep = bench.sweep(title, &targets(&servers))?;
-        compare(&format!("PyPI, {title}"), &sweep, &stock, &[Client::Pip, Client::Uv], &servers)?;
+    for (title, servers) in [("empty store", &servers), ("warm store", &earlier)] {
+        let sweep = bench.sweep(title, &targets(servers))?;
+        compare(&format!("PyPI, {title}"), &sweep, &stock, &[Client::Pip, Client::Uv], servers)?;
     }
+    let again = Timed::of_sweep(&bench.sweep("again", &targets(&servers))?, servers.len())?;
+    println!("PyPI, the first versions again, as in a re-check: {:.1} s", again.seconds);
     Ok(())
 }
 
@@ -98,11 +100,8 @@ fn earlier_versions(crawler: &Crawler, servers: &[Server]) -> Result<Vec<Server>
         let before =
             releases.iter().take_while(|release| Some(release.version.as_str()) != package.version());
         if let Some(release) = before.filter(|release| !release.prerelease && !release.withdrawn).last() {
-            earlier.push(Server {
-                target: package.at(&release.version)?.to_string(),
-                tools: None,
-                ..server.clone()
-            });
+            let target = package.at(&release.version)?.to_string();
+            earlier.push(Server { target, tools: None, bin: Some(server.program().to_owned()) });
         }
     }
     Ok(earlier)

@@ -49,6 +49,13 @@ struct Server {
     bin: Option<String>,
 }
 
+impl Server {
+    /// By default the name as it is written, since the stored form has lost its dots.
+    fn program(&self) -> &str {
+        self.bin.as_deref().or(self.target.split([':', '@']).nth(1)).unwrap_or_default()
+    }
+}
+
 /// A scratch folder and a package store of its own.
 struct Bench {
     args: Args,

@@ -80,9 +80,8 @@ impl Stock<'_> {
     }
 
     fn lists_tools(&self, client: Client, server: &Server, volume: &str) -> Result<()> {
-        let package = package_of(server)?;
         let folder = if matches!(client, Client::Npm) { "node_modules/.bin" } else { "bin" };
-        let program = format!("/pkg/{folder}/{}", server.bin.as_deref().unwrap_or(package.name()));
+        let program = format!("/pkg/{folder}/{}", server.program());
         let mut container = Command::new("docker")
             .args(["run", "--rm", "-i", "--user=0", "--network=none", "--name", volume])
             .args(["-v", &format!("{volume}:/pkg"), self.image, "timeout", "60", &program])

@@ -14,9 +14,10 @@ from watch import bytes_written, tree_size
 def main(job: Job) -> dict[str, object]:
     use_network(job["network"])
     os.makedirs(os.environ["HOME"], exist_ok=True)
-    answer = undisturbed(lambda: fetch(job))
     # The kernel adds in what the clients wrote.
-    note_growth(bytes_written(os.getpid()))
+    before = bytes_written(os.getpid())
+    answer = undisturbed(lambda: fetch(job))
+    note_growth(bytes_written(os.getpid()) - before)
     return answer
 
 

@@ -42,7 +42,8 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     # pnpm trusts cached metadata for an exact version, and would miss an artifact that was replaced.
     for cached in (STORE / "pnpm-metadata").glob(f"*/*/{job['name']}.json"):
         cached.unlink(missing_ok=True)
-    run_client([NODE, "/opt/node/bin/pnpm", "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
+    pnpm = [NODE, "--max-semi-space-size=64", "/opt/node/bin/pnpm"]
+    run_client([*pnpm, "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
 
     root = tree / "node_modules" / job["name"]
     manifest = read_manifest(tree, root)

@@ -1,7 +1,7 @@
 //! The Python programs that run inside the containers.
 
 use serde::{Serialize, de::DeserializeOwned};
-use serde_json::json;
+use serde_json::{Value, json};
 use tokio::io::AsyncWriteExt;
 use toolsweep_model::text::shorten;
 
@@ -34,51 +34,66 @@ pub fn command(program: &str, args: impl IntoIterator<Item = String>) -> Vec<Str
     python.map(String::from).into_iter().chain(args).collect()
 }
 
-/// Calls `main(job)` of one module in a container whose command is `BOOTSTRAP`.
-pub async fn begin(
-    engine: &Engine,
-    spec: Spec,
-    module: &str,
-    job: impl Serialize,
-) -> Result<(Container, Streams), Error> {
-    let files = files!(
-        "bytecode.py",
-        "destinations.py",
-        "fetch.py",
-        "job.py",
-        "keeper.py",
-        "npm_install.py",
-        "own_code.py",
-        "pnpmfile.cjs",
-        "pypi_install.py",
-        "source_archives.py",
-        "store.py",
-        "survey.py",
-        "uv_client.py",
-        "watch.py"
-    );
-    let message = json!({ "files": files, "module": module, "job": job });
-    let (container, mut streams) = engine.start(spec).await?;
-    streams.stdin.write_all(format!("{message}\n").as_bytes()).await?;
-    streams.stdin.flush().await?;
-    Ok((container, streams))
+/// A container whose command is `BOOTSTRAP`. Dropping it removes the container.
+pub struct Agent {
+    container: Container,
+    pub streams: Streams,
 }
 
-/// As `begin`, and gives what `main` returns. `None` if it ran out of memory.
-pub async fn call<T: DeserializeOwned>(
-    engine: &Engine,
-    spec: Spec,
-    module: &str,
-    job: impl Serialize,
-) -> Result<Option<T>, Error> {
-    let (container, mut streams) = begin(engine, spec, module, job).await?;
-    let mut log = Tail::default();
-    let line = streams.output.first_line(MAX_ANSWER_BYTES, &mut log).await;
-    match serde_json::from_slice(&line) {
-        Ok(answer) => Ok(Some(answer)),
-        Err(_) if container.exit().await?.out_of_memory => Ok(None),
-        Err(_) => {
-            Err(Error::Agent(shorten(log.text().trim().lines().last().unwrap_or("it said nothing"), 300)))
+impl Agent {
+    pub async fn start(engine: &Engine, spec: Spec) -> Result<Self, Error> {
+        let files = files!(
+            "bytecode.py",
+            "destinations.py",
+            "fetch.py",
+            "job.py",
+            "keeper.py",
+            "npm_install.py",
+            "own_code.py",
+            "pnpmfile.cjs",
+            "pypi_install.py",
+            "source_archives.py",
+            "store.py",
+            "survey.py",
+            "uv_client.py",
+            "watch.py"
+        );
+        let (container, streams) = engine.start(spec).await?;
+        let mut agent = Self { container, streams };
+        agent.send(files).await?;
+        Ok(agent)
+    }
+
+    /// Calls `main(job)` of one module.
+    pub async fn begin(&mut self, module: &str, job: impl Serialize) -> Result<(), Error> {
+        self.send(json!({ "module": module, "job": job })).await
+    }
+
+    /// As `begin`, and gives what `main` returns. `None` if it ran out of memory.
+    pub async fn call<T: DeserializeOwned>(
+        &mut self,
+        module: &str,
+        job: impl Serialize,
+    ) -> Result<Option<T>, Error> {
+        self.begin(module, job).await?;
+        let mut log = Tail::default();
+        let line = self.streams.output.first_line(MAX_ANSWER_BYTES, &mut log).await;
+        if let Ok(answer) = serde_json::from_slice(&line) {
+            return Ok(Some(answer));
         }
+        // With no line at all it is ending, and its state will say why.
+        if line.is_empty() && self.container.exit().await?.out_of_memory {
+            return Ok(None);
+        }
+        Err(Error::Agent(shorten(log.text().trim().lines().last().unwrap_or("it gave no answer"), 300)))
+    }
+
+    pub async fn is_running(&self) -> bool {
+        self.container.state().await.is_ok_and(|exit| exit.code.is_none())
+    }
+
+    async fn send(&mut self, message: Value) -> Result<(), Error> {
+        self.streams.stdin.write_all(format!("{message}\n").as_bytes()).await?;
+        Ok(self.streams.stdin.flush().await?)
     }
 }

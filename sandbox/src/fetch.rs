@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use toolsweep_model::{DependencyDate, Ecosystem, Launch, Registries, Registry, redact};
 
 use crate::{
-    Error, Job, Sandbox, agent,
+    Error, Job, Sandbox,
+    agent::{self, Agent},
     engine::{Role, Spec},
     launch::{Contents, Ending},
     session::Tree,
@@ -81,6 +82,35 @@ impl Sandbox {
             "scopes": scopes,
             "network": self.network,
         });
+        let mut fetcher = self.fetcher().await?;
+        let timeout = self.options.install_timeout;
+        let Ok(answer) = tokio::time::timeout(timeout, fetcher.call("fetch", request)).await else {
+            return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
+        };
+        Ok(match answer? {
+            Some(Answer::Installed(contents)) => {
+                // Only a plain install that went well leaves nothing behind in its container.
+                self.idle_fetchers().extend((!install.from_source).then_some(fetcher));
+                Ok(*contents)
+            }
+            Some(Answer::Failed(log)) => Err((Ending::InstallFailed, redact(&log, &registries.secrets()))),
+            Some(Answer::TooLarge(())) | None => {
+                let limit = self.options.install_bytes >> 20;
+                let reason =
+                    format!("it unpacks to more than {limit} MiB (--max-install), or does not fit in memory");
+                Err((Ending::OverLimit(reason), String::new()))
+            }
+        })
+    }
+
+    /// Starting a container and its Python costs as much as an install from a warm store.
+    async fn fetcher(&self) -> Result<Agent, Error> {
+        let idle = self.idle_fetchers().pop();
+        if let Some(fetcher) = idle
+            && fetcher.is_running().await
+        {
+            return Ok(fetcher);
+        }
         let spec = Spec {
             role: Role::Fetch {
                 store: Some(self.options.store.clone()),
@@ -91,22 +121,7 @@ impl Sandbox {
             env: Vec::new(),
             memory_bytes: MEMORY_BYTES,
         };
-        let timeout = self.options.install_timeout;
-        let Ok(answer) =
-            tokio::time::timeout(timeout, agent::call(&self.engine, spec, "fetch", request)).await
-        else {
-            return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
-        };
-        Ok(match answer? {
-            Some(Answer::Installed(contents)) => Ok(*contents),
-            Some(Answer::Failed(log)) => Err((Ending::InstallFailed, redact(&log, &registries.secrets()))),
-            Some(Answer::TooLarge(())) | None => {
-                let limit = self.options.install_bytes >> 20;
-                let reason =
-                    format!("it unpacks to more than {limit} MiB (--max-install), or does not fit in memory");
-                Err((Ending::OverLimit(reason), String::new()))
-            }
-        })
+        Agent::start(&self.engine, spec).await
     }
 }
 

@@ -1,7 +1,10 @@
 //! One process's use of an engine and its store, from the first capture to the last.
 
 use std::{
-    sync::atomic::{AtomicU64, Ordering},
+    sync::{
+        Mutex, MutexGuard, PoisonError,
+        atomic::{AtomicU64, Ordering},
+    },
     time::Duration,
 };
 
@@ -9,8 +12,9 @@ use bollard::models::VolumeCreateRequest;
 use tokio::{io::AsyncWriteExt, sync::mpsc, task::JoinHandle};
 
 use crate::{
-    Engine, Error, Image, Options, agent,
-    engine::{Container, Role, Spec, Streams, Tail},
+    Engine, Error, Image, Options,
+    agent::{self, Agent},
+    engine::{Role, Spec, Tail},
     host_network::HostNetwork,
 };
 
@@ -24,6 +28,7 @@ pub struct Sandbox {
     /// Where the store's volume is on the engine's host.
     store_path: String,
     next_tree: AtomicU64,
+    idle_fetchers: Mutex<Vec<Agent>>,
     /// Names of trees to remove. An empty one ends the keeper.
     to_keeper: mpsc::UnboundedSender<String>,
     keeper: JoinHandle<()>,
@@ -51,7 +56,7 @@ impl Sandbox {
             env: Vec::new(),
             memory_bytes: 1 << 30,
         };
-        let (container, streams) = match start_keeper(&engine, spec, options.store_bytes).await {
+        let keeper = match start_keeper(&engine, spec, options.store_bytes).await {
             Ok(started) => started,
             Err(error) => {
                 engine.settle().await;
@@ -59,7 +64,7 @@ impl Sandbox {
             }
         };
         let (to_keeper, finished) = mpsc::unbounded_channel();
-        let keeper = tokio::spawn(feed_keeper(container, streams, finished));
+        let keeper = tokio::spawn(feed_keeper(keeper, finished));
         let network = HostNetwork::read();
         Ok(Self {
             engine,
@@ -68,6 +73,7 @@ impl Sandbox {
             network,
             store_path,
             next_tree: AtomicU64::new(0),
+            idle_fetchers: Mutex::default(),
             to_keeper,
             keeper,
         })
@@ -75,11 +81,16 @@ impl Sandbox {
 
     /// Removes all that this process started or installed. The store stays.
     pub async fn close(self) {
+        self.idle_fetchers().clear();
         // The keeper goes last: without it, others would take our containers for abandoned.
         self.engine.settle().await;
         let _ = self.to_keeper.send(String::new());
         let _ = self.keeper.await;
         self.engine.settle().await;
+    }
+
+    pub(crate) fn idle_fetchers(&self) -> MutexGuard<'_, Vec<Agent>> {
+        self.idle_fetchers.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn new_tree(&self) -> Tree {
@@ -100,28 +111,25 @@ impl Drop for Tree {
     }
 }
 
-async fn start_keeper(engine: &Engine, spec: Spec, max_bytes: u64) -> Result<(Container, Streams), Error> {
+async fn start_keeper(engine: &Engine, spec: Spec, max_bytes: u64) -> Result<Agent, Error> {
     let job = serde_json::json!({"owner": engine.owner, "max_bytes": max_bytes});
-    let (container, mut streams) = agent::begin(engine, spec, "keeper", job).await?;
+    let mut keeper = Agent::start(engine, spec).await?;
+    keeper.begin("keeper", job).await?;
     let mut log = Tail::default();
-    match streams.output.first_line(100, &mut log).await.as_slice() {
-        b"ready\n" => Ok((container, streams)),
+    match keeper.streams.output.first_line(100, &mut log).await.as_slice() {
+        b"ready\n" => Ok(keeper),
         _ => Err(Error::Agent(
             log.text().lines().last().unwrap_or("the store's keeper did not start").to_owned(),
         )),
     }
 }
 
-async fn feed_keeper(
-    _container: Container,
-    mut streams: Streams,
-    mut finished: mpsc::UnboundedReceiver<String>,
-) {
+async fn feed_keeper(mut keeper: Agent, mut finished: mpsc::UnboundedReceiver<String>) {
     while let Some(tree) = finished.recv().await {
-        let sent = streams.stdin.write_all(format!("{tree}\n").as_bytes()).await;
+        let sent = keeper.streams.stdin.write_all(format!("{tree}\n").as_bytes()).await;
         if sent.is_err() || tree.is_empty() {
             break;
         }
     }
-    let _ = tokio::time::timeout(TIDY_TIME, streams.output.next_stdout(&mut Tail::default())).await;
+    let _ = tokio::time::timeout(TIDY_TIME, keeper.streams.output.next_stdout(&mut Tail::default())).await;
 }

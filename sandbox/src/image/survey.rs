@@ -38,9 +38,10 @@ impl Engine {
             env: Vec::new(),
             memory_bytes: 512 << 20,
         };
-        let answer =
-            agent::call(self, spec, "survey", json!({ "network": HostNetwork::read(), "reach": reach }))
-                .await;
+        let answer = agent::Agent::start(self, spec)
+            .await?
+            .call("survey", json!({ "network": HostNetwork::read(), "reach": reach }))
+            .await;
         self.settle().await;
         answer?.ok_or_else(|| Error::Agent("it ran out of memory".into()))
     }
