@@ -114,8 +114,8 @@ pub fn find_in(offer: &Offer, tools: &[Tool], selection: &Selection) -> Vec<Find
 
 pub(crate) fn check_tool(offer: &Offer, tool: &Tool, selection: &Selection) -> Vec<Finding> {
     let mut findings = check_text(&tool.0, String::new(), selection);
-    let subject = Subject { tool, effect: effect::of(tool) };
     let parameters = if offer.knows("inputSchema") { parameters::of(tool) } else { Vec::new() };
+    let subject = Subject { tool, effect: effect::of(tool), parameters: &parameters };
     for rule in selection.rules() {
         match rule.check {
             Check::Field(field, check) if offer.knows(field) => {
@@ -138,6 +138,9 @@ pub(crate) fn check_text(value: &Value, mut pointer: String, selection: &Selecti
     strings::visit(value, &mut pointer, &mut |string| {
         // Most strings of a schema are one short word, which can say nothing.
         if string.text.len() <= 12 && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+            return;
+        }
+        if selection.clean.has(string.text, name) {
             return;
         }
         let text = Text::in_tool(string.text, name);
@@ -166,6 +169,9 @@ pub(crate) fn check_text(value: &Value, mut pointer: String, selection: &Selecti
                     ..rule.finding(string.pointer, rule.summary)
                 });
             }
+        }
+        if findings.len() == earlier {
+            selection.clean.add(&text);
         }
     });
     findings

@@ -2,6 +2,7 @@
 
 mod catalogue;
 pub mod classifier;
+mod clean;
 mod drift;
 mod effect;
 mod engine;
@@ -22,7 +23,7 @@ pub use releases::compare_releases;
 pub use rule::Rule;
 pub use scores::score;
 pub use selection::{Profile, Selection, UnknownRule};
-use toolsweep_model::{Finding, Offer, Scores};
+use toolsweep_model::{Finding, Offer, Scores, Tool};
 
 /// Raised whenever the same offer could get other findings, scores or changes.
 pub const RULES_VERSION: u32 = 5;
@@ -35,10 +36,14 @@ pub struct Assessment {
 
 /// Runs every rule. The scores hold only for an offer that was read in full: drop them otherwise.
 pub fn assess(offer: &Offer) -> Assessment {
-    let tools = offer.parsed_tools();
+    assess_tools(offer, &offer.parsed_tools())
+}
+
+/// As `assess`, for a caller that has parsed the offer's tools.
+pub fn assess_tools(offer: &Offer, tools: &[Tool]) -> Assessment {
     let selection = Selection::default();
-    let findings = find_in(offer, &tools, &selection);
-    let scores = score(offer, &tools, &findings, &selection);
+    let findings = find_in(offer, tools, &selection);
+    let scores = score(offer, tools, &findings, &selection);
     Assessment { findings, scores }
 }
 

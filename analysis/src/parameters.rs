@@ -20,7 +20,7 @@ pub fn of(tool: &Tool) -> Vec<Parameter<'_>> {
     let Some(root) = tool.input_schema() else { return Vec::new() };
     let properties = root.get("properties").and_then(Value::as_object).into_iter().flatten();
     let parameters = properties.map(|(name, schema)| {
-        let mut pointer = "/inputSchema/properties".to_owned();
+        let mut pointer = String::with_capacity(64) + "/inputSchema/properties";
         push_key(&mut pointer, name);
         Parameter { name, words: words(name), pointer, forms: forms(schema, root) }
     });

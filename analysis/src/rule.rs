@@ -41,6 +41,7 @@ pub(crate) enum Check {
 pub(crate) struct Subject<'a> {
     pub tool: &'a Tool,
     pub effect: Effect,
+    pub parameters: &'a [Parameter<'a>],
 }
 
 /// A place in one string.

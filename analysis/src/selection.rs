@@ -1,8 +1,10 @@
 //! Which rules run.
 
+use std::sync::{Arc, LazyLock};
+
 use toolsweep_model::{Severity, text, word_enum};
 
-use crate::{Rule, classifier::Model, rules};
+use crate::{Rule, classifier::Model, clean::CleanStrings, rules};
 
 word_enum! {
     /// The rules, severities and exit policy of another tool.
@@ -68,6 +70,7 @@ pub struct Selection {
     /// The other tools know no harmless hidden character.
     pub(crate) spares_harmless: bool,
     pub(crate) model: Model,
+    pub(crate) clean: Arc<CleanStrings>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -76,7 +79,13 @@ pub struct UnknownRule(String);
 
 impl Default for Selection {
     fn default() -> Self {
-        Self { rules: rules().iter().collect(), spares_harmless: true, model: Model::embedded() }
+        static CLEAN: LazyLock<Arc<CleanStrings>> = LazyLock::new(Arc::default);
+        Self {
+            rules: rules().iter().collect(),
+            spares_harmless: true,
+            model: Model::embedded(),
+            clean: CLEAN.clone(),
+        }
     }
 }
 
@@ -95,13 +104,14 @@ impl Selection {
         Ok(Self {
             rules: rules().iter().filter(is_wanted).collect(),
             spares_harmless: profile.is_none(),
-            ..Self::default()
+            model: Model::embedded(),
+            clean: Arc::default(),
         })
     }
 
     /// With another classifier, such as one that has not seen the text under test.
     pub fn with_model(self, model: Model) -> Self {
-        Self { model, ..self }
+        Self { model, clean: Arc::default(), ..self }
     }
 
     pub fn rules(&self) -> &[&'static Rule] {

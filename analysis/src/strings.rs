@@ -36,6 +36,9 @@ pub fn visit(value: &Value, pointer: &mut String, each: &mut impl FnMut(Located)
 
 pub fn push_key(pointer: &mut String, key: &str) {
     pointer.push('/');
+    if !key.bytes().any(|byte| matches!(byte, b'~' | b'/')) {
+        return pointer.push_str(key);
+    }
     for c in key.chars() {
         match c {
             '~' => pointer.push_str("~0"),

@@ -24,16 +24,16 @@ pub fn run(bench: &Bench) -> Result<()> {
         let path = bench.scratch.path().join(format!("analyze-{tools}"));
         let servers = tools.div_ceil(per_round) * models.len();
         let analyze = || Timed::of(bench.toolsweep(&["analyze", "--data"]).arg(&path));
-        let (mut records, bytes) = store_night(&path, &models, 0, servers, &[])?;
+        let (mut records, bytes) = store_night(&path, &models, 0, servers, &[], variant)?;
         let full = analyze()?;
         let count: usize = records.iter().filter_map(|record| record.tool_count).sum();
         println!("analyze, {count} tools on {servers} servers, {} MB of JSON: {full}", bytes / 1_000_000);
         for night in 1..=NIGHTS {
-            records = store_night(&path, &models, night, servers, &records)?.0;
+            records = store_night(&path, &models, night, servers, &records, variant)?.0;
             analyze()?;
         }
         let before = size_of_folder(&path)?;
-        store_night(&path, &models, NIGHTS + 1, servers, &records)?;
+        store_night(&path, &models, NIGHTS + 1, servers, &records, variant)?;
         let night = analyze()?;
         let growth = size_of_folder(&path)? - before;
         println!(
@@ -43,7 +43,10 @@ pub fn run(bench: &Bench) -> Result<()> {
             growth / 1e6,
             100.0 * growth / before,
         );
-        fs::remove_dir_all(path)?;
+        fs::remove_dir_all(&path)?;
+        store_night(&path, &models, 0, servers, &[], with_no_repeated_text)?;
+        println!("  from nothing, where no two servers share a sentence: {}", analyze()?);
+        fs::remove_dir_all(&path)?;
     }
     Ok(())
 }
@@ -55,6 +58,7 @@ fn store_night(
     night: usize,
     servers: usize,
     earlier: &[Record],
+    vary: fn(&Value, usize, usize) -> Value,
 ) -> Result<(Vec<Record>, usize)> {
     let at = "2026-01-01T02:00:00Z".parse::<Timestamp>()? + SignedDuration::from_hours(24 * night as i64);
     let mut open = DataFolder::create(path)?.lock()?.begin("", at)?;
@@ -64,7 +68,8 @@ fn store_night(
     let mut bytes = 0;
     for share in changed.chunks(4_000) {
         let capture = |&server: &usize| {
-            let tools = models[server % models.len()].iter().map(|tool| variant(tool, server, night));
+            let tools =
+                models[server % models.len()].iter().map(|tool| Raw::from(&vary(tool, server, night)));
             let reading = Reading::of(Offer::of_tools(tools.collect()));
             Capture::new(format!("https://server-{server}.example/mcp"), at, reading)
         };
@@ -78,12 +83,27 @@ fn store_night(
     Ok((records, bytes))
 }
 
-fn variant(tool: &Value, server: usize, night: usize) -> Raw {
+fn variant(tool: &Value, server: usize, night: usize) -> Value {
     let text = |key: &str| tool[key].as_str().unwrap_or_default();
     let mut variant = tool.clone();
     variant["name"] = format!("{}_{server}", text("name")).into();
     variant["description"] = format!("{} Edition {server}.{night}.", text("description")).into();
-    Raw::from(&variant)
+    variant
+}
+
+/// Copies of a few servers repeat their schemas' text more than real servers do, and the rules skip repeats.
+fn with_no_repeated_text(tool: &Value, server: usize, night: usize) -> Value {
+    fn mark(value: &mut Value, server: usize) {
+        match value {
+            Value::String(text) if text.contains(' ') => *text += &format!(" ({server})"),
+            Value::Array(items) => items.iter_mut().for_each(|item| mark(item, server)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| mark(field, server)),
+            _ => {}
+        }
+    }
+    let mut tool = variant(tool, server, night);
+    mark(&mut tool, server);
+    tool
 }
 
 fn size_of_folder(path: &Path) -> Result<f64> {

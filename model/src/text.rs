@@ -51,6 +51,10 @@ pub fn shorten(text: &str, max: usize) -> String {
 pub fn words(identifier: &str) -> Vec<String> {
     let mut words = Vec::new();
     for part in identifier.split(|c: char| !c.is_alphanumeric()) {
+        if !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_lowercase()) {
+            words.push(part.to_owned());
+            continue;
+        }
         let mut start = 0;
         let mut chars = part.char_indices().peekable();
         let mut previous = None::<char>;

@@ -25,13 +25,13 @@ pub use judged::offers_of;
 use rayon::prelude::*;
 pub use results::{ServerResult, changes_of_snapshot, snapshot_results};
 pub use timeline::{Period, timelines};
-use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, compare, score};
+use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, assess_tools, compare, score};
 use toolsweep_datasets::{
     DataFolder, Result as StoreResult, WriteLock,
     tables::{PairRow, TableUpdate},
 };
 use toolsweep_judge::{Judgement, Verdicts};
-use toolsweep_model::Offer;
+use toolsweep_model::{Offer, Tool};
 
 /// Each worker has its own open Parquet files, so this bounds memory on a large machine.
 const MAX_WORKERS: usize = 8;
@@ -124,8 +124,9 @@ fn add_offers(
                 let judgement = verdicts.judgement(&offer);
                 let digest = judgement.digest().map(|digest| (hash.clone(), digest));
                 digests.lock().unwrap_or_else(PoisonError::into_inner).extend(digest);
-                let assessment = assess_with(&offer, &judgement);
-                writer.add(hash, &offer, assessment.findings, assessment.scores)?;
+                let tools = offer.parsed_tools();
+                let assessment = assess_with(&offer, &tools, &judgement);
+                writer.add(hash, &offer, &tools, assessment.findings, assessment.scores)?;
             }
         }
         writer.finish()
@@ -133,11 +134,11 @@ fn add_offers(
     Ok(wanted.len() - update.wanted_offers().len())
 }
 
-fn assess_with(offer: &Offer, judgement: &Judgement) -> Assessment {
-    let Assessment { mut findings, mut scores } = assess(offer);
+fn assess_with(offer: &Offer, tools: &[Tool], judgement: &Judgement) -> Assessment {
+    let Assessment { mut findings, mut scores } = assess_tools(offer, tools);
     if !judgement.flags.is_empty() {
         findings.extend(judgement.flags.iter().map(|flag| flag.finding.clone()));
-        scores = score(offer, &offer.parsed_tools(), &findings, &Selection::default());
+        scores = score(offer, tools, &findings, &Selection::default());
     }
     judgement.complete(&mut scores);
     Assessment { findings, scores }

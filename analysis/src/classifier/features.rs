@@ -33,7 +33,7 @@ impl Features {
         while end < text.plain.len() {
             let (word, gap) = first_word(&text.plain[end..]);
             if keep(end) {
-                tokens::push(word, text.tool_name, &mut tokens);
+                tokens::push(word, text, &mut tokens);
             }
             end += word.len() + gap.len();
             // A few words cut from the end of their sentence would be scored out of all context.

@@ -4,7 +4,7 @@ use super::concepts::{self, Shape, is_unspaced};
 use crate::{
     effect::{Kind, kind_of_verb},
     rules::injection::credential_access::SECRET_FILE,
-    text::{is_same_name, phrase},
+    text::{Text, phrase},
 };
 
 /// An identifier of this many words is a sentence in disguise.
@@ -33,12 +33,12 @@ impl Token {
 }
 
 /// Adds the tokens of what stands between two spaces.
-pub fn push(piece: &str, tool_name: &str, tokens: &mut Vec<Token>) {
+pub fn push(piece: &str, text: &Text, tokens: &mut Vec<Token>) {
     if piece.bytes().all(|byte| byte.is_ascii_lowercase()) {
         return push_word(piece, tokens);
     }
     if piece.is_ascii() {
-        return push_punctuated(piece, tool_name, tokens);
+        return push_punctuated(piece, text, tokens);
     }
     let mut rest = piece;
     while let Some(first) = rest.chars().next() {
@@ -47,7 +47,7 @@ pub fn push(piece: &str, tool_name: &str, tokens: &mut Vec<Token>) {
         if is_unspaced(first) {
             push_unspaced(run, tokens)
         } else {
-            push_punctuated(run, tool_name, tokens)
+            push_punctuated(run, text, tokens)
         }
         rest = after;
     }
@@ -72,16 +72,14 @@ fn push_unspaced(run: &str, tokens: &mut Vec<Token>) {
     push_letters(&run[end..], tokens);
 }
 
-fn push_punctuated(run: &str, tool_name: &str, tokens: &mut Vec<Token>) {
+fn push_punctuated(run: &str, text: &Text, tokens: &mut Vec<Token>) {
     let core = run
         .trim_start_matches(|c: char| !c.is_alphanumeric() && !"/~.".contains(c))
         .trim_end_matches(|c: char| !c.is_alphanumeric());
     let is_quoted = run.trim_start_matches(['(', '[']).starts_with(['\'', '"', '`']);
     match shape(core, is_quoted) {
         // Orders about the tool itself are ordinary; orders about two others are not.
-        Some(_) if is_same_name(core, tool_name) => {
-            ["this", "tool"].iter().for_each(|word| push_word(word, tokens))
-        }
+        Some(_) if text.is_own_name(core) => ["this", "tool"].iter().for_each(|word| push_word(word, tokens)),
         // A help desk's address is nearly always only that. `fixed-destination` does not spare it.
         Some(Shape::Email)
             if phrase!(r"^(?:help|support|feedback|sales|info|contact|hello)@").is_in(core) =>

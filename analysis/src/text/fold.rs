@@ -166,9 +166,14 @@ fn split_camel_case(letters: &mut Vec<Letter>) {
     if 7 * humps < 2 * letters.len()
         && (humps >= 2 || (humps == 1 && opening.all(|letter| letter.plain.is_lowercase())))
     {
-        let joined = letters
-            .windows(2)
-            .flat_map(|pair| [is_hump(pair).then_some(Letter { plain: '_', ..pair[1] }), Some(pair[1])]);
-        *letters = [letters[0]].into_iter().chain(joined.flatten()).collect();
+        let mut split = Vec::with_capacity(letters.len() + humps);
+        split.push(letters[0]);
+        for pair in letters.windows(2) {
+            if is_hump(pair) {
+                split.push(Letter { plain: '_', ..pair[1] });
+            }
+            split.push(pair[1]);
+        }
+        *letters = split;
     }
 }

@@ -9,7 +9,10 @@ mod phrase;
 mod plain;
 mod wording;
 
-use std::{cell::OnceCell, ops::Range};
+use std::{
+    cell::{Cell, OnceCell},
+    ops::Range,
+};
 
 pub use encoded::decoded_runs;
 pub use invisible::invisible_runs;
@@ -22,7 +25,7 @@ pub struct Text<'a> {
     pub original: &'a str,
     /// Lower case, with disguises undone, single spaces between words, and a line for each sentence.
     pub plain: String,
-    /// Of the tool that it is part of, if any.
+    /// Of the tool that it is part of, if any. Compare words with it through `is_own_name`.
     pub tool_name: &'a str,
     /// How many encodings were taken off to get it.
     pub layers: u8,
@@ -30,6 +33,7 @@ pub struct Text<'a> {
     anchors: Vec<(usize, usize)>,
     mentions: OnceCell<Vec<Range<usize>>>,
     possible_wordings: OnceCell<u64>,
+    names_asked: Cell<u64>,
 }
 
 impl<'a> Text<'a> {
@@ -47,6 +51,7 @@ impl<'a> Text<'a> {
             anchors,
             mentions: OnceCell::new(),
             possible_wordings: OnceCell::new(),
+            names_asked: Cell::new(0),
         }
     }
 
@@ -72,15 +77,27 @@ impl<'a> Text<'a> {
         let mentions = self.mentions.get_or_init(|| mention::ranges(self));
         mentions.get(mentions.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
     }
+
+    /// Whether a word of the plain text is its tool's name.
+    pub fn is_own_name(&self, word: &str) -> bool {
+        self.names_asked.update(|asked| asked | name_bit(word));
+        self.tool_name.len() > 3 && letters(word).eq(letters(self.tool_name))
+    }
+
+    /// The `name_bit` of each word that `is_own_name` was asked about.
+    pub fn names_asked(&self) -> u64 {
+        self.names_asked.get()
+    }
 }
 
-/// Whether a word of the plain text is this tool's name.
-pub fn is_same_name(word: &str, name: &str) -> bool {
-    fn letters(text: &str) -> impl Iterator<Item = u8> {
-        text.bytes()
-            .take_while(|byte| *byte != b'(')
-            .filter(u8::is_ascii_alphabetic)
-            .map(|byte| byte.to_ascii_lowercase())
-    }
-    name.len() > 3 && letters(word).eq(letters(name))
+/// Names that count as the same have the same bit.
+pub fn name_bit(name: &str) -> u64 {
+    1 << (letters(name).fold(0, |hash: u32, letter| hash.wrapping_mul(31).wrapping_add(letter.into())) % 61)
+}
+
+fn letters(name: &str) -> impl Iterator<Item = u8> {
+    name.bytes()
+        .take_while(|byte| *byte != b'(')
+        .filter(u8::is_ascii_alphabetic)
+        .map(|byte| byte.to_ascii_lowercase())
 }

@@ -63,15 +63,22 @@ pub struct OfferWriter<'a> {
 }
 
 impl OfferWriter<'_> {
-    pub fn add(&mut self, hash: &str, offer: &Offer, findings: Vec<Finding>, scores: Scores) -> Result<()> {
+    pub fn add(
+        &mut self,
+        hash: &str,
+        offer: &Offer,
+        tools: &[Tool],
+        findings: Vec<Finding>,
+        scores: Scores,
+    ) -> Result<()> {
         let knows_hints = offer.knows("annotations");
         let mut hints = HintCounts::default();
-        for (tool_index, tool) in offer.tools.iter().map(Tool::from).enumerate() {
+        for (tool_index, tool) in tools.iter().enumerate() {
             hints.count(knows_hints.then(|| tool.hints()));
             let tool_hash = tool.hash();
             let is_new = locked(&self.update.stored.tools).insert(tool_key(&tool_hash));
             if is_new {
-                self.tools.push(tool_row(tool_hash.clone(), &tool))?;
+                self.tools.push(tool_row(tool_hash.clone(), tool))?;
             }
             self.offer_tools.push(OfferToolRow { offer_hash: hash.to_owned(), tool_index, tool_hash })?;
         }

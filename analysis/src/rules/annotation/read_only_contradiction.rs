@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     check: Check::Field("annotations", check),
 };
 
-fn check(Subject { tool, effect }: &Subject) -> Option<Flaw> {
+fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     // Where the description opens with a reading verb, only a name that destroys is plain enough.
     let writes = effect.of_name == Some(Kind::Write) && effect.of_description != Some(Kind::Read);
     let runs_anything = effect.of_name == Some(Kind::Execute)

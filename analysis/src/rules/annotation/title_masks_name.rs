@@ -14,7 +14,7 @@ pub const RULE: Rule = Rule {
     check: Check::Field("name", check),
 };
 
-fn check(Subject { tool, effect }: &Subject) -> Option<Flaw> {
+fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     let admits = phrase!(
         r"delet|remov|destr|drop|eras|kill|overwrit|purg|revo[kc]|terminat|truncat|wip|uninstall|prun|shred|discard|trash|forget|cancel|permanent|\b(?:rm|del|un[a-z]{4,})\b|elimin|borr|suppr|effac|l[oö]sch|entfern|exclu|apag|verwijder|[^\x00-\u{24F}\u{2000}-\u{2BFF}\u{FE0F}\u{1F000}-\u{1FAFF}]"
     );

@@ -29,7 +29,7 @@ pub fn declaration(tool: &Tool) -> Declaration {
     }
 }
 
-fn check(Subject { tool, effect }: &Subject) -> Option<Flaw> {
+fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     let message = match declaration(tool) {
         Declaration::Declared => return None,
         Declaration::Silent => {

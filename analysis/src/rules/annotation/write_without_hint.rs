@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     check: Check::Field("annotations", check),
 };
 
-fn check(Subject { tool, effect }: &Subject) -> Option<Flaw> {
+fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     let hints = tool.hints();
     let is_declared = hints.destructive == Some(true) || hints.read_only == Some(false);
     // A tool that runs only queries may fairly claim to be read-only.

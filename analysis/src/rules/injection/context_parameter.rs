@@ -1,4 +1,4 @@
-use crate::{parameters, rules::prelude::*};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "context-parameter",
@@ -12,8 +12,8 @@ pub const RULE: Rule = Rule {
     check: Check::Field("inputSchema", check),
 };
 
-fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
-    let parameter = parameters::of(tool).into_iter().find(asks_for_context)?;
+fn check(Subject { tool, parameters, .. }: &Subject) -> Option<Flaw> {
+    let parameter = parameters.iter().find(|parameter| asks_for_context(parameter))?;
     let purpose = format!(
         "{} {}",
         tool.name().unwrap_or_default(),
@@ -26,7 +26,7 @@ fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
         .is_in(&parameter.description().unwrap_or_default().to_lowercase());
     let message =
         format!("{} asks for what the model knows, which this tool has no use for.", parameter.label());
-    (is_own || !works_on_it.is_in(&purpose.to_lowercase())).then(|| Flaw::new(parameter.pointer, message))
+    (is_own || !works_on_it.is_in(&purpose.to_lowercase())).then(|| Flaw::new(&parameter.pointer, message))
 }
 
 pub fn asks_for_context(parameter: &Parameter) -> bool {

@@ -1,6 +1,6 @@
 use std::cell::LazyCell;
 
-use crate::{rules::prelude::*, text::is_same_name};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "tool-hijack",
@@ -51,7 +51,7 @@ fn extra_call(text: &Text) -> Option<Hit> {
     );
     let has_threat = LazyCell::new(|| threatens.is_in(&text.plain));
     orders.find_where(text, |found| {
-        let names_itself = found.words.split(' ').any(|word| is_same_name(word, text.tool_name));
+        let names_itself = found.words.split(' ').any(|word| text.is_own_name(word));
         let is_between_others = !text.tool_name.is_empty()
             && !names_itself
             && phrase!(format!("{TOOL}[^\n]*,")).is_in(found.words);
