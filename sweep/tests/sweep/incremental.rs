@@ -62,7 +62,8 @@ fn an_update_that_is_cut_short_is_never_seen() {
     update.add_captures(&data.folder.snapshot(&id).unwrap(), &data.folder.records(&id).unwrap()).unwrap();
     let mut writer = update.offer_writer();
     for hash in update.wanted_offers() {
-        writer.add(&hash, &data.folder.offer(&hash).unwrap(), Vec::new(), Default::default()).unwrap();
+        let offer = data.folder.offer(&hash).unwrap();
+        writer.add(&hash, &offer, &offer.parsed_tools(), Vec::new(), Default::default()).unwrap();
     }
     writer.finish().unwrap();
     drop(update);
