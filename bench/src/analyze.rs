@@ -44,9 +44,11 @@ pub fn run(bench: &Bench) -> Result<()> {
             100.0 * growth / before,
         );
         fs::remove_dir_all(&path)?;
-        store_night(&path, &models, 0, servers, &[], with_no_repeated_text)?;
-        println!("  from nothing, where no two servers share a sentence: {}", analyze()?);
-        fs::remove_dir_all(&path)?;
+        if tools < 1_000_000 {
+            store_night(&path, &models, 0, servers, &[], with_no_repeated_text)?;
+            println!("  from nothing, where no two servers share a sentence: {}", analyze()?);
+            fs::remove_dir_all(&path)?;
+        }
     }
     Ok(())
 }
