@@ -3,7 +3,7 @@
 
 ROOT=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 TOOLS=$ROOT/.tools
-TOOL_PACKAGES=(biome=2.4 duckdb-cli=1.5 mypy=1.20 nodejs=22 python=3.12 ruff=0.16 shellcheck=0.11)
+TOOL_PACKAGES=(actionlint=1.7 biome=2.4 duckdb-cli=1.5 mypy=1.20 nodejs=22 python=3.12 ruff=0.16 shellcheck=0.11)
 
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null 2>&1; }

@@ -1,4 +1,4 @@
-use toolsweep_datasets::{DataFolder, WriteLock};
+use toolsweep_datasets::{DataFolder, Error, WriteLock};
 use toolsweep_judge::Verdicts;
 use toolsweep_sweep::{Analyzed, analyze};
 
@@ -36,4 +36,21 @@ pub async fn update_tables(
     let analyzed = off_thread(move || Ok(analyze(&folder, &lock, &verdicts)?)).await?;
     analyzed.damage.iter().for_each(|damage| context.reporter.line(&format!("warning: {damage}")));
     Ok(analyzed)
+}
+
+/// For a command that only reads: where it cannot write, it warns and uses the tables as they are.
+pub async fn try_update_tables(
+    folder: &DataFolder,
+    context: &Context<'_>,
+) -> anyhow::Result<Option<WriteLock>> {
+    let warning = match folder.lock() {
+        Ok(lock) => {
+            update_tables(folder, &lock, Verdicts::open(folder.path())?, context).await?;
+            return Ok(Some(lock));
+        }
+        Err(Error::Locked(_)) => "another command is writing; its captures are not shown".to_owned(),
+        Err(error) => format!("the tables were not updated: {error}"),
+    };
+    context.reporter.line(&format!("warning: {warning}"));
+    Ok(None)
 }

@@ -1,9 +1,9 @@
 use std::{
     io::{IsTerminal, stdout},
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use anyhow::ensure;
+use anyhow::{Context as _, ensure};
 use toolsweep_analysis::{Profile, Selection};
 use toolsweep_datasets::DataFolder;
 use toolsweep_judge::{Judge, Verdicts};
@@ -13,6 +13,7 @@ use toolsweep_report::{self as report, Report, TextOptions};
 use super::{
     Context,
     judge_args::{JudgeArgs, consult},
+    off_thread,
 };
 use crate::{
     args::Format,
@@ -51,6 +52,12 @@ pub struct Args {
     /// The file of suppressions [default: toolsweep.toml, if it is there]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
+    /// Also write the results to this file, as SARIF
+    #[arg(long, value_name = "FILE")]
+    sarif: Option<PathBuf>,
+    /// Also write the results to this file, as Markdown
+    #[arg(long, value_name = "FILE")]
+    markdown: Option<PathBuf>,
     /// Print a brief for a coding agent instead of the findings
     #[arg(long)]
     fix_prompt: bool,
@@ -85,10 +92,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
         judged = Exit::Incomplete.when(tally.failed + tally.too_long > 0);
     }
     context.reporter.finish();
-    // On a thread of its own, so that Ctrl-C is still heard.
-    let (done, result) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || done.send(args.conclude(&policy, &subjects, format)));
-    Ok(result.await??.max(judged))
+    Ok(off_thread(move || args.conclude(&policy, &subjects, format)).await?.max(judged))
 }
 
 impl Args {
@@ -119,6 +123,8 @@ impl Args {
     fn conclude(&self, policy: &Policy, subjects: &[Subject], format: Format) -> anyhow::Result<Exit> {
         let (report, exit) = policy.apply(subjects)?;
         self.print(&report, format)?;
+        save(self.sarif.as_deref(), |out| report::sarif(out, &report))?;
+        save(self.markdown.as_deref(), |out| report::markdown(out, &report, self.verbose))?;
         let Some(path) = &self.write_pin else { return Ok(exit) };
         let written = pins::write(path, subjects)?;
         written.notes.iter().for_each(|note| eprintln!("{}", printable(note)));
@@ -137,4 +143,11 @@ impl Args {
             Format::Markdown => report::markdown(out, report, self.verbose),
         })
     }
+}
+
+fn save(path: Option<&Path>, write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> anyhow::Result<()> {
+    let Some(path) = path else { return Ok(()) };
+    let mut bytes = Vec::new();
+    write(&mut bytes)?;
+    std::fs::write(path, bytes).with_context(|| format!("cannot write {}", path.display()))
 }

@@ -1,11 +1,10 @@
 use anyhow::Context as _;
 use serde_json::json;
-use toolsweep_datasets::{DataFolder, DriftRow, Error};
-use toolsweep_judge::Verdicts;
+use toolsweep_datasets::{DataFolder, DriftRow};
 use toolsweep_model::{Identity, text::shorten};
 use toolsweep_sweep::{Period, timelines};
 
-use super::{Context, analyze::update_tables};
+use super::{Context, analyze::try_update_tables};
 use crate::{exit::Exit, output};
 
 #[derive(clap::Args)]
@@ -19,13 +18,7 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let folder = DataFolder::open(context.global.data())?;
-    match folder.lock() {
-        Ok(lock) => _ = update_tables(&folder, &lock, Verdicts::open(folder.path())?, context).await?,
-        Err(Error::Locked(_)) => {
-            context.reporter.line("warning: another command is writing; its captures are not shown")
-        }
-        Err(error) => context.reporter.line(&format!("warning: the tables were not updated: {error}")),
-    }
+    let _lock = try_update_tables(&folder, context).await?;
     let timelines = timelines(&folder).context("the tables are not written yet: run `toolsweep analyze`")?;
     let server = Identity::of(&args.server).server;
     let periods = timelines.get(&server).map(Vec::as_slice).unwrap_or_default();
@@ -86,10 +79,7 @@ fn close_matches<'a>(server: &str, known: impl Iterator<Item = &'a String>) -> V
     let wanted = bare(&shorten(server, 200));
     let likeness = |name: &str| {
         let name = bare(name);
-        let pairs = wanted.as_bytes().windows(2);
-        let shared = pairs.filter(|pair| name.as_bytes().windows(2).any(|other| other == *pair)).count();
-        200 * shared / (wanted.len() + name.len()).saturating_sub(2).max(1)
-            + 50 * usize::from(name.contains(&wanted))
+        (100.0 * strsim::sorensen_dice(&wanted, &name)) as usize + 50 * usize::from(name.contains(&wanted))
     };
     let mut ranked: Vec<_> =
         known.map(|name| (likeness(name), name.as_str())).filter(|(alike, _)| *alike >= 50).collect();

@@ -14,6 +14,7 @@ mod judge_args;
 pub mod launch_args;
 mod report;
 mod rules;
+mod shell;
 mod sweep;
 mod worker;
 
@@ -79,6 +80,10 @@ pub enum Command {
     /// Manage the runtime image
     #[command(subcommand)]
     Image(image::Command),
+    /// Print completions for a shell
+    Completions(shell::Completions),
+    /// Print the man page
+    Man(shell::Man),
 }
 
 /// On a thread of its own, so that Ctrl-C is still heard.
@@ -112,6 +117,8 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
         Command::Corpus(command) => corpus::run(command, context).await,
         Command::Report(args) => report::run(args, context).await,
         Command::Worker(args) => worker::run(args, context).await,
+        Command::Completions(args) => shell::completions(args),
+        Command::Man(args) => shell::man(args),
         Command::Doctor => doctor::run(context).await,
         Command::Image(command) => image::run(command, context).await,
     }

@@ -1,10 +1,9 @@
 use std::path::PathBuf;
 
-use toolsweep_datasets::{DataFolder, Error};
-use toolsweep_judge::Verdicts;
+use toolsweep_datasets::DataFolder;
 use toolsweep_site::{Benchmark, Options};
 
-use super::{Context, analyze::update_tables, off_thread};
+use super::{Context, analyze::try_update_tables, off_thread};
 use crate::{
     exit::Exit,
     output::{self, count},
@@ -28,14 +27,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let options = Options { contact: args.contact, benchmarks };
     let folder = DataFolder::open(context.global.data())?;
     // Held to the end, so that all pages show the same tables.
-    let lock = folder.lock();
-    match &lock {
-        Ok(lock) => _ = update_tables(&folder, lock, Verdicts::open(folder.path())?, context).await?,
-        Err(Error::Locked(_)) => {
-            context.reporter.line("warning: another command is writing; its captures are not shown")
-        }
-        Err(error) => context.reporter.line(&format!("warning: the tables were not updated: {error}")),
-    }
+    let _lock = try_update_tables(&folder, context).await?;
     let (known_damage, index) = (folder.damage(), args.out.join("index.html"));
     let source = folder.clone();
     let written = off_thread(move || toolsweep_site::write(&source, &args.out, &options)).await?;

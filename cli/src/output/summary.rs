@@ -162,6 +162,7 @@ impl<'a> Summary<'a> {
         lines.extend([String::new(), "Next".into()]);
         let folder = data.to_string_lossy();
         let folder = shlex::try_quote(&folder).unwrap_or_default();
+        lines.push(format!("  toolsweep report --data {folder} --out site"));
         lines.push(format!("  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"));
         lines
     }
