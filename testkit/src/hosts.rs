@@ -17,6 +17,7 @@ use axum::{
     routing::post,
 };
 use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
 use tokio::{net::TcpListener, runtime::Runtime, sync::watch};
 
 use crate::background;
@@ -86,9 +87,12 @@ async fn answer(
     requests.fetch_sub(1, SeqCst);
     let tool = |n| {
         let text = json!({"type": "string", "description": "The id of the record to read."});
+        // Words of its own, or a corpus would take all servers for copies of one.
+        let digest = Sha256::digest(format!("{server} {n}"));
+        let words = Vec::from_iter(digest.chunks(2).map(hex::encode)).join(" ");
         json!({
             "name": format!("get_{n}"),
-            "description": format!("Returns record {n} of {server}, with its title, owner and dates."),
+            "description": format!("Returns a record of {words}."),
             "inputSchema": {"type": "object", "properties": {"id": text}},
         })
     };

@@ -100,3 +100,12 @@ fn private_registries_are_read_with_their_credentials() {
         world.sweep(&[&targets[0], &targets[1], "--npm-registry", &npm, "--pypi-index", &pypi]).exits(0);
     targets.iter().for_each(|target| ran.assert_status(target, "ok"));
 }
+
+#[test]
+fn a_folder_of_programs_serves_as_bin() {
+    let world = World::new();
+    let package = NpmPackage::new("folded", "1.0.0").manifest("directories", json!({"bin": "./programs"}));
+    let program = "require('../serve').serve(['a'])";
+    world.registry.publish_npm(package.file("serve.js", SERVE_JS).file("programs/folded", program));
+    assert_eq!(tool_names(&world.capture(&["npm:folded"])), ["a"]);
+}
