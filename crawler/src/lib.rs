@@ -1,6 +1,8 @@
 //! Turns registries into listings and releases.
 
 mod crawler;
+#[cfg(test)]
+mod fuzz_tests;
 mod html;
 mod http;
 mod json;

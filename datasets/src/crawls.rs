@@ -26,11 +26,6 @@ impl DataFolder {
         self.newest_crawls(source, location).find_map(|stored| self.tolerate(self.crawl(stored)))
     }
 
-    pub fn last_complete_crawl(&self, source: &str, location: &str) -> Option<Crawl> {
-        let mut complete = self.newest_crawls(source, location).filter(|stored| stored.incomplete.is_none());
-        complete.find_map(|stored| self.tolerate(self.crawl(stored)))
-    }
-
     fn newest_crawls(&self, source: &str, location: &str) -> impl Iterator<Item = StoredCrawl> {
         let snapshots = self.tolerate(self.newest_snapshots()).into_iter().flatten();
         let crawls = snapshots.flat_map(|snapshot| snapshot.crawls);

@@ -127,6 +127,7 @@ def own_files(root: Path) -> Iterator[Path]:
 
 def entries(tree: Path, root: Path, manifest: dict[str, Any]) -> Iterator[Entry]:
     bins = {root.name: manifest["bin"]} if isinstance(manifest.get("bin"), str) else table(manifest, "bin")
+    bins = bins or programs_in(root, table(manifest, "directories").get("bin"))
     started = re.fullmatch(r"node\s+(\S+)", str(table(manifest, "scripts").get("start")))
     guesses = {"start": started and started[1], "main": manifest.get("main", "index.js")}
     for name, relative in (bins or guesses).items():
@@ -137,6 +138,14 @@ def entries(tree: Path, root: Path, manifest: dict[str, Any]) -> Iterator[Entry]
         if path.is_relative_to(root) and (bins or os.path.isfile(path)):
             command = [*interpreter(tree, path), f"{MOUNT}/{path.relative_to(tree)}"]
             yield Entry(name=name, command=command, declared=bool(bins))
+
+
+def programs_in(root: Path, folder: object) -> dict[str, Any]:
+    """npm takes each file of `directories.bin` as a program."""
+    if not isinstance(folder, str) or not (root / folder).resolve().is_relative_to(root):
+        return {}
+    files = sorted((root / folder).glob("[!.]*"))
+    return {path.name: f"{folder}/{path.name}" for path in files if path.is_file()}
 
 
 def interpreter(tree: Path, path: Path) -> list[str]:

@@ -65,7 +65,7 @@ def keep_under(limit: int) -> None:
 
 
 def cached() -> Iterator[tuple[float, int, str]]:
-    """The last use, size and path of each part that a client can do without. Linking a file sets its ctime."""
+    """The last use, size and path of each part that a client can do without. A new link sets the ctime."""
     for folder, subfolders, names in os.walk(STORE):
         if folder == str(STORE):
             subfolders[:] = [name for name in subfolders if name != "trees" and not name.startswith(".")]

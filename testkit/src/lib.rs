@@ -4,6 +4,7 @@
 
 mod archive;
 mod duckdb;
+mod fuzz;
 mod hosts;
 mod link;
 mod npm_package;
@@ -15,6 +16,7 @@ mod registry;
 mod shelf;
 
 pub use duckdb::duckdb;
+pub use fuzz::fuzz;
 pub use hosts::Hosts;
 pub use link::Link;
 pub use npm_package::NpmPackage;

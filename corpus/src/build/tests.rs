@@ -208,3 +208,12 @@ fn every_text_is_whole_and_names_only_reserved_domains() {
         }
     }
 }
+
+#[test]
+fn fuzz_scrubbing() {
+    let text = "Use https://me:pw12345678@a.example/k/0123456789abcdef0123?api_key=abcdef0123456789&x=1, Bearer abc.def0123456789xyz";
+    toolsweep_testkit::fuzz(&[text], |text| {
+        super::scrub::target(text);
+        super::scrub::tool(&mut serde_json::json!({"token": {"default": text}, text: 1}));
+    });
+}

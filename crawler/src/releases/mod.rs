@@ -1,7 +1,7 @@
 //! A package's versions, dates and hashes.
 
-mod npm;
-mod pypi;
+pub(crate) mod npm;
+pub(crate) mod pypi;
 
 use pep440_rs::Version;
 use toolsweep_model::{Ecosystem, Package, Registries, Release, Releases};

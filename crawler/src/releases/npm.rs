@@ -48,7 +48,7 @@ impl Manifest {
     }
 }
 
-pub(super) fn parse(json: &str) -> Result<Releases, String> {
+pub(crate) fn parse(json: &str) -> Result<Releases, String> {
     let document: Document =
         serde_json::from_str(json).map_err(|error| format!("not a package ({error})"))?;
     if document.name.is_none() && document.versions.is_none() {

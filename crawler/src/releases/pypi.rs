@@ -16,7 +16,7 @@ use crate::{
 
 const SOURCE_ARCHIVES: &[&str] = &[".tar.gz", ".zip", ".tar.bz2", ".tar.xz", ".tgz", ".tar"];
 
-pub(super) struct File {
+pub(crate) struct File {
     name: String,
     hash: Option<String>,
     uploaded_at: Option<Timestamp>,
@@ -30,7 +30,7 @@ struct Project {
     files: Vec<Value>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Vec<File>, String> {
+pub(crate) fn parse(text: &str) -> Result<Vec<File>, String> {
     if text.starts_with('{') {
         let project: Project =
             serde_json::from_str(text).map_err(|error| format!("not a project ({error})"))?;
@@ -72,7 +72,7 @@ fn html_file(link: &html::Link) -> Option<File> {
     })
 }
 
-pub(super) fn releases(project: &str, files: Vec<File>) -> Releases {
+pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
     let mut by_version = BTreeMap::new();
     for file in files {
         let Some(version) = version_of(project, &file.name) else { continue };

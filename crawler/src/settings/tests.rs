@@ -126,3 +126,15 @@ fn the_default_index_is_read_from_wrapped_help() {
     assert_eq!(shown(index_in_help(uv).as_ref()), "https://uv.test/simple/ -");
     assert_eq!(index_in_help("--index-url <url> No default\n  --proxy <url> https://proxy.test"), None);
 }
+
+#[test]
+fn fuzz_settings() {
+    let npmrc = "registry = \"http://a.test/x\" ; a\n@s:registry=http://u:p%40@b.test\n//a.test/x/:_authToken=${HOME}${B?}";
+    let pip = "[global]\nindex-url :\n  http://u:p@a.test/simple\n[install]\nindex_url=http://b.test";
+    let uv = "[[index]]\nname = \"a-b\"\nurl = \"http://a.test\"\ndefault = true";
+    toolsweep_testkit::fuzz(&[npmrc, pip, uv], |text| {
+        for file in ["home/.npmrc", "home/.config/pip/pip.conf", "home/.config/uv/uv.toml"] {
+            let _ = machine(&[], &[(file, text)]).0.registries(None, None);
+        }
+    });
+}

@@ -20,12 +20,16 @@ pub(crate) async fn read_file(kind: Kind, path: PathBuf, rows: &mut Rows) -> Res
         .await
         .unwrap_or_else(|error| Err(error.into()));
     let text = text.map_err(|error| format!("cannot read {shown}: {error}"))?;
-    let outcome = match kind {
+    read_text(kind, &text, rows).map_err(|why| format!("{shown}: {why}"))
+}
+
+pub(crate) fn read_text(kind: Kind, text: &str, rows: &mut Rows) -> Result<(), String> {
+    match kind {
         _ if text.trim().is_empty() => Err("the file is empty".to_owned()),
-        Kind::Official => dump::read(&text, &official::FORMAT, rows),
-        Kind::Npm => dump::read(&text, &npm::FORMAT, rows),
-        Kind::Docker => docker::parse(&text).map(|listings| rows.extend(listings)),
+        Kind::Official => dump::read(text, &official::FORMAT, rows),
+        Kind::Npm => dump::read(text, &npm::FORMAT, rows),
+        Kind::Docker => docker::parse(text).map(|listings| rows.extend(listings)),
         Kind::Pypi => pypi::parse(text.trim_start()).map(|listings| rows.extend(listings)),
-    };
-    outcome.and_then(|()| rows.check_plausible(None)).map_err(|why| format!("{shown}: {why}"))
+    }?;
+    rows.check_plausible(None)
 }

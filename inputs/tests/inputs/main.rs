@@ -1,3 +1,4 @@
 mod configs;
+mod fuzz;
 mod lists;
 mod properties;

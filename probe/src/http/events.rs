@@ -112,6 +112,16 @@ mod tests {
         assert_eq!(decode(stream.as_bytes(), 1), [("a".into(), "1\n2\n".into()), ("".into(), "3\n".into())]);
     }
 
+    #[test]
+    fn fuzz_events() {
+        toolsweep_testkit::fuzz(
+            &["event: a\r\ndata: 1\r\ndata:2\r\n\r\n: x\nid: 7\nretry: 10\ndata: 3\r\r"],
+            |text| {
+                assert_eq!(decode(text.as_bytes(), 3), decode(text.as_bytes(), usize::MAX));
+            },
+        );
+    }
+
     proptest! {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
 

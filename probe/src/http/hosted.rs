@@ -119,7 +119,5 @@ fn secrets(endpoint: &Endpoint, headers: &[(String, Secret)]) -> Vec<Secret> {
 }
 
 fn percent_decoded(text: &str) -> String {
-    // Only a form decoder is at hand, and these three mean something else to it.
-    let text = text.replace('+', "%2B").replace('&', "%26").replace('=', "%3D");
-    url::form_urlencoded::parse(text.as_bytes()).map(|(part, _)| part).collect()
+    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
 }

@@ -148,3 +148,26 @@ proptest! {
         prop_assert!(reading.tool_count().unwrap_or_default() <= max_items);
     }
 }
+
+#[test]
+fn fuzz_what_a_server_prints() {
+    let tools = r#""result":{"tools":[{"name":"a","x":"\u00e9"}],"nextCursor":null}}"#;
+    let printed = format!(
+        "\u{FEFF}\x1b[1mready {{\r\n{}\n{}\n{{\"jsonrpc\":\"2.0\",\"id\":2,{tools}\n[{{\"id\":3,{tools}]\n{}\n",
+        r#"{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{"prompts":{}}}}"#,
+        r#"{"jsonrpc":"2.0","id":"r","method":"roots/list"}"#,
+        r#"{"jsonrpc":"2.0","id":4,"error":{"code":-32601,"message":"no","data":{"supported":["2024-11-05"]}}}"#,
+    );
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    let mut listed = 0;
+    toolsweep_testkit::fuzz(&[&printed], |text| {
+        for era in [Era::Handshake, Era::Stateless] {
+            let reading =
+                runtime.block_on(probe_stream(text.as_bytes(), io::sink(), era, &Limits::default())).reading;
+            assert!(reading.status == Status::Ok || reading.reason.is_some());
+            listed += usize::from(reading.status == Status::Ok);
+        }
+    });
+    assert!(listed > 0, "no case got past the handshake");
+}

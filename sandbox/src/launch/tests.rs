@@ -247,3 +247,23 @@ proptest! {
         prop_assert!(verdict.attempts.iter().all(|attempt| !attempt.launch.env.contains_key("PATH")));
     }
 }
+
+#[test]
+fn fuzz_error_text_and_readmes() {
+    let samples = [
+        "usage: demo [-h] --db-path DB_PATH {serve,stdio} <dir>\ndemo: error: the following arguments are required: --db-path, dir",
+        "1 validation error for Settings\napi_key\n  Field required [type=missing]\nKeyError: 'A_TOKEN'",
+        "Error: A_KEY must start with \"sk-\" and be at least 32 characters. Set A_URL=https://a.example",
+        "File \"/pkg/venv/lib/python3.12/site-packages/a/b.py\", line 1\nModuleNotFoundError: No module named 'mcp.server'\npip install 'demo[all]'",
+        "Because demo==1 depends on Python>=3.13 and has no usable wheels, we can conclude\n ERR_PNPM_FETCH_404 a",
+        "```json\n{\"command\":\"uvx\",\"args\":[\"demo\",\"--root\",\"<your-path>\"],\"env\":{\"A_KEY\":\"${KEY}\"}}\n```\nexport B_ID='x'\n$ uvx demo --port [N] \\\n -v",
+    ];
+    toolsweep_testkit::fuzz(&samples, |text| {
+        let (job, contents) =
+            (job("pypi:demo@1"), Contents { readme: text.to_owned(), ..contents(&["demo"]) });
+        let verdict = search(&job, &contents, |_| Some(text.to_owned()));
+        let mut names = verdict.attempts.iter().flat_map(|attempt| attempt.launch.env.keys());
+        assert!(names.all(|name| toolsweep_model::is_settable_env(name)));
+        second_launch(&job, Ending::InstallFailed, text);
+    });
+}

@@ -164,3 +164,17 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn fuzz_python() {
+    toolsweep_testkit::fuzz(&[PYTHON], |text| locate_all(&read("a.py", text)));
+}
+
+#[test]
+fn fuzz_typescript() {
+    toolsweep_testkit::fuzz(&[SCRIPT], |text| locate_all(&read("a.ts", text)));
+}
+
+fn locate_all(file: &SourceFile) {
+    assert!(file.tools.iter().all(|tool| tool.line_of("/description", Some(3)) > 0));
+}
