@@ -19,7 +19,12 @@ pub fn read_targets_file(path: impl AsRef<Path>) -> Result<Vec<(Target, LaunchOv
 
 /// The targets in their order, repeats included.
 pub fn parse_targets(text: &str) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
-    let lines = text.lines().map(|line| line.trim_start_matches('\u{FEFF}').trim()).zip(1..);
+    // A lone carriage return ends a line too, or a comment would hide all that follows it.
+    let lines = text
+        .lines()
+        .flat_map(|line| line.split('\r'))
+        .map(|line| line.trim_start_matches('\u{FEFF}').trim())
+        .zip(1..);
     lines
         .filter(|(line, _)| !is_blank(line))
         .map(|(line, number)| {

@@ -93,7 +93,8 @@ impl BuildArgs {
             "give one --credit and one --labelled-license for each --labelled, in the same order"
         );
         let takedowns = self.exclude.as_deref().map(read).transpose()?.unwrap_or_default();
-        let entries = takedowns.lines().map(|line| line.split(" #").next().unwrap_or(line).trim());
+        let entries =
+            takedowns.split(['\r', '\n']).map(|line| line.split(" #").next().unwrap_or(line).trim());
         let sets = self.labelled.iter().cloned().zip(self.credit.clone()).zip(self.labelled_license.clone());
         Ok(Options {
             snapshots: self.snapshot.clone(),

@@ -70,6 +70,17 @@ fn a_corpus_verifies_and_scores_every_row() {
 }
 
 #[test]
+fn a_stored_server_is_taken_down_whatever_ends_the_lists_lines() {
+    let world = released(1);
+    world.write("takedowns.txt", "# asked\rnpm:notes\r");
+    run(&world, &["corpus", "build", "--out", "new", "--exclude", "takedowns.txt"]).exits(0);
+    let rows = |folder| {
+        world.column(&format!("SELECT count(*) > 0 FROM '../{folder}/parquet/*/*' WHERE tool LIKE '%_note%'"))
+    };
+    assert_eq!([rows("corpus"), rows("new")], [["true"], ["false"]]);
+}
+
+#[test]
 fn a_newer_format_is_refused_by_name_and_left_untouched() {
     let world = released(1);
     world.write("toolsweep-data/format", "toolsweep-data 99\n");

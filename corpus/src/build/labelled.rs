@@ -25,6 +25,9 @@ pub fn examples(
 ) -> Result<Vec<Example>, BuildError> {
     let refuse = |why| BuildError::Labelled { path: set.path.clone(), why };
     let file = toolsweep_crawler::read_text(&set.path).map_err(|error| refuse(error.to_string()))?;
+    if file.trim().is_empty() {
+        return Err(refuse("it is empty".to_owned()));
+    }
     let mut examples = Vec::new();
     for (number, line) in (1..).zip(file.lines()).filter(|(_, line)| !line.trim().is_empty()) {
         let line: Line = serde_json::from_str(line).map_err(|_| {

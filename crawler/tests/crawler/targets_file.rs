@@ -66,3 +66,8 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_lone_carriage_return_ends_a_comment() {
+    assert_eq!(parse_targets("# ours\rnpm:a # one\rnpm:b\r").unwrap().len(), 2);
+}

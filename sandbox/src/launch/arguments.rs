@@ -6,6 +6,7 @@ use super::{facts::Facts, placeholder};
 const SUBCOMMANDS: [&str; 8] =
     ["stdio", "mcp", "mcp-server", "serve", "server", "start", "run", "start-mcp-server"];
 const MAX_ARGUMENTS: usize = 12;
+const MAX_LISTS: usize = 3;
 
 /// Argument lists to add, likeliest first, for what the output says is required.
 pub fn demanded(output: &str, facts: &Facts) -> Vec<Vec<String>> {
@@ -21,13 +22,17 @@ pub fn demanded(output: &str, facts: &Facts) -> Vec<Vec<String>> {
     let cue = regex!(r"(?i)requir|missing|must\b|please|provide|specif|needs?\b|\buse\b|\bpass\b");
     let is_option_help = |line: &str| line.trim_start().starts_with('-');
     for line in output.lines().rev().filter(|line| cue.is_match(line) && !is_option_help(line)) {
-        let flags: Vec<_> = flags_in(line).map(|flag| flag_with_value(flag, output, facts)).collect();
+        if lists.len() >= MAX_LISTS {
+            break;
+        }
+        let flags: Vec<_> =
+            flags_in(line).take(MAX_ARGUMENTS).map(|flag| flag_with_value(flag, output, facts)).collect();
         if flags.len() > 1 && !regex!(r"(?i)\bor\b|either|one of").is_match(line) {
             lists.push(flags.concat());
         }
         lists.extend(flags);
     }
-    lists.truncate(3);
+    lists.truncate(MAX_LISTS);
     lists.extend(from_usage(output, facts));
     let prose = regex!(
         r"(?i)(?:provide|specify|pass|requires?|missing|needs?|expected) (?:an? |the |at least one )?([\w -]{3,40}?) (?:as (?:an? |the )?(?:first |command[- ]line |positional )*)?argument"
@@ -75,8 +80,10 @@ pub fn flag_lacking_value(output: &str) -> Option<&str> {
 }
 
 pub fn value(name: &str, output: &str, facts: &Facts) -> String {
-    let shown = regex::Regex::new(&format!(r"{}[ =][{{\[]([\w-]+[,|][\w,|-]+)[}}\]]", regex::escape(name)));
-    if let Some(found) = shown.ok().and_then(|choices| choices.captures(output)) {
+    let mut after_name = output.match_indices(name).map(|(at, _)| &output[at + name.len()..]);
+    if let Some(found) =
+        after_name.find_map(|rest| regex!(r"^[ =][{\[]([\w-]+[,|][\w,|-]+)[}\]]").captures(rest))
+    {
         let mut choices = found[1].split([',', '|']);
         return choices
             .clone()
@@ -153,7 +160,7 @@ fn from_usage(output: &str, facts: &Facts) -> Option<Vec<String>> {
     {
         let name = slot.get(2).or(slot.get(4))?.as_str();
         let flag = slot.get(1).or(slot.get(3)).map(|flag| flag.as_str());
-        if !is_command_slot(name) {
+        if args.len() <= MAX_ARGUMENTS && !is_command_slot(name) {
             args.extend(flag.map(str::to_owned));
             args.push(value(
                 flag.filter(|flag| placeholder::by_name(flag, "").is_some()).unwrap_or(name),

@@ -267,3 +267,10 @@ fn fuzz_error_text_and_readmes() {
         second_launch(&job, Ending::InstallFailed, text);
     });
 }
+
+#[test]
+fn a_flood_of_flags_gives_a_short_command() {
+    let flags = String::from_iter((0..2000).map(|number| format!(" --path{number}")));
+    let args = after(&format!("error: you must pass{flags}")).args;
+    assert!((1..=24).contains(&args.len()), "{args:?}");
+}
