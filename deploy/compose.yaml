@@ -1,5 +1,4 @@
 # PostgreSQL, a nightly sweep and its workers. docs/workers.md says how to run it.
-name: toolsweep
 
 x-toolsweep: &toolsweep
   image: toolsweep
