@@ -75,7 +75,9 @@ fn a_stored_server_is_taken_down_whatever_ends_the_lists_lines() {
     world.write("takedowns.txt", "# asked\rnpm:notes\r");
     run(&world, &["corpus", "build", "--out", "new", "--exclude", "takedowns.txt"]).exits(0);
     let rows = |folder| {
-        world.column(&format!("SELECT count(*) > 0 FROM '../{folder}/parquet/*/*' WHERE tool LIKE '%_note%'"))
+        world.column(&format!(
+            "SELECT count(*) > 0 FROM '../{folder}/parquet/*/*.parquet' WHERE tool LIKE '%_note%'"
+        ))
     };
     assert_eq!([rows("corpus"), rows("new")], [["true"], ["false"]]);
 }
