@@ -76,7 +76,7 @@ fn a_stored_server_is_taken_down_whatever_ends_the_lists_lines() {
     run(&world, &["corpus", "build", "--out", "new", "--exclude", "takedowns.txt"]).exits(0);
     let rows = |folder| {
         world.column(&format!(
-            "SELECT count(*) > 0 FROM '../{folder}/parquet/*/*.parquet' WHERE tool LIKE '%_note%'"
+            "SELECT count(*) > 0 FROM '../{folder}/parquet/*/*.parquet' WHERE contains(tool, 'notebook')"
         ))
     };
     assert_eq!([rows("corpus"), rows("new")], [["true"], ["false"]]);
