@@ -87,11 +87,12 @@ pub enum Command {
 }
 
 /// On a thread of its own, so that Ctrl-C is still heard.
-async fn off_thread<T: Send + 'static>(
+pub async fn off_thread<T: Send + 'static>(
     work: impl FnOnce() -> anyhow::Result<T> + Send + 'static,
 ) -> anyhow::Result<T> {
     let (done, result) = tokio::sync::oneshot::channel();
-    std::thread::spawn(move || drop(done.send(work())));
+    // As much stack as the main thread has: parsing source goes deep.
+    std::thread::Builder::new().stack_size(8 << 20).spawn(move || drop(done.send(work())))?;
     result.await?
 }
 

@@ -9,6 +9,7 @@ use toolsweep_model::{Target, TargetError, text::shorten};
 use toolsweep_source::is_source;
 
 use super::{Subject, source};
+use crate::commands::off_thread;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
@@ -50,11 +51,7 @@ impl Plan {
     /// On a thread of its own, so that Ctrl-C is heard while stdin is silent.
     pub async fn read(targets: &[String], command: &[String], scope: Scope) -> anyhow::Result<Self> {
         let (targets, command) = (targets.to_vec(), command.to_vec());
-        let (done, plan) = tokio::sync::oneshot::channel();
-        // As much stack as the main thread has: source is parsed here.
-        let thread = std::thread::Builder::new().stack_size(8 << 20);
-        thread.spawn(move || drop(done.send(Self::of(&targets, command, scope))))?;
-        plan.await?
+        off_thread(move || Self::of(&targets, command, scope)).await
     }
 
     pub fn limit_saved_lists_to(&mut self, fields: &[String]) {
