@@ -68,9 +68,13 @@ pub struct LaunchOverride {
 }
 
 impl LaunchOverride {
+    pub fn is_empty(&self) -> bool {
+        *self == Self::default()
+    }
+
     /// Tells one override from another. Values that look secret are left out: even a hash can be guessed at.
     pub fn fingerprint(&self) -> Option<String> {
-        if *self == Self::default() {
+        if self.is_empty() {
             return None;
         }
         let secrets = self.secrets();

@@ -138,6 +138,11 @@ impl Endpoint {
         &self.0
     }
 
+    /// What the limit per host counts by.
+    pub fn host(&self) -> &str {
+        self.0.host_str().unwrap_or_default().trim_end_matches('.')
+    }
+
     pub fn secrets(&self) -> Vec<Secret> {
         Secret::within(self.0.as_str(), false)
     }

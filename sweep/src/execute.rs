@@ -51,7 +51,7 @@ impl<'a> Executor<'a> {
 
     /// A user's variables and arguments may be secret, so they never go into the queue.
     pub fn queue_for(&self, job: &Job) -> Option<&Remote> {
-        self.remote.filter(|_| job.given == LaunchOverride::default())
+        self.remote.filter(|_| job.given.is_empty())
     }
 
     pub fn packages(&self, jobs: Vec<Job>) -> impl Stream<Item = Done> {
@@ -64,8 +64,7 @@ impl<'a> Executor<'a> {
     pub fn endpoints(&self, endpoints: Vec<(Endpoint, bool)>) -> impl Stream<Item = Done> {
         let mut by_host = BTreeMap::<_, Vec<_>>::new();
         for (endpoint, listed) in endpoints {
-            let host = endpoint.url().host_str().unwrap_or_default().trim_end_matches('.').to_owned();
-            by_host.entry(host).or_default().push((endpoint, listed));
+            by_host.entry(endpoint.host().to_owned()).or_default().push((endpoint, listed));
         }
         let mut hosts: Vec<_> = by_host.into_values().collect();
         hosts.sort_by_key(|endpoints| std::cmp::Reverse(endpoints.len()));
@@ -78,7 +77,7 @@ impl<'a> Executor<'a> {
 
     async fn package(&self, mut job: Job) -> Done {
         let winners = || self.winners.lock().unwrap_or_else(PoisonError::into_inner);
-        let is_plain = job.given == LaunchOverride::default();
+        let is_plain = job.given.is_empty();
         job.known_launch =
             winners().get(&job.package.unversioned()).filter(|_| is_plain).cloned().or(job.known_launch);
         let (capture, worker) = match self.queue_for(&job) {

@@ -184,7 +184,7 @@ impl<'a> Planner<'a> {
                     let followed = self.servers.get(&package.unversioned().to_string());
                     let known_launch =
                         followed.and_then(|server| server.newest_launch).map(|(_, launch)| launch.clone());
-                    let known_launch = known_launch.filter(|_| given.fingerprint().is_none());
+                    let known_launch = known_launch.filter(|_| given.is_empty());
                     self.plan.packages.push(Job {
                         package,
                         release,

@@ -22,7 +22,7 @@ pub async fn run(
     let (given, headers) = (launch.given()?, launch.headers()?);
     plan.notes.iter().for_each(|note| context.reporter.line(note));
     // A credential for one server must not go to all that a config happens to name.
-    if (given != Default::default() || !headers.is_empty())
+    if (!given.is_empty() || !headers.is_empty())
         && plan.steps.iter().any(|step| matches!(step, Step::Configured { .. }))
     {
         context

@@ -78,7 +78,7 @@ impl Hosted {
         limits: &Limits,
     ) -> Reading {
         let home = endpoint.url();
-        let turns = self.turns_of(home.host_str().unwrap_or_default());
+        let turns = self.turns_of(endpoint.host());
         let _turn = (turns.acquire().await, self.0.total.acquire().await);
         let caller = Caller {
             guarded: &self.0.guarded,
@@ -98,7 +98,7 @@ impl Hosted {
 
     fn turns_of(&self, host: &str) -> Arc<Semaphore> {
         let mut hosts = self.0.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        let turns = hosts.entry(host.trim_end_matches('.').to_owned());
+        let turns = hosts.entry(host.to_owned());
         turns.or_insert_with(|| Arc::new(Semaphore::new(self.0.per_host))).clone()
     }
 }
