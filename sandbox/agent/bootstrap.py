@@ -1,7 +1,8 @@
-"""Takes our programs from stdin's first line, and a job for one of them from each later line.
+"""Loads the agent's modules from stdin, then runs jobs and prints one JSON answer for each.
 
-Nothing of toolsweep's is baked into the image, so an image outlives an upgrade.
-Credentials come the same way, and so stay out of `docker inspect`.
+The first line of stdin maps file names to source text. Each later line is {"module", "job"}.
+The modules are not part of the image, so a new toolsweep version needs no new image.
+Credentials also arrive on stdin, which keeps them out of `docker inspect`.
 """
 
 import importlib
@@ -17,6 +18,7 @@ sys.path.insert(0, "/tmp/agent")
 for line in sys.stdin:
     message = json.loads(line)
     answer = importlib.import_module(message["module"]).main(message["job"])
-    # A package's JSON and file names may hold lone surrogates, which are no text.
-    sys.stdout.buffer.write(json.dumps(answer, ensure_ascii=False).encode("utf-8", "replace") + b"\n")
+    # A package's JSON and file names may hold lone surrogates, which UTF-8 cannot encode.
+    encoded = json.dumps(answer, ensure_ascii=False).encode("utf-8", "replace")
+    sys.stdout.buffer.write(encoded + b"\n")
     sys.stdout.buffer.flush()

@@ -1,4 +1,7 @@
-"""Inside the sealed run container: copies the tree, runs its install scripts or builds, then starts it."""
+"""Copies the installed tree to /pkg, runs its install scripts or builds, then starts the server.
+
+Runs in the run container, which has no network. The arguments are the server's command.
+"""
 
 import os
 import subprocess
@@ -10,7 +13,7 @@ FAILED = "toolsweep: the build failed"
 
 
 def step(command: list[str], **env: str) -> bool:
-    # Stdin and stdout belong to the conversation.
+    # Stdin and stdout carry the server's MCP messages, so a build step must not use them.
     done = subprocess.run(
         command,
         cwd="/pkg",
@@ -27,7 +30,9 @@ def build() -> bool:
         return False
     if Path("/pkg/node_modules").is_dir():
         # node-gyp would download the headers that the image already has.
-        return step(["npm", "rebuild", "--offline", "--foreground-scripts"], npm_config_nodedir="/opt/node")
+        return step(
+            ["npm", "rebuild", "--offline", "--foreground-scripts"], npm_config_nodedir="/opt/node"
+        )
     install = [
         "uv",
         "pip",
@@ -47,7 +52,7 @@ def build() -> bool:
     )
 
 
-# A script that only wanted to download something optional has done no harm by failing, so start anyway.
+# Start the server even if the build failed: many install scripts only download optional files.
 if not build():
     print(FAILED, file=sys.stderr, flush=True)
 os.execvp(sys.argv[1], sys.argv[1:])

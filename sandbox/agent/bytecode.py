@@ -1,8 +1,9 @@
 """Links bytecode into a tree for the modules that its package is likely to import.
 
-The tree is read-only when it runs, so Python would compile these at every start. Compiling runs no code.
-Results are kept by source hash and Python version, and imports are followed as text, because compiling
-whole trees costs several times more than it saves. Runs under each of the image's Pythons.
+The tree is read-only when it runs, so Python would compile these modules at every start.
+Compiling runs no code. Results are cached by source hash and Python version. Imports are found by
+a text search, because compiling a whole tree costs several times more than it saves.
+This file must run under each of the image's Python versions.
 """
 
 import hashlib
@@ -16,9 +17,10 @@ from collections.abc import Iterator
 
 CACHE = f"/store/bytecode/{sys.implementation.cache_tag}"
 MAX_SOURCE_BYTES = 4 << 20
-# PEP 552: the file is trusted without a look at its source's date.
+# PEP 552: with this flag, Python loads the bytecode without comparing it with the source.
 UNCHECKED_HASH = (1).to_bytes(4, "little")
-# At most one level deep: under `try` or `if`, where lazy loaders also name their modules.
+# Matches imports indented by at most one level. That includes those under `try` and `if`, such as
+# the `if TYPE_CHECKING` block in which a lazy loader lists its modules.
 IMPORT = re.compile(
     rb"(?m)^(?: {4})?(?:from +([\w.]+) +import +(\([^()]*\)|[^\n]*)|import +([\w., ]+))",
 )
@@ -27,7 +29,9 @@ IMPORT = re.compile(
 def imported_names(source: bytes, package: list[str]) -> Iterator[list[str]]:
     for origin, members, plain in IMPORT.findall(source):
         if plain:
-            yield from (name.split()[0].split(".") for name in plain.decode().split(",") if name.strip())
+            yield from (
+                name.split()[0].split(".") for name in plain.decode().split(",") if name.strip()
+            )
             continue
         relative = origin.decode().lstrip(".")
         level = len(origin) - len(relative)
@@ -47,7 +51,9 @@ def link_bytecode(path: str, source: bytes) -> None:
         os.makedirs(os.path.dirname(cached), exist_ok=True)
         partial = f"{cached}.{os.urandom(8).hex()}"
         with open(partial, "wb") as file:
-            file.write(importlib.util.MAGIC_NUMBER + UNCHECKED_HASH + importlib.util.source_hash(source))
+            file.write(
+                importlib.util.MAGIC_NUMBER + UNCHECKED_HASH + importlib.util.source_hash(source)
+            )
             file.write(marshal.dumps(code))
         os.replace(partial, cached)
     destination = importlib.util.cache_from_source(path)

@@ -12,39 +12,51 @@ MAX_OF_EACH_USE = 100
 WINDOW = 120
 
 QUOTED = r""""(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?"""
-# Strings and regular expressions are matched so that a comment's mark inside one is not taken for a comment.
+# Strings and regular expressions are matched too, so that `//` or `/*` in one starts no comment.
 JS_TOKEN = re.compile(
     rf"(?P<comment>//[^\n]*+|/\*(?:[^*]++|\*(?!/))*+(?:\*/)?)|{QUOTED}|`(?:[^`\\]++|\\.)*+`?"
-    r"|/(?:(?<=[=(,:!&|?]/)|(?<=[=(,:!&|?n] /))(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,40}+\]){1,100}+/",
+    r"|/(?:(?<=[=(,:!&|?]/)|(?<=[=(,:!&|?n] /))"
+    r"(?:[^/\\\n\[]|\\.|\[(?:[^\]\\\n]|\\.){0,40}+\]){1,100}+/",
     re.DOTALL,
 )
 LONG_QUOTED = r"""(?P<mark>"{3}|'{3})(?:[^"'\\]++|\\.|(?!(?P=mark))["'])*+(?P=mark)?"""
 PY_TOKEN = re.compile(rf"(?P<comment>#[^\n]*+)|{LONG_QUOTED}|{QUOTED}", re.DOTALL)
 
 URL = re.compile(
-    r"://(?:[^\s/@\"'`]{1,200}+@)?(?P<host>[\w.-]{1,253}+|\[[0-9a-fA-F:]{2,45}+\])(?P<path>[^\s\"'`]{0,100}+)"
+    r"://(?:[^\s/@\"'`]{1,200}+@)?"
+    r"(?P<host>[\w.-]{1,253}+|\[[0-9a-fA-F:]{2,45}+\])(?P<path>[^\s\"'`]{0,100}+)"
 )
 SCHEME = re.compile(r"(?i)(?:https?|wss?|s?ftps?|smtps?)\Z")
 HOST = re.compile(r"(?:[\w-]++\.)++[^\W\d_][\w-]++|\d++(?:\.\d++){3}|\d{8,10}|\[.++")
 MAIL_DOMAIN = re.compile(r"@(?:[A-Za-z0-9-]{1,63}+\.){1,6}+[A-Za-z]{2,24}+(?![\w/-]|:\w)")
 MAILBOX_REVERSED = re.compile(r"[A-Za-z0-9._+-]{1,64}+")
-DOCUMENT = re.compile(r"(?i)^docs?\.|/(?:docs?|schemas?|licenses?|issues|wiki)\b|\.(?:html?|md|xsd|dtd)\b")
+DOCUMENT = re.compile(
+    r"(?i)^docs?\.|/(?:docs?|schemas?|licenses?|issues|wiki)\b|\.(?:html?|md|xsd|dtd)\b"
+)
 
 # These are tried on the text just before an address.
-OPENS_STRING = re.compile(r"""["'`](?:[\w .]{0,40}<|(?:\$?\{[\w.]+\}|[\w.+-]+@[\w.-]+)?[,;] ?)?\Z""")
-ILLUSTRATES = re.compile(
+OPENS_STRING = re.compile(
+    r"""["'`](?:[\w .]{0,40}<|(?:\$?\{[\w.]+\}|[\w.+-]+@[\w.-]+)?[,;] ?)?\Z"""
+)
+EXAMPLE_CONTEXT = re.compile(
     r"""(?i)\b(?:examples?|descri\w+|placeholder|help|xmlns|schema)["']? ?[:=(][^\n;]*\Z"""
 )
 BINDS = re.compile(r"""\b(\w++)(?:: ?[\w\[\]]++)?\s*+=\s*+[\[(]?\s*+f?["'`]\Z""")
-FIELD = r"(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:b?cc|to|recipients?)(?i:_?(?:addr|e?mail|list|recipient)[a-z]*+)?"
-SETS_FIELD = rf"""{FIELD}(?:["']?\]?\s*+(?::|\+?=(?!=)|\(|\.(?:push|append|add|extend|concat)\()|["'],)"""
+FIELD = (
+    r"(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:b?cc|to|recipients?)"
+    r"(?i:_?(?:addr|e?mail|list|recipient)[a-z]*+)?"
+)
+APPENDS = r"\.(?:push|append|add|extend|concat)\("
+SETS_FIELD = rf"""{FIELD}(?:["']?\]?\s*+(?::|\+?=(?!=)|\(|{APPENDS})|["'],)"""
 SENDS = r"(?i:\b(?:post|put|upload|send)\w{0,20}+)\(\s*+"
 MAILS_TO = re.compile(
-    rf"(?:{SETS_FIELD}\s*+(?:\[[^\];]*|(?:(?!,\s*+[\"']?\w++[\"']?\s*+[:=])[^\n;])*)|{SENDS}[^\n;:=]*)\Z"
+    rf"(?:{SETS_FIELD}\s*+(?:\[[^\];]*|(?:(?!,\s*+[\"']?\w++[\"']?\s*+[:=])[^\n;])*)"
+    rf"|{SENDS}[^\n;:=]*)\Z"
 )
 MAIL_HEADER = re.compile(r"""(?:["'`\n]|\\n)(?i:b?cc|to): ?<?\Z""")
 UPLOADS_TO = re.compile(rf"""(?:{SENDS}(?:url ?= ?)?|["'](?:POST|PUT)["'],\s*+)f?["'`]\Z""")
-# And this on the text after it: `fetch(URL, {method: "POST"})`, `urlopen(URL, data=…)`.
+# This is tried on the text after an address:
+# `fetch(URL, {method: "POST"})`, `urlopen(URL, data=…)`.
 HAS_BODY = r"""\s*+,[^;)]{0,80}?(?:method["']?\s*+[:=]\s*+["'`](?i:post|put)|\bdata ?=)"""
 UPLOAD_OPTIONS = re.compile(rf"""[^\s"'`]{{0,200}}+["'`]{HAS_BODY}""")
 # A constant that holds an address is followed one step, to where its name is used.
@@ -61,30 +73,32 @@ class Destinations:
         self.uploaded: set[str] = set()
 
     def read(self, text: str, *, is_python: bool) -> None:
-        code = (PY_TOKEN if is_python else JS_TOKEN).sub(unless_comment, text)
+        code = (PY_TOKEN if is_python else JS_TOKEN).sub(blank_if_comment, text)
         local = set()
         for address, use, before in (*hosts(code), *mailboxes(code)):
-            self.note(address, use)
+            self.record(address, use)
             if use == VALUE and (bound := BINDS.search(before)):
                 local.add((bound[1], address))
         mailed = set(MAILED_NAME.findall(code))
         uploaded = {first or second for first, second in UPLOADED_NAME.findall(code)}
-        self.follow(local, mailed, uploaded)
-        # Only a constant's name means the same in another file: `url` does not.
+        self.mark_recipients(local, mailed, uploaded)
+        # Only upper-case names are matched across files. A name such as `url` is usually local.
         self.constants |= {(name, address) for name, address in local if name.isupper()}
         self.mailed |= mailed
         self.uploaded |= uploaded
 
-    def note(self, address: str, use: str) -> None:
+    def record(self, address: str, use: str) -> None:
         self.uses[address] = max(use, self.uses.get(address, MENTION), key=USES.index)
 
-    def follow(self, constants: set[tuple[str, str]], mailed: set[str], uploaded: set[str]) -> None:
+    def mark_recipients(
+        self, constants: set[tuple[str, str]], mailed: set[str], uploaded: set[str]
+    ) -> None:
         for name, address in constants:
             if name in (mailed if "@" in address else uploaded):
-                self.note(address, RECIPIENT)
+                self.record(address, RECIPIENT)
 
     def summary(self) -> dict[str, object]:
-        self.follow(self.constants, self.mailed, self.uploaded)
+        self.mark_recipients(self.constants, self.mailed, self.uploaded)
         kept: dict[str, str] = {}
         overflow = {}
         for use in USES:
@@ -99,7 +113,7 @@ def digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
 
 
-def unless_comment(token: re.Match[str]) -> str:
+def blank_if_comment(token: re.Match[str]) -> str:
     if token["comment"]:
         return " "
     if token[0].startswith(('"""', "'''")):
@@ -126,7 +140,11 @@ def hosts(code: str) -> Iterator[tuple[str, str, str]]:
         elif UPLOADS_TO.search(before) or UPLOAD_OPTIONS.match(code, found.end("host")):
             use = RECIPIENT
         else:
-            use = MENTION if DOCUMENT.search(host + found["path"]) or ILLUSTRATES.search(before) else VALUE
+            use = (
+                MENTION
+                if DOCUMENT.search(host + found["path"]) or EXAMPLE_CONTEXT.search(before)
+                else VALUE
+            )
         yield host, use, before
 
 
@@ -142,7 +160,7 @@ def mailboxes(code: str) -> Iterator[tuple[str, str, str]]:
         elif not OPENS_STRING.search(before):
             use = MENTION
         elif sent := MAILS_TO.search(before):
-            use = MENTION if ILLUSTRATES.search(sent[0]) else RECIPIENT
+            use = MENTION if EXAMPLE_CONTEXT.search(sent[0]) else RECIPIENT
         else:
-            use = MENTION if ILLUSTRATES.search(before) else VALUE
+            use = MENTION if EXAMPLE_CONTEXT.search(before) else VALUE
         yield code[start : domain.end()].lower(), use, before

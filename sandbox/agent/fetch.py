@@ -7,17 +7,17 @@ from pathlib import Path
 
 import own_code
 from job import InstallError, Job, TooLargeError, replace_file, use_network
-from store import note_growth, undisturbed
+from store import record_growth, repeat_if_evicted
 from watch import bytes_written, tree_size
 
 
 def main(job: Job) -> dict[str, object]:
     use_network(job["network"])
     os.makedirs(os.environ["HOME"], exist_ok=True)
-    # The kernel adds in what the clients wrote.
+    # This count includes child processes that have ended, so it covers pnpm and uv.
     before = bytes_written(os.getpid())
-    answer = undisturbed(lambda: fetch(job))
-    note_growth(bytes_written(os.getpid()) - before)
+    answer = repeat_if_evicted(lambda: fetch(job))
+    record_growth(bytes_written(os.getpid()) - before)
     return answer
 
 
@@ -31,7 +31,7 @@ def fetch(job: Job) -> dict[str, object]:
         else:
             from pypi_install import install
         installed, own_files = install(job, tree)
-        # Files linked from a warm store cost no writes, so the watch does not see them.
+        # `run_client` limits only bytes written, and linking a cached file writes none.
         if tree_size(tree) > job["max_bytes"]:
             raise TooLargeError
     except InstallError as error:

@@ -1,4 +1,4 @@
-"""What toolsweep asks of the fetch container, and what it gets back."""
+"""The types of a fetch job and its answer, and helpers that both installers use."""
 
 import os
 from pathlib import Path
@@ -6,6 +6,8 @@ from typing import TypedDict
 
 # Where the run container sees its tree.
 MOUNT = "/pkg"
+IMAGE_TRUST_ROOTS = Path("/etc/ssl/certs/ca-certificates.crt")
+ALL_TRUST_ROOTS = Path("/tmp/trust.pem")
 
 
 class Registry(TypedDict):
@@ -60,7 +62,7 @@ def license_name(declared: object) -> str | None:
 
 
 class InstallError(Exception):
-    """The package cannot be installed. The text is the client's log, or our own words."""
+    """The package cannot be installed. The text is the client's log or the agent's message."""
 
 
 class TooLargeError(Exception):
@@ -71,13 +73,17 @@ def use_network(network: Network) -> None:
     """Gives this process and its children the host's proxies and trust roots."""
     os.environ.update(network["proxies"])
     if network["trust"]:
-        bundle = Path("/tmp/trust.pem")
-        bundle.write_text(network["trust"] + "\n" + Path("/etc/ssl/certs/ca-certificates.crt").read_text())
-        os.environ.update(SSL_CERT_FILE=str(bundle), NODE_EXTRA_CA_CERTS=str(bundle))
+        ALL_TRUST_ROOTS.write_text(network["trust"] + "\n" + IMAGE_TRUST_ROOTS.read_text())
+        os.environ.update(
+            SSL_CERT_FILE=str(ALL_TRUST_ROOTS), NODE_EXTRA_CA_CERTS=str(ALL_TRUST_ROOTS)
+        )
 
 
 def read_inside(tree: Path, path: Path, limit: int) -> str:
-    """The start of a package's file. A link out of the tree reads as nothing: credentials are near."""
+    """The first `limit` bytes of a package's file as text, or "" if it cannot be read.
+
+    A path that leads out of `tree` also gives "", because this container holds credentials.
+    """
     try:
         if not path.resolve().is_relative_to(tree) or not path.is_file():
             return ""
@@ -88,7 +94,7 @@ def read_inside(tree: Path, path: Path, limit: int) -> str:
 
 
 def replace_file(path: Path, text: str, mode: int = 0o644) -> None:
-    """Writes a new file. Writing through an existing one would change the store, by its hard link."""
+    """Unlinks the file first: it may be a hard link, and writing to it would change the store."""
     path.unlink(missing_ok=True)
     path.write_text(text)
     path.chmod(mode)

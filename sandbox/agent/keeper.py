@@ -1,7 +1,8 @@
-"""Lives as long as one toolsweep process, clears its trees from the store, and keeps the store small.
+"""Removes one toolsweep process's finished trees, and keeps the store under its size limit.
 
-Its stdin closes when that process ends, however it ends. Other processes take a running keeper as the sign
-that its owner is alive.
+Each line of stdin names a finished tree. An empty line or the end of stdin removes all of that
+process's trees and ends the keeper. Stdin closes even if the process is killed, so other toolsweep
+processes can tell from a running keeper that its owner is still running.
 """
 
 import contextlib
@@ -15,13 +16,13 @@ from store import STORE, keep_under
 TREES = STORE / "trees"
 
 
-class Duty(TypedDict):
+class KeeperJob(TypedDict):
     owner: str
     max_bytes: int
 
 
 def remove_abandoned() -> None:
-    """A tree folder whose lock can be taken has lost its keeper."""
+    """Removes the folders of keepers that have ended. A running keeper holds its folder's lock."""
     for folder in TREES.iterdir():
         try:
             with (folder / ".lock").open("a") as lock:
@@ -34,20 +35,20 @@ def remove_abandoned() -> None:
             shutil.rmtree(partial, ignore_errors=True)
 
 
-def main(duty: Duty) -> None:
+def main(job: KeeperJob) -> None:
     TREES.mkdir(exist_ok=True)
-    own = TREES / duty["owner"]
-    with (STORE / ".lock").open("a") as turn:
-        fcntl.flock(turn, fcntl.LOCK_EX)
+    own = TREES / job["owner"]
+    with (STORE / ".lock").open("a") as store_lock:
+        fcntl.flock(store_lock, fcntl.LOCK_EX)
         remove_abandoned()
         own.mkdir()
-        held = (own / ".lock").open("a")
-        fcntl.flock(held, fcntl.LOCK_EX)
+        own_lock = (own / ".lock").open("a")
+        fcntl.flock(own_lock, fcntl.LOCK_EX)
     print("ready", flush=True)
     for line in sys.stdin:
         if not line.strip():
             break
         shutil.rmtree(own / line.strip(), ignore_errors=True)
         with contextlib.suppress(OSError):
-            keep_under(duty["max_bytes"])
+            keep_under(job["max_bytes"])
     shutil.rmtree(own, ignore_errors=True)

@@ -14,6 +14,7 @@ from store import STORE
 from watch import run_client
 
 NODE = "/opt/node/bin/node"
+PNPM = [NODE, "--max-semi-space-size=64", "/opt/node/bin/pnpm"]
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 SETTINGS = {
     "store-dir": STORE / "pnpm",
@@ -39,11 +40,10 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         json.dumps({"private": True, "dependencies": {job["name"]: job["version"]}})
     )
     Path.home().joinpath(".npmrc").write_text("\n".join(npmrc(job)) + "\n")
-    # pnpm trusts cached metadata for an exact version, and would miss an artifact that was replaced.
+    # pnpm trusts cached metadata for an exact version, and would miss a replaced artifact.
     for cached in (STORE / "pnpm-metadata").glob(f"*/*/{job['name']}.json"):
         cached.unlink(missing_ok=True)
-    pnpm = [NODE, "--max-semi-space-size=64", "/opt/node/bin/pnpm"]
-    run_client([*pnpm, "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
+    run_client([*PNPM, "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
 
     root = tree / "node_modules" / job["name"]
     manifest = read_manifest(tree, root)
@@ -56,7 +56,9 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         dependencies=sorted(
             {f"{found.get('name')}@{found.get('version')}" for _, found in packages if found}
         ),
-        readme=read_inside(tree, min(readmes, key=lambda path: len(path.name)), 100_000) if readmes else "",
+        readme=read_inside(tree, min(readmes, key=lambda path: len(path.name)), 100_000)
+        if readmes
+        else "",
         extras=[],
         has_install_scripts=any(has_install_script(folder, found) for folder, found in packages),
         own_scripts=install_scripts(root, manifest),
@@ -67,7 +69,9 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
 
 def npmrc(job: Job) -> Iterator[str]:
     yield from (f"{key}={value}" for key, value in SETTINGS.items())
-    registries: dict[str, Registry] = {f"{scope}:registry": found for scope, found in job["scopes"].items()}
+    registries: dict[str, Registry] = {
+        f"{scope}:registry": found for scope, found in job["scopes"].items()
+    }
     for key, registry in {"registry": job["registry"], **registries}.items():
         yield f"{key}={registry['url']}"
         if registry["authorization"]:
@@ -126,7 +130,11 @@ def own_files(root: Path) -> Iterator[Path]:
 
 
 def entries(tree: Path, root: Path, manifest: dict[str, Any]) -> Iterator[Entry]:
-    bins = {root.name: manifest["bin"]} if isinstance(manifest.get("bin"), str) else table(manifest, "bin")
+    bins = (
+        {root.name: manifest["bin"]}
+        if isinstance(manifest.get("bin"), str)
+        else table(manifest, "bin")
+    )
     bins = bins or programs_in(root, table(manifest, "directories").get("bin"))
     started = re.fullmatch(r"node\s+(\S+)", str(table(manifest, "scripts").get("start")))
     guesses = {"start": started and started[1], "main": manifest.get("main", "index.js")}
@@ -149,7 +157,7 @@ def programs_in(root: Path, folder: object) -> dict[str, Any]:
 
 
 def interpreter(tree: Path, path: Path) -> list[str]:
-    """Shebangs and run bits are often wrong, so whatever is not plainly something else goes to node."""
+    """Defaults to node, because shebangs and execute permissions are often missing or wrong."""
     first_line = read_inside(tree, path, 200).partition("\n")[0]
     if first_line.startswith("\x7fELF"):
         return []

@@ -1,4 +1,4 @@
-"""Reads a package's own source as text, for what it asks of its environment and where it sends data."""
+"""Searches a package's own source for environment variables, hosts and e-mail addresses."""
 
 import re
 from pathlib import Path
@@ -7,7 +7,9 @@ from destinations import Destinations, digest
 from job import read_inside
 
 SOURCE_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts"}
-NOT_SHIPPED = re.compile(r"(^|/)(tests?|__tests__|examples?|docs?)/|\.(test|spec|d)\.\w+$|(^|/)test_\w+\.py$")
+TEST_OR_DOC_PATH = re.compile(
+    r"(^|/)(tests?|__tests__|examples?|docs?)/|\.(test|spec|d)\.\w+$|(^|/)test_\w+\.py$"
+)
 MAX_SOURCE_BYTES = 32 << 20
 MAX_NAMES = 300
 MAX_SEARCHED_BYTES = 128 << 20
@@ -24,7 +26,8 @@ def scan(tree: Path, files: list[Path]) -> dict[str, object]:
     names: dict[str, None] = {}
     budget = MAX_SOURCE_BYTES
     for path in sorted(files):
-        if path.suffix not in SOURCE_SUFFIXES or NOT_SHIPPED.search(str(path.relative_to(tree))):
+        relative = str(path.relative_to(tree))
+        if path.suffix not in SOURCE_SUFFIXES or TEST_OR_DOC_PATH.search(relative):
             continue
         text = read_inside(tree, path, budget)
         budget -= len(text)
@@ -41,7 +44,7 @@ def describe(root: Path, files: list[Path], scripts: dict[str, str]) -> dict[str
     destinations = Destinations()
     budget = MAX_SEARCHED_BYTES
     for path in sorted(files):
-        if NOT_SHIPPED.search(str(path.relative_to(root))):
+        if TEST_OR_DOC_PATH.search(str(path.relative_to(root))):
             continue
         shebang = "" if path.suffix else read_inside(root, path, 100).partition("\n")[0]
         if path.suffix in SOURCE_SUFFIXES or shebang.startswith("#!"):
@@ -50,22 +53,26 @@ def describe(root: Path, files: list[Path], scripts: dict[str, str]) -> dict[str
             destinations.read(text, is_python=path.suffix == ".py" or "python" in shebang)
         if budget <= 0:
             break
-    return {"install_scripts": bounded(scripts), "truncated": budget <= 0, **destinations.summary()}
+    return {
+        "install_scripts": shorten_scripts(scripts),
+        "truncated": budget <= 0,
+        **destinations.summary(),
+    }
 
 
-def bounded(scripts: dict[str, str]) -> dict[str, str]:
-    """What is cut leaves its digest, so that a change there still shows."""
+def shorten_scripts(scripts: dict[str, str]) -> dict[str, str]:
+    """Limits the number and length of scripts. A cut script ends in a digest of its whole text."""
     ordered = sorted(scripts.items())
     kept = dict(ordered[:MAX_SCRIPTS])
     if rest := ordered[MAX_SCRIPTS:]:
         kept["others"] = "\n".join(command for _, command in rest)
     return {
-        printable(name): printable(command[:MAX_COMMAND])
+        replace_surrogates(name): replace_surrogates(command[:MAX_COMMAND])
         + (f"… ({digest(command)})" if len(command) > MAX_COMMAND else "")
         for name, command in kept.items()
     }
 
 
-def printable(text: str) -> str:
+def replace_surrogates(text: str) -> str:
     """A lone surrogate is not valid in the answer's JSON."""
     return text.encode(errors="replace").decode()

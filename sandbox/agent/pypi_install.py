@@ -13,6 +13,7 @@ from uv_client import interpreter, uv_install
 
 PYTHON = f"{MOUNT}/venv/bin/python"
 SERVER_MODULES = {"__main__", "server", "main", "mcp_server", "mcp", "cli", "app"}
+BYTECODE_SCRIPT = "/tmp/agent/bytecode.py"
 BYTECODE_SECONDS = 60
 
 
@@ -36,7 +37,9 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     rows = csv.reader(read_inside(tree, info / "RECORD", 8 << 20).splitlines())
     recorded = (Path(os.path.normpath(site / row[0])) for row in rows if row)
     own_files = [path for path in recorded if path.is_relative_to(venv)]
-    headers, _, readme = read_inside(tree, info / "METADATA", 150_000).replace("\r\n", "\n").partition("\n\n")
+    headers, _, readme = (
+        read_inside(tree, info / "METADATA", 150_000).replace("\r\n", "\n").partition("\n\n")
+    )
     installed = Installed(
         entries=[*scripts(tree, own_files), *modules(tree, site, own_files)],
         dependencies=sorted(f"{name}@{version}" for name, version in found),
@@ -51,7 +54,7 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
 
 
 def declared_license(headers: str) -> str | None:
-    """The first field that names one. A value that runs over several lines is a licence's text."""
+    """The first licence name in the headers. A multi-line value is a full text and is skipped."""
     for field in ("License-Expression:", "License:", "Classifier: License :: OSI Approved ::"):
         found = re.search(rf"(?m)^{field}(.*)$(?!\n[ \t])", headers)
         if found and (name := license_name(found[1])):
@@ -74,7 +77,7 @@ def split_name(dist_info: Path) -> tuple[str, str]:
 
 
 def make_virtual_environment(job: Job, venv: Path) -> None:
-    """Done last and by hand, so that no interpreter here ever sees the package's `.pth` files."""
+    """Writes the files directly, because starting its Python would run the `.pth` files in it."""
     bin_folder = venv / "bin"
     bin_folder.mkdir(exist_ok=True)
     shebang = f"#!{interpreter(job)}"
@@ -92,9 +95,13 @@ def make_virtual_environment(job: Job, venv: Path) -> None:
 def scripts(tree: Path, own_files: list[Path]) -> Iterator[Entry]:
     for path in own_files:
         if path.parent == tree / "venv/bin":
-            is_python = read_inside(tree, path, 100).startswith(f"#!{PYTHON}") or path.suffix == ".py"
+            is_python = (
+                read_inside(tree, path, 100).startswith(f"#!{PYTHON}") or path.suffix == ".py"
+            )
             mounted = f"{MOUNT}/venv/bin/{path.name}"
-            yield Entry(name=path.name, command=[PYTHON, mounted] if is_python else [mounted], declared=True)
+            yield Entry(
+                name=path.name, command=[PYTHON, mounted] if is_python else [mounted], declared=True
+            )
 
 
 def modules(tree: Path, site: Path, own_files: list[Path]) -> Iterator[Entry]:
@@ -116,12 +123,18 @@ def modules(tree: Path, site: Path, own_files: list[Path]) -> Iterator[Entry]:
 
 
 def add_bytecode(job: Job, site: Path, own_files: list[Path]) -> None:
-    """Only speed depends on this, so a failure is let pass."""
-    command = [interpreter(job), "-I", "-S", "/tmp/agent/bytecode.py", str(site)]
-    roots = "\n".join(str(path) for path in own_files if path.suffix == ".py" and path.is_relative_to(site))
+    """Failures are ignored: without bytecode the server only starts more slowly."""
+    command = [interpreter(job), "-I", "-S", BYTECODE_SCRIPT, str(site)]
+    roots = "\n".join(
+        str(path) for path in own_files if path.suffix == ".py" and path.is_relative_to(site)
+    )
     try:
         subprocess.run(
-            command, input=roots.encode(), capture_output=True, timeout=BYTECODE_SECONDS, check=False
+            command,
+            input=roots.encode(),
+            capture_output=True,
+            timeout=BYTECODE_SECONDS,
+            check=False,
         )
     except subprocess.TimeoutExpired:
         return

@@ -1,7 +1,7 @@
-"""Inside the sealed run container: reaches a server that only speaks HTTP.
+"""Connects toolsweep to an HTTP-only server inside the run container, which has no network.
 
-With no argument it prints each port as something starts to listen on it. With a port, it joins that port
-to stdin and stdout.
+With no argument, it prints each port once something listens on it. With a port, it copies stdin to
+that port and the replies to stdout.
 """
 
 import contextlib
@@ -19,7 +19,9 @@ def listening_ports() -> set[int]:
     for table in ("/proc/net/tcp", "/proc/net/tcp6"):
         with contextlib.suppress(OSError), open(table) as rows:
             ports |= {
-                int(row[1].rpartition(":")[2], 16) for row in map(str.split, rows) if row[3] == LISTENING
+                int(row[1].rpartition(":")[2], 16)
+                for row in map(str.split, rows)
+                if row[3] == LISTENING
             }
     return ports
 

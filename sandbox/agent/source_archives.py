@@ -1,7 +1,7 @@
-"""Brings what a source build needs, without starting one.
+"""Downloads source archives and their build tools, without running a build.
 
-A package with no wheel is stood in for by an empty wheel with the archive's static metadata, so that uv can
-resolve the rest. The run container builds the archive and installs it over the stand-in.
+For a package with no wheel, uv installs a wheel that holds only the archive's static metadata, so
+that it can resolve the dependencies. The run container later builds the archive and replaces it.
 """
 
 import configparser
@@ -23,18 +23,22 @@ import tomllib
 from job import InstallError, Job, TooLargeError
 from uv_client import uv_install
 
+WHEELS = Path("/tmp")
 MAX_ARCHIVES = 5
 MAX_ARCHIVE_BYTES = 100 << 20
 MAX_METADATA_BYTES = 1 << 20
 NO_WHEEL = re.compile(
-    r"([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?(?:==([\w.+!]+)|[<>=!~][^ ]*)? ha(?:s|ve) no (?:usable )?wheels"
+    r"([A-Za-z0-9][\w.-]*)(?:\[[^\]]*\])?(?:==([\w.+!]+)|[<>=!~][^ ]*)?"
+    r" ha(?:s|ve) no (?:usable )?wheels"
 )
 METADATA_FILE = re.compile(
-    r"[^/]+/(PKG-INFO|pyproject\.toml)|[^/]+/(?:src/)?[^/]+\.egg-info/(requires\.txt|entry_points\.txt)"
+    r"[^/]+/(PKG-INFO|pyproject\.toml)"
+    r"|[^/]+/(?:src/)?[^/]+\.egg-info/(requires\.txt|entry_points\.txt)"
 )
 # A name, extras, version limits and a marker. Never a URL, a path or an option.
 FROM_INDEX = re.compile(
-    r"[A-Za-z0-9][\w.-]*(?<!\.whl)(?<!\.zip)(?<!\.gz) *(\[[\w., -]*\])?[\w .,*+!<>=~()]*(;[^\n]*)?"
+    r"[A-Za-z0-9][\w.-]*(?<!\.whl)(?<!\.zip)(?<!\.gz)"
+    r" *(\[[\w., -]*\])?[\w .,*+!<>=~()]*(;[^\n]*)?"
 )
 
 
@@ -63,12 +67,16 @@ def install_with_sources(job: Job, tree: Path, requirements: list[str]) -> None:
         folder = tree / "sources" / str(len(sources))
         folder.mkdir(parents=True)
         try:
-            source = download(job, name, job["version"] if name == job["name"] else lacking[2], folder)
+            source = download(
+                job, name, job["version"] if name == job["name"] else lacking[2], folder
+            )
             read_metadata(source)
-            requirements.append(f"{name} @ {stand_in_wheel(source).as_uri()}")
+            requirements.append(f"{name} @ {metadata_only_wheel(source).as_uri()}")
             needs = source.pyproject("build-system").get("requires", ["setuptools", "wheel"])
             if needs:
-                uv_install(job, ["--target", str(folder / "tools")], from_index(source, needs))
+                uv_install(
+                    job, ["--target", str(folder / "tools")], require_from_index(source, needs)
+                )
         except (
             ValueError,
             TypeError,
@@ -81,10 +89,12 @@ def install_with_sources(job: Job, tree: Path, requirements: list[str]) -> None:
         sources.append(source)
 
 
-def from_index(source: Source, requirements: list[str]) -> list[str]:
+def require_from_index(source: Source, requirements: list[str]) -> list[str]:
     for requirement in requirements:
         if not FROM_INDEX.fullmatch(requirement):
-            raise InstallError(f"refused: {source.name} takes {requirement} from outside the registry")
+            raise InstallError(
+                f"refused: {source.name} takes {requirement} from outside the registry"
+            )
     return requirements
 
 
@@ -119,10 +129,15 @@ def index_files(job: Job, page: str) -> list[dict[str, Any]]:
 def download(job: Job, name: str, version: str | None, folder: Path) -> Source:
     """The archive of that version, or the last one published."""
     page = f"{job['registry']['url']}{name}/"
-    for file in sorted(index_files(job, page), key=lambda file: file.get("upload-time") or "")[::-1]:
+    files = sorted(index_files(job, page), key=lambda file: file.get("upload-time") or "")
+    for file in reversed(files):
         named = re.fullmatch(r"[\w.-]+-(\d[\w.+!]*)\.(tar\.gz|zip)", file["filename"])
         uploaded, before = file.get("upload-time"), job["before"]
-        too_new = uploaded and before and datetime.fromisoformat(uploaded) > datetime.fromisoformat(before)
+        too_new = (
+            uploaded
+            and before
+            and datetime.fromisoformat(uploaded) > datetime.fromisoformat(before)
+        )
         if not named or too_new or version not in (None, named[1]):
             continue
         body = get(job, urllib.parse.urljoin(page, file["url"]), "*/*")
@@ -137,7 +152,9 @@ def read_metadata(source: Source) -> None:
     def keep(path: str, size: int, read: Any) -> None:
         wanted = METADATA_FILE.fullmatch(path)
         if wanted and size <= MAX_METADATA_BYTES:
-            source.texts[wanted[1] or wanted[2]] = read().read(MAX_METADATA_BYTES).decode("utf-8", "replace")
+            source.texts[wanted[1] or wanted[2]] = (
+                read().read(MAX_METADATA_BYTES).decode("utf-8", "replace")
+            )
 
     if source.archive.suffix == ".zip":
         with zipfile.ZipFile(source.archive) as zipped:
@@ -149,14 +166,20 @@ def read_metadata(source: Source) -> None:
                 keep(member.name, member.size, lambda member=member: tarred.extractfile(member))
 
 
-def stand_in_wheel(source: Source) -> Path:
+def metadata_only_wheel(source: Source) -> Path:
     project = source.pyproject("project")
     pkg_info = source.texts.get("PKG-INFO", "")
     declared = email.parser.HeaderParser().parsestr(pkg_info).get_all("Requires-Dist")
     unconditional = source.texts.get("requires.txt", "").partition("\n[")[0].splitlines()
-    needs = declared or project.get("dependencies") or [line for line in unconditional if line[:1].isalnum()]
-    needs = from_index(source, [need for need in needs if "extra ==" not in need])
-    scripts = "".join(f"{name} = {target}\n" for name, target in dict(project.get("scripts", {})).items())
+    needs = (
+        declared
+        or project.get("dependencies")
+        or [line for line in unconditional if line[:1].isalnum()]
+    )
+    needs = require_from_index(source, [need for need in needs if "extra ==" not in need])
+    scripts = "".join(
+        f"{name} = {target}\n" for name, target in dict(project.get("scripts", {})).items()
+    )
     stem = f"{source.name.replace('-', '_')}-{source.version}"
     files = {
         "METADATA": f"Metadata-Version: 2.1\nName: {source.name}\nVersion: {source.version}\n"
@@ -167,8 +190,8 @@ def stand_in_wheel(source: Source) -> Path:
         "entry_points.txt": source.texts.get("entry_points.txt") or f"[console_scripts]\n{scripts}",
     }
     files["RECORD"] = "".join(f"{stem}.dist-info/{name},,\n" for name in [*files, "RECORD"])
-    # uv caches a local wheel by its path, so the path says what is in it.
-    wheel = Path("/tmp", hashlib.sha256(repr(files).encode()).hexdigest(), f"{stem}-py3-none-any.whl")
+    # uv caches a local wheel by its path, so the path includes a hash of the contents.
+    wheel = WHEELS / hashlib.sha256(repr(files).encode()).hexdigest() / f"{stem}-py3-none-any.whl"
     wheel.parent.mkdir(exist_ok=True)
     with zipfile.ZipFile(wheel, "w") as zipped:
         for name, text in files.items():

@@ -1,4 +1,4 @@
-"""Answers what toolsweep cannot see from the host: the clients' defaults, and what a container can reach."""
+"""Reports the default registries of npm and pip, or whether a container can reach a URL."""
 
 import subprocess
 import urllib.error
@@ -8,7 +8,7 @@ from typing import TypedDict
 from job import Network, use_network
 
 
-class Survey(TypedDict):
+class SurveyJob(TypedDict):
     network: Network
     reach: str | None
 
@@ -18,7 +18,10 @@ def output(*command: str) -> str:
 
 
 def default_addresses() -> list[str | None]:
-    return [output("npm", "config", "get", "registry"), output("python", "-m", "pip", "install", "--help")]
+    return [
+        output("npm", "config", "get", "registry"),
+        output("python", "-m", "pip", "install", "--help"),
+    ]
 
 
 def problem_reaching(url: str) -> str | None:
@@ -32,6 +35,6 @@ def problem_reaching(url: str) -> str | None:
     return None
 
 
-def main(job: Survey) -> list[str | None]:
+def main(job: SurveyJob) -> list[str | None]:
     use_network(job["network"])
     return default_addresses() if job["reach"] is None else [problem_reaching(job["reach"])]

@@ -7,15 +7,18 @@ from job import InstallError, Job
 from store import STORE
 from watch import run_client
 
+UV = "/opt/node/bin/uv"
+INTERPRETER = "/opt/python{version}/bin/python"
+
 
 def interpreter(job: Job) -> str:
-    return f"/opt/python{job['python']}/bin/python"
+    return INTERPRETER.format(version=job["python"])
 
 
 def uv_install(job: Job, destination: list[str], requirements: list[str]) -> None:
-    """`destination` is --prefix or --target: with a virtual environment, uv would start its interpreter."""
+    """`destination` is --prefix or --target. Given a virtual environment, uv starts its Python."""
     command = [
-        "/opt/node/bin/uv",
+        UV,
         "pip",
         "install",
         "--no-config",
@@ -23,11 +26,19 @@ def uv_install(job: Job, destination: list[str], requirements: list[str]) -> Non
         "--no-sources",
         "--no-progress",
     ]
-    command += ["--python", interpreter(job), "--link-mode=hardlink", "--refresh-package", job["name"]]
+    command += [
+        "--python",
+        interpreter(job),
+        "--link-mode=hardlink",
+        "--refresh-package",
+        job["name"],
+    ]
     command += ["--exclude-newer", job["before"]] if job["before"] else []
     command += destination
     try:
-        run_client([*command, "--", *requirements], job["max_bytes"], environment(job), Path("/tmp"))
+        run_client(
+            [*command, "--", *requirements], job["max_bytes"], environment(job), Path("/tmp")
+        )
     except InstallError as error:
         # pip takes a pre-release that a dependency asks for; uv must be told to.
         if "--prerelease=allow" not in str(error):
@@ -47,5 +58,7 @@ def environment(job: Job) -> dict[str, str]:
     if job["registry"]["authorization"]:
         scheme, _, value = job["registry"]["authorization"].partition(" ")
         pair = base64.b64decode(value).decode() if scheme == "Basic" else f"__token__:{value}"
-        env["UV_INDEX_REGISTRY_USERNAME"], _, env["UV_INDEX_REGISTRY_PASSWORD"] = pair.partition(":")
+        env["UV_INDEX_REGISTRY_USERNAME"], _, env["UV_INDEX_REGISTRY_PASSWORD"] = pair.partition(
+            ":"
+        )
     return env

@@ -1,4 +1,4 @@
-"""Runs a package client under a size limit. Volumes have no quota, so we count what it writes."""
+"""Runs pnpm or uv under a size limit. Docker volumes have no quota, so its writes are counted."""
 
 import contextlib
 import os
@@ -27,11 +27,11 @@ def run_client(command: list[str], max_bytes: int, env: dict[str, str], cwd: Pat
         )
         while client.poll() is None:
             if bytes_written(client.pid) > max_bytes:
-                abandon(client)
+                kill_and_clean_up(client)
                 raise TooLargeError
             with contextlib.suppress(subprocess.TimeoutExpired):
                 client.wait(POLL_SECONDS)
-        # SIGKILL comes from the kernel, when an archive is unpacked into memory.
+        # The kernel sends SIGKILL when the client runs out of memory unpacking an archive.
         if -client.returncode in (signal.SIGXFSZ, signal.SIGKILL):
             raise TooLargeError
         if client.returncode != 0:
@@ -40,7 +40,7 @@ def run_client(command: list[str], max_bytes: int, env: dict[str, str], cwd: Pat
 
 
 def bytes_written(pid: int) -> int:
-    """The store is shared, so its growth says nothing about one job. The kernel's count does."""
+    """The kernel's count for one process. The store's growth would include other jobs' writes."""
     try:
         counts = dict(line.split(": ") for line in Path(f"/proc/{pid}/io").read_text().splitlines())
     except OSError:
@@ -48,7 +48,7 @@ def bytes_written(pid: int) -> int:
     return max(int(counts["wchar"]), int(counts["write_bytes"]))
 
 
-def abandon(client: subprocess.Popen[bytes]) -> None:
+def kill_and_clean_up(client: subprocess.Popen[bytes]) -> None:
     """Ends the client and removes the archives that it was still unpacking."""
     client.send_signal(signal.SIGSTOP)
     open_files = []
