@@ -44,7 +44,7 @@ EXAMPLE_CONTEXT = re.compile(
 BINDS = re.compile(r"""\b(\w++)(?:: ?[\w\[\]]++)?\s*+=\s*+[\[(]?\s*+f?["'`]\Z""")
 FIELD = (
     r"(?:\b|_|(?<=[a-z])(?=[A-Z]))(?i:b?cc|to|recipients?)"
-    r"(?i:_?(?:addr|e?mail|list|recipient)[a-z]*+)?"
+    r"(?i:_?(?:addr|e?mail|list|recipient)[a-z]{0,40}+)?"
 )
 APPENDS = r"\.(?:push|append|add|extend|concat)\("
 SETS_FIELD = rf"""{FIELD}(?:["']?\]?\s*+(?::|\+?=(?!=)|\(|{APPENDS})|["'],)"""

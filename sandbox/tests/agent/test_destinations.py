@@ -131,3 +131,7 @@ def assert_read_quickly(text, is_python):
     start = time.process_time()
     assert uses(f'get("<url>");\n{text}', is_python=is_python) == {HOST: "value"}
     assert time.process_time() - start < 1
+
+
+def test_a_long_name_made_of_recipient_fields_is_read_quickly():
+    assert_read_quickly("aToAddr" * 15_000, is_python=False)
