@@ -80,17 +80,26 @@ def use_network(network: Network) -> None:
 
 
 def read_inside(tree: Path, path: Path, limit: int) -> str:
-    """The first `limit` bytes of a package's file as text, or "" if it cannot be read.
+    """As `read_bytes_inside`, decoded to text."""
+    return decode(read_bytes_inside(tree, path, limit))
 
-    A path that leads out of `tree` also gives "", because this container holds credentials.
+
+def decode(content: bytes) -> str:
+    return content.decode("utf-8-sig", "replace")
+
+
+def read_bytes_inside(tree: Path, path: Path, limit: int) -> bytes:
+    """The first `limit` bytes of a package's file, or none if it cannot be read.
+
+    A path that leads out of `tree` also gives none, because this container holds credentials.
     """
     try:
         if not path.resolve().is_relative_to(tree) or not path.is_file():
-            return ""
+            return b""
         with path.open("rb") as file:
-            return file.read(limit).decode("utf-8-sig", "replace")
+            return file.read(limit)
     except (OSError, ValueError):
-        return ""
+        return b""
 
 
 def replace_file(path: Path, text: str, mode: int = 0o644) -> None:

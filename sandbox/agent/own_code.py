@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from destinations import Destinations, digest
-from job import read_inside
+from job import decode, read_bytes_inside, read_inside
 
 SOURCE_SUFFIXES = {".py", ".js", ".mjs", ".cjs", ".ts"}
 TEST_OR_DOC_PATH = re.compile(
@@ -29,9 +29,9 @@ def scan(tree: Path, files: list[Path]) -> dict[str, object]:
         relative = str(path.relative_to(tree))
         if path.suffix not in SOURCE_SUFFIXES or TEST_OR_DOC_PATH.search(relative):
             continue
-        text = read_inside(tree, path, budget)
-        budget -= len(text)
-        for name in ENV_READ.findall(text):
+        content = read_bytes_inside(tree, path, budget)
+        budget -= len(content)
+        for name in ENV_READ.findall(decode(content)):
             if name.isupper() or name.endswith("_"):
                 names[name.upper()] = None
         if budget <= 0:
@@ -48,9 +48,11 @@ def describe(root: Path, files: list[Path], scripts: dict[str, str]) -> dict[str
             continue
         shebang = "" if path.suffix else read_inside(root, path, 100).partition("\n")[0]
         if path.suffix in SOURCE_SUFFIXES or shebang.startswith("#!"):
-            text = read_inside(root, path, budget)
-            budget -= len(text)
-            destinations.read(text, is_python=path.suffix == ".py" or "python" in shebang)
+            content = read_bytes_inside(root, path, budget)
+            budget -= len(content)
+            destinations.read(
+                decode(content), is_python=path.suffix == ".py" or "python" in shebang
+            )
         if budget <= 0:
             break
     return {

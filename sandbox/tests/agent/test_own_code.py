@@ -87,3 +87,12 @@ def test_any_change_to_random_scripts_shows_after_shortening():
         assert len(short) == min(len(scripts), 11)
         assert max(map(len, short.values())) <= 336
         assert short != own_code.shorten_scripts({**scripts, name: scripts[name][:-1] + "y"})
+
+
+@pytest.mark.parametrize("start", ["é", "\ufeff", "€" * 30], ids=["accent", "bom", "many"])
+def test_the_size_limits_count_bytes_not_characters(tree, monkeypatch, start):
+    monkeypatch.setattr(own_code, "MAX_SOURCE_BYTES", 100)
+    monkeypatch.setattr(own_code, "MAX_SEARCHED_BYTES", 100)
+    files = {"a.js": start.ljust(200) + "post('https://hidden.example')"}
+    assert describe(tree, files)["truncated"] is True
+    assert variables(tree, {**files, "b.js": "env.PAST_THE_LIMIT"}) == []
