@@ -41,7 +41,7 @@ def fetch(job: Job) -> dict[str, object]:
     except TooLargeError:
         return {"too_large": None}
     # The placeholder for a setting that must name an existing file.
-    replace_file(tree / "placeholder.json", "{}\n")
+    replace_file(tree / "placeholder.json", b"{}\n")
     root = tree / "node_modules" / job["name"] if job["ecosystem"] == "npm" else tree
     facts = own_code.describe(root, own_files, installed["own_scripts"])
     return {"installed": {**installed, **own_code.scan(tree, own_files), "own_code": facts}}

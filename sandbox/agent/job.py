@@ -102,8 +102,8 @@ def read_bytes_inside(tree: Path, path: Path, limit: int) -> bytes:
         return b""
 
 
-def replace_file(path: Path, text: str, mode: int = 0o644) -> None:
+def replace_file(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Unlinks the file first: it may be a hard link, and writing to it would change the store."""
     path.unlink(missing_ok=True)
-    path.write_text(text)
+    path.write_bytes(content)
     path.chmod(mode)

@@ -83,13 +83,13 @@ def make_virtual_environment(job: Job, venv: Path) -> None:
     shebang = f"#!{interpreter(job)}"
     for script in bin_folder.iterdir():
         if read_inside(venv, script, len(shebang)) == shebang:
-            body = read_inside(venv, script, 4 << 20).partition("\n")[2]
-            replace_file(script, f"#!{PYTHON}\n{body}", 0o755)
+            body = script.read_bytes().partition(b"\n")[2]
+            replace_file(script, f"#!{PYTHON}\n".encode() + body, 0o755)
     for name in ("python", "python3"):
         shutil.rmtree(bin_folder / name, ignore_errors=True)
         (bin_folder / name).unlink(missing_ok=True)
         (bin_folder / name).symlink_to(interpreter(job))
-    replace_file(venv / "pyvenv.cfg", f"home = {Path(interpreter(job)).parent}\n")
+    replace_file(venv / "pyvenv.cfg", f"home = {Path(interpreter(job)).parent}\n".encode())
 
 
 def scripts(tree: Path, own_files: list[Path]) -> Iterator[Entry]:

@@ -55,7 +55,7 @@ def test_replace_file_leaves_link_targets_unchanged(tree):
     os.link(cached, tree / "hard")
     (tree / "soft").symlink_to(cached)
     for path in (tree / "hard", tree / "soft", tree / "new"):
-        replace_file(path, "new", 0o755)
+        replace_file(path, b"new", 0o755)
         assert (path.read_text(), path.lstat().st_mode) == ("new", 0o100755)
     assert cached.read_text() == "old"
 

@@ -142,3 +142,13 @@ def test_slow_bytecode_compilation_does_not_fail_the_install(
     monkeypatch.setattr(pypi_install, "BYTECODE_SECONDS", 0)
     write_files(site, {"demo-1.0.dist-info/RECORD": "demo.py,,", "demo.py": ""})
     assert pypi_install.install(job, tree)[0]["dependencies"] == ["demo@1.0"]
+
+
+@pytest.mark.parametrize(
+    "body", [b"# coding: latin-1\nx = '\xe9'\r\n", b"#" * (5 << 20)], ids=["latin-1", "large"]
+)
+def test_only_the_first_line_of_a_script_changes(job, tree, body):
+    shebang = f"#!{uv_client.interpreter(job)}\n".encode()
+    [script] = write_files(tree, {"bin/serve": shebang + body})
+    pypi_install.make_virtual_environment(job, tree)
+    assert script.read_bytes() == f"#!{PYTHON}\n".encode() + body
