@@ -1,6 +1,7 @@
 """The types of a fetch job and its answer, and helpers that both installers use."""
 
 import os
+import shutil
 from pathlib import Path
 from typing import TypedDict
 
@@ -8,6 +9,8 @@ from typing import TypedDict
 MOUNT = "/pkg"
 IMAGE_TRUST_ROOTS = Path("/etc/ssl/certs/ca-certificates.crt")
 ALL_TRUST_ROOTS = Path("/tmp/trust.pem")
+# What pathlib raises for a name that is too long, a NUL or lone surrogate, and a symlink loop.
+PATH_ERRORS = (OSError, ValueError, RuntimeError)
 
 
 class Registry(TypedDict):
@@ -98,12 +101,18 @@ def read_bytes_inside(tree: Path, path: Path, limit: int) -> bytes:
             return b""
         with path.open("rb") as file:
             return file.read(limit)
-    except (OSError, ValueError):
+    except PATH_ERRORS:
         return b""
+
+
+def clear_path(path: Path) -> None:
+    """Removes whatever a package put at a path that the agent needs. Links are not followed."""
+    shutil.rmtree(path, ignore_errors=True)
+    path.unlink(missing_ok=True)
 
 
 def replace_file(path: Path, content: bytes, mode: int = 0o644) -> None:
     """Unlinks the file first: it may be a hard link, and writing to it would change the store."""
-    path.unlink(missing_ok=True)
+    clear_path(path)
     path.write_bytes(content)
     path.chmod(mode)

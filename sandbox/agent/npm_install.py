@@ -9,7 +9,17 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from job import MOUNT, Entry, Installed, InstallError, Job, Registry, license_name, read_inside
+from job import (
+    MOUNT,
+    PATH_ERRORS,
+    Entry,
+    Installed,
+    InstallError,
+    Job,
+    Registry,
+    license_name,
+    read_inside,
+)
 from store import STORE
 from watch import run_client
 
@@ -150,10 +160,13 @@ def entries(tree: Path, root: Path, manifest: dict[str, Any]) -> Iterator[Entry]
 
 def programs_in(root: Path, folder: object) -> dict[str, Any]:
     """npm takes each file of `directories.bin` as a program."""
-    if not isinstance(folder, str) or not (root / folder).resolve().is_relative_to(root):
+    try:
+        if not isinstance(folder, str) or not (root / folder).resolve().is_relative_to(root):
+            return {}
+        files = sorted((root / folder).glob("[!.]*"))
+        return {path.name: f"{folder}/{path.name}" for path in files if path.is_file()}
+    except PATH_ERRORS:
         return {}
-    files = sorted((root / folder).glob("[!.]*"))
-    return {path.name: f"{folder}/{path.name}" for path in files if path.is_file()}
 
 
 def interpreter(tree: Path, path: Path) -> list[str]:

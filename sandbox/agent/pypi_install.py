@@ -3,12 +3,21 @@
 import csv
 import os
 import re
-import shutil
 import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
-from job import MOUNT, Entry, Installed, InstallError, Job, license_name, read_inside, replace_file
+from job import (
+    MOUNT,
+    Entry,
+    Installed,
+    InstallError,
+    Job,
+    clear_path,
+    license_name,
+    read_inside,
+    replace_file,
+)
 from uv_client import interpreter, uv_install
 
 PYTHON = f"{MOUNT}/venv/bin/python"
@@ -79,15 +88,16 @@ def split_name(dist_info: Path) -> tuple[str, str]:
 def make_virtual_environment(job: Job, venv: Path) -> None:
     """Writes the files directly, because starting its Python would run the `.pth` files in it."""
     bin_folder = venv / "bin"
-    bin_folder.mkdir(exist_ok=True)
+    if bin_folder.is_symlink() or not bin_folder.is_dir():
+        clear_path(bin_folder)
+        bin_folder.mkdir()
     shebang = f"#!{interpreter(job)}"
     for script in bin_folder.iterdir():
         if read_inside(venv, script, len(shebang)) == shebang:
             body = script.read_bytes().partition(b"\n")[2]
             replace_file(script, f"#!{PYTHON}\n".encode() + body, 0o755)
     for name in ("python", "python3"):
-        shutil.rmtree(bin_folder / name, ignore_errors=True)
-        (bin_folder / name).unlink(missing_ok=True)
+        clear_path(bin_folder / name)
         (bin_folder / name).symlink_to(interpreter(job))
     replace_file(venv / "pyvenv.cfg", f"home = {Path(interpreter(job)).parent}\n".encode())
 

@@ -73,3 +73,17 @@ def test_proxies_alone_leave_the_trust_roots_unchanged():
     use_network({"trust": "", "proxies": {"https_proxy": "http://proxy.invalid"}})
     assert os.environ["https_proxy"] == "http://proxy.invalid"
     assert "SSL_CERT_FILE" not in os.environ
+
+
+def test_read_inside_gives_nothing_for_a_symlink_loop(tree):
+    (tree / "loop").symlink_to("loop")
+    assert read_inside(tree, tree / "loop", 10) == ""
+
+
+def test_replace_file_replaces_a_folder_but_not_the_target_of_a_link_to_one(tree):
+    [_, kept] = write_files(tree, {"folder/file": "", "target/file": "kept"})
+    (tree / "link").symlink_to("target")
+    for path in (tree / "folder", tree / "link"):
+        replace_file(path, b"new")
+        assert path.read_text() == "new"
+    assert kept.read_text() == "kept"

@@ -159,3 +159,11 @@ def test_a_random_bin_path_is_kept_exactly_if_it_ends_inside_the_package(root):
 def test_the_interpreter_of_a_program(tree, root, start, expected):
     [path, _] = write_files(root, {"program": start, "../.bin/tsx": ""})
     assert npm_install.interpreter(tree, path) == expected
+
+
+@pytest.mark.parametrize("folder", ["x" * 300, "a\0", "\ud800", "loop"], ids=range(4))
+def test_a_bin_folder_that_cannot_be_opened_is_ignored(root, folder):
+    write_files(root, {"index.js": ""})
+    (root / "loop").symlink_to("loop")
+    manifest = {"directories": {"bin": folder}}
+    assert entries(root, manifest) == [("main", f"{MOUNTED}/index.js", False)]

@@ -144,6 +144,14 @@ def test_slow_bytecode_compilation_does_not_fail_the_install(
     assert pypi_install.install(job, tree)[0]["dependencies"] == ["demo@1.0"]
 
 
+@pytest.mark.parametrize("name", ["pyvenv.cfg/file", "bin"])
+def test_a_wheels_data_files_cannot_block_the_environment(job, tree, index, name):
+    publish_wheel(index, "demo", files={f"demo-1.0.data/data/{name}": ""})
+    pypi_install.install(job, tree)
+    assert (tree / "venv/pyvenv.cfg").read_text().startswith("home = /")
+    assert os.readlink(tree / "venv/bin/python") == uv_client.interpreter(job)
+
+
 @pytest.mark.parametrize(
     "body", [b"# coding: latin-1\nx = '\xe9'\r\n", b"#" * (5 << 20)], ids=["latin-1", "large"]
 )
