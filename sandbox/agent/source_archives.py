@@ -4,16 +4,17 @@ For a package with no wheel, uv installs a wheel that holds only the archive's s
 that it can resolve the dependencies. The run container later builds the archive and replaces it.
 """
 
-import configparser
 import email.parser
 import hashlib
 import html
 import json
+import lzma
 import re
 import tarfile
 import urllib.parse
 import urllib.request
 import zipfile
+import zlib
 from dataclasses import dataclass, field
 from datetime import datetime
 from pathlib import Path
@@ -39,6 +40,17 @@ METADATA_FILE = re.compile(
 FROM_INDEX = re.compile(
     r"[A-Za-z0-9][\w.-]*(?<!\.whl)(?<!\.zip)(?<!\.gz)"
     r" *(\[[\w., -]*\])?[\w .,*+!<>=~()]*(;[^\n]*)?"
+)
+# gzip and bz2 raise OSError. zipfile raises RuntimeError for encryption or an unknown method.
+ARCHIVE_ERRORS = (
+    OSError,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    tarfile.TarError,
+    zipfile.BadZipFile,
+    zlib.error,
+    lzma.LZMAError,
 )
 
 
@@ -77,16 +89,13 @@ def install_with_sources(job: Job, tree: Path, requirements: list[str]) -> None:
                 uv_install(
                     job, ["--target", str(folder / "tools")], require_from_index(source, needs)
                 )
-        except (
-            ValueError,
-            TypeError,
-            EOFError,
-            tarfile.TarError,
-            zipfile.BadZipFile,
-            configparser.Error,
-        ) as error:
-            raise InstallError(f"the source archive of {name} cannot be read: {error}") from error
+        except (ValueError, TypeError) as error:
+            raise unreadable(name, error) from error
         sources.append(source)
+
+
+def unreadable(name: str, error: Exception) -> InstallError:
+    return InstallError(f"the source archive of {name} cannot be read: {error}")
 
 
 def require_from_index(source: Source, requirements: list[str]) -> list[str]:
@@ -156,14 +165,17 @@ def read_metadata(source: Source) -> None:
                 read().read(MAX_METADATA_BYTES).decode("utf-8", "replace")
             )
 
-    if source.archive.suffix == ".zip":
-        with zipfile.ZipFile(source.archive) as zipped:
-            for item in zipped.infolist():
-                keep(item.filename, item.file_size, lambda item=item: zipped.open(item))
-    else:
-        with tarfile.open(source.archive) as tarred:
-            for member in filter(tarfile.TarInfo.isfile, tarred):
-                keep(member.name, member.size, lambda member=member: tarred.extractfile(member))
+    try:
+        if source.archive.suffix == ".zip":
+            with zipfile.ZipFile(source.archive) as zipped:
+                for item in zipped.infolist():
+                    keep(item.filename, item.file_size, lambda item=item: zipped.open(item))
+        else:
+            with tarfile.open(source.archive) as tarred:
+                for member in filter(tarfile.TarInfo.isfile, tarred):
+                    keep(member.name, member.size, lambda member=member: tarred.extractfile(member))
+    except ARCHIVE_ERRORS as error:
+        raise unreadable(source.name, error) from error
 
 
 def metadata_only_wheel(source: Source) -> Path:

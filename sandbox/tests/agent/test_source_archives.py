@@ -213,3 +213,29 @@ def test_the_wheels_path_depends_on_its_contents():
     sources = [Source("demo", "1.0", None, {"requires.txt": need}) for need in "aab"]
     first, same, other = map(source_archives.metadata_only_wheel, sources)
     assert first == same != other
+
+
+@pytest.mark.parametrize("kind", ["tar", zipfile.ZIP_DEFLATED, zipfile.ZIP_BZIP2, zipfile.ZIP_LZMA])
+def test_a_randomly_damaged_archive_is_read_or_fails_the_install(tree, kind):
+    rng = random.Random(8)
+    files = {"d/PKG-INFO": rng.randbytes(100).hex()}
+    whole = tar_bytes(files) if kind == "tar" else zip_bytes(files, kind)
+    failures = 0
+    for _ in range(150):
+        damaged = bytearray(whole)
+        damaged[rng.randrange(len(whole))] ^= 1 << rng.randrange(8)
+        try:
+            metadata_of(tree, "a.tar.gz" if kind == "tar" else "a.zip", bytes(damaged))
+        except InstallError as error:
+            assert str(error).startswith("the source archive of demo cannot be read: ")
+            failures += 1
+    assert failures > 50
+
+
+def test_an_encrypted_zip_fails_the_install(index, install_without_wheel):
+    body = bytearray(zip_bytes({"d/PKG-INFO": ""}))
+    # The lowest flag bit of the central directory's entry means "encrypted".
+    body[body.index(b"PK\x01\x02") + 8] |= 1
+    publish(index, "demo", "demo-1.0.zip", bytes(body))
+    with pytest.raises(InstallError, match=r"cannot be read: .*encrypted"):
+        install_without_wheel()
