@@ -7,6 +7,7 @@ that it can resolve the dependencies. The run container later builds the archive
 import email.parser
 import hashlib
 import html
+import http.client
 import json
 import lzma
 import re
@@ -89,7 +90,7 @@ def install_with_sources(job: Job, tree: Path, requirements: list[str]) -> None:
                 uv_install(
                     job, ["--target", str(folder / "tools")], require_from_index(source, needs)
                 )
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
             raise unreadable(name, error) from error
         sources.append(source)
 
@@ -120,7 +121,10 @@ def get(job: Job, url: str, accept: str) -> bytes:
     try:
         with urllib.request.urlopen(request, timeout=60) as reply:
             body: bytes = reply.read(MAX_ARCHIVE_BYTES + 1)
-    except OSError as error:
+            # A read with a size does not raise if the connection closes early.
+            if reply.length and len(body) <= MAX_ARCHIVE_BYTES:
+                raise http.client.IncompleteRead(body, reply.length)
+    except (OSError, http.client.HTTPException) as error:
         raise InstallError(f"error sending request: {error}") from error
     if len(body) > MAX_ARCHIVE_BYTES:
         raise TooLargeError

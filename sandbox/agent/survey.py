@@ -1,5 +1,6 @@
 """Reports the default registries of npm and pip, or whether a container can reach a URL."""
 
+import http.client
 import subprocess
 import urllib.error
 import urllib.request
@@ -30,7 +31,7 @@ def problem_reaching(url: str) -> str | None:
     except urllib.error.HTTPError:
         # Any answer shows that the network, the proxy and the trust roots work.
         return None
-    except OSError as error:
+    except (OSError, http.client.HTTPException) as error:
         return str(error)
     return None
 

@@ -1,3 +1,4 @@
+import json
 import random
 import tarfile
 import zipfile
@@ -238,4 +239,34 @@ def test_an_encrypted_zip_fails_the_install(index, install_without_wheel):
     body[body.index(b"PK\x01\x02") + 8] |= 1
     publish(index, "demo", "demo-1.0.zip", bytes(body))
     with pytest.raises(InstallError, match=r"cannot be read: .*encrypted"):
+        install_without_wheel()
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        b"not http\r\n",
+        b"HTTP/1.1 200 OK\r\nContent-Length: 100\r\n\r\nshort",
+        b"HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n64\r\nshort",
+    ],
+)
+def test_a_broken_reply_is_the_registrys_failure(job, index, reply):
+    index.pages["/file"] = reply
+    with pytest.raises(InstallError, match="error sending request"):
+        source_archives.get(job, f"{index.url}/file", "*/*")
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        {},
+        {"files": [1]},
+        {"files": [{"url": "x"}]},
+        {"files": [{"filename": "demo-1.0.zip"}]},
+        {"files": [{"filename": "demo-1.0.zip", "url": ".", "hashes": None}]},
+    ],
+)
+def test_an_index_page_of_the_wrong_shape_fails_the_install(index, install_without_wheel, page):
+    index.pages["/simple/demo/"] = (200, {}, json.dumps(page).encode())
+    with pytest.raises(InstallError, match="cannot be read"):
         install_without_wheel()

@@ -36,3 +36,10 @@ def test_without_a_url_the_clients_are_asked_with_the_proxies_set(tree):
         "config get registry http://proxy.invalid\n",
         "-m pip install --help http://proxy.invalid\n",
     ]
+
+
+def test_a_reply_that_is_not_http_is_described(start_server):
+    server = start_server()
+    server.pages["/"] = b"not http\r\n"
+    [problem] = reach(server.url)
+    assert "not http" in problem
