@@ -38,10 +38,9 @@ METADATA_FILE = re.compile(
     r"|[^/]+/(?:src/)?[^/]+\.egg-info/(requires\.txt|entry_points\.txt)"
 )
 # A name, extras, version limits and a marker. Never a URL, a path or an option.
-FROM_INDEX = re.compile(
-    r"[A-Za-z0-9][\w.-]*(?<!\.whl)(?<!\.zip)(?<!\.gz)"
-    r" *(\[[\w., -]*\])?[\w .,*+!<>=~()]*(;[^\n]*)?"
-)
+FROM_INDEX = re.compile(r"[A-Za-z0-9][\w.-]*+ *+(\[[\w., -]*+\])?[\w .,*+!<>=~()]*+(;[^\n]*+)?")
+# uv takes a requirement that ends like an archive's name for a local file.
+FILE_NAME = re.compile(r"(?i)\.(whl|zip|tar|t[gbxl]z|tar\.(gz|bz2|xz|lz|lzma|zst)) *+(\[|;|\Z)")
 # gzip and bz2 raise OSError. zipfile raises RuntimeError for encryption or an unknown method.
 ARCHIVE_ERRORS = (
     OSError,
@@ -101,7 +100,7 @@ def unreadable(name: str, error: Exception) -> InstallError:
 
 def require_from_index(source: Source, requirements: list[str]) -> list[str]:
     for requirement in requirements:
-        if not FROM_INDEX.fullmatch(requirement):
+        if not FROM_INDEX.fullmatch(requirement) or FILE_NAME.search(requirement):
             raise InstallError(
                 f"refused: {source.name} takes {requirement} from outside the registry"
             )

@@ -1,6 +1,7 @@
 import json
 import random
 import tarfile
+import time
 import zipfile
 
 import pytest
@@ -270,3 +271,18 @@ def test_an_index_page_of_the_wrong_shape_fails_the_install(index, install_witho
     index.pages["/simple/demo/"] = (200, {}, json.dumps(page).encode())
     with pytest.raises(InstallError, match="cannot be read"):
         install_without_wheel()
+
+
+@pytest.mark.parametrize("suffix", ["whl", "zip", "tar.gz", "tgz", "tar", "tar.bz2", "tar.zst"])
+def test_a_file_name_is_no_requirement(suffix):
+    for rest in ("", "[x]", " ; os_name == 'posix'"):
+        for stem in ("a-1", "a-1+local", "a b"):
+            with pytest.raises(InstallError, match="refused: "):
+                check_requirement(f"{stem}.{suffix}{rest}")
+
+
+def test_a_long_requirement_is_refused_quickly():
+    start = time.process_time()
+    with pytest.raises(InstallError, match="refused: "):
+        check_requirement("a" * 20_000 + " " * 20_000 + "@")
+    assert time.process_time() - start < 0.5
