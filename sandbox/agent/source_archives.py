@@ -164,9 +164,8 @@ def read_metadata(source: Source) -> None:
     def keep(path: str, size: int, read: Any) -> None:
         wanted = METADATA_FILE.fullmatch(path)
         if wanted and size <= MAX_METADATA_BYTES:
-            source.texts[wanted[1] or wanted[2]] = (
-                read().read(MAX_METADATA_BYTES).decode("utf-8", "replace")
-            )
+            text = read().read(MAX_METADATA_BYTES).decode("utf-8", "replace")
+            source.texts[wanted[1] or wanted[2]] = text.replace("\r\n", "\n")
 
     try:
         if source.archive.suffix == ".zip":

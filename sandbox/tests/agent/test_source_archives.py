@@ -286,3 +286,9 @@ def test_a_long_requirement_is_refused_quickly():
     with pytest.raises(InstallError, match="refused: "):
         check_requirement("a" * 20_000 + " " * 20_000 + "@")
     assert time.process_time() - start < 0.5
+
+
+def test_an_archive_made_on_windows_keeps_its_readme(tree):
+    body = zip_bytes({"d/PKG-INFO": "Name: demo\r\nRequires-Dist: a\r\n\r\nRead me\r\n"})
+    metadata = wheel_files(metadata_of(tree, "a.zip", body))["METADATA"]
+    assert metadata.endswith("\nRequires-Dist: a\n\nRead me\n")
