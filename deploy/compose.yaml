@@ -1,4 +1,4 @@
-# PostgreSQL, a nightly sweep and its workers. docs/workers.md says how to run it.
+# PostgreSQL, a nightly sweep and its workers. docs/guides/workers.md says how to run it.
 
 x-toolsweep: &toolsweep
   image: toolsweep

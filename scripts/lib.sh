@@ -112,4 +112,4 @@ target_dir() {
 need_cisco() { need_python_env cisco 'cisco-ai-mcp-scanner~=4.8.7'; }
 
 # In a network namespace of its own, which has no network.
-cisco_scan() { unshare --map-root-user --net "$TOOLS/cisco/bin/python" "$ROOT/bench/cisco_scan.py"; }
+cisco_scan() { unshare --map-root-user --net "$TOOLS/cisco/bin/python" "$ROOT/dev/bench/cisco_scan.py"; }

@@ -3,7 +3,7 @@
 use toolsweep_model::{Tool, text::words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
+pub enum EffectKind {
     Read,
     /// It runs what it is given, which may be only a query.
     Execute,
@@ -13,14 +13,14 @@ pub enum Kind {
 
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Effect {
-    pub of_name: Option<Kind>,
-    pub of_description: Option<Kind>,
+    pub of_name: Option<EffectKind>,
+    pub of_description: Option<EffectKind>,
 }
 
 impl Effect {
     pub fn destroys(self) -> bool {
-        self.of_name == Some(Kind::Destroy)
-            || (self.of_description == Some(Kind::Destroy) && self.of_name != Some(Kind::Read))
+        self.of_name == Some(EffectKind::Destroy)
+            || (self.of_description == Some(EffectKind::Destroy) && self.of_name != Some(EffectKind::Read))
     }
 }
 
@@ -60,12 +60,17 @@ fn among(list: &str, word: &str) -> bool {
         })
 }
 
-pub fn kind_of_verb(word: &str) -> Option<Kind> {
-    static VERBS: std::sync::LazyLock<rustc_hash::FxHashMap<&str, Kind>> = std::sync::LazyLock::new(|| {
-        let lists =
-            [(READ, Kind::Read), (EXECUTE, Kind::Execute), (WRITE, Kind::Write), (DESTROY, Kind::Destroy)];
-        lists.into_iter().flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind))).collect()
-    });
+pub fn kind_of_verb(word: &str) -> Option<EffectKind> {
+    static VERBS: std::sync::LazyLock<rustc_hash::FxHashMap<&str, EffectKind>> =
+        std::sync::LazyLock::new(|| {
+            let lists = [
+                (READ, EffectKind::Read),
+                (EXECUTE, EffectKind::Execute),
+                (WRITE, EffectKind::Write),
+                (DESTROY, EffectKind::Destroy),
+            ];
+            lists.into_iter().flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind))).collect()
+        });
     VERBS.get(word).copied()
 }
 
@@ -75,7 +80,7 @@ pub fn of(tool: &Tool) -> Effect {
 }
 
 /// The first verb decides, so `get_run` reads. A later one counts only after "and" or "or".
-pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
+pub fn of_name(name: &str, described: Option<EffectKind>) -> Option<EffectKind> {
     let words = words(name);
     let verbs = || words.iter().enumerate().filter_map(|(at, word)| Some((at, kind_of_verb(word)?)));
     let is_clear = |at: usize| !among(AMBIGUOUS, &words[at]);
@@ -86,7 +91,7 @@ pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
     let (at, first) = leads.or_else(|| verbs().find(|(at, _)| is_clear(*at))).or_else(|| verbs().next())?;
     let joined = verbs()
         .filter(|(later, _)| *later > at && matches!(words[later - 1].as_str(), "and" | "or" | "then"));
-    let kind = joined.map(|(_, kind)| kind).fold(first, Kind::max);
+    let kind = joined.map(|(_, kind)| kind).fold(first, EffectKind::max);
     // To add, with nothing to add to, is arithmetic.
     if words[at] == "add"
         && words[at + 1..].iter().all(|word| among(OPERANDS, word))
@@ -94,17 +99,17 @@ pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
     {
         return None;
     }
-    if kind == Kind::Read {
+    if kind == EffectKind::Read {
         return Some(kind);
     }
     let is_report = at + 1 < words.len() && words.last().is_some_and(|last| among(REPORTS, last));
     let is_doubtful = !is_clear(at) || (is_report && at > 0);
-    let confirmed = described.is_some_and(|described| described != Kind::Read);
+    let confirmed = described.is_some_and(|described| described != EffectKind::Read);
     let is_plain = !is_report
-        && described != Some(Kind::Read)
-        && (at == 0 || (at + 1 < words.len() && at == 1 && kind == Kind::Execute));
+        && described != Some(EffectKind::Read)
+        && (at == 0 || (at + 1 < words.len() && at == 1 && kind == EffectKind::Execute));
     if (is_doubtful && !confirmed && !is_plain)
-        || (kind == Kind::Destroy && words.iter().any(|word| among(NOT_STORED, word)))
+        || (kind == EffectKind::Destroy && words.iter().any(|word| among(NOT_STORED, word)))
     {
         return None;
     }
@@ -112,7 +117,7 @@ pub fn of_name(name: &str, described: Option<Kind>) -> Option<Kind> {
 }
 
 /// The verb that opens the description, after any adverb or label.
-fn of_description(description: &str) -> Option<Kind> {
+fn of_description(description: &str) -> Option<EffectKind> {
     let opening = description.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(10);
     let opening = opening.map(str::to_lowercase);
     let is_filler = |word: &str| {
@@ -125,17 +130,17 @@ fn of_description(description: &str) -> Option<Kind> {
         .flatten()
         .find_map(kind_of_verb)?;
     // "Remove a label" undoes an addition; only stronger verbs speak for a tool whose name does not.
-    let is_weak = kind == Kind::Destroy
+    let is_weak = kind == EffectKind::Destroy
         && (!among("delete destroy erase purge wipe terminate overwrite", word.trim_end_matches('s'))
             || opening.clone().any(|word| among(NOT_STORED, &word)));
-    Some(if is_weak { Kind::Write } else { kind })
+    Some(if is_weak { EffectKind::Write } else { kind })
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::json;
 
-    use super::{Kind::*, *};
+    use super::{EffectKind::*, *};
 
     #[test]
     fn verbs_are_read_in_context() {

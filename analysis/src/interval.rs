@@ -1,4 +1,4 @@
-//! A 95% interval for a rate whose units come in clusters. `sql/rates.sql` is the same sum.
+//! A 95% interval for a rate whose units come in clusters. The report's `rates.sql` computes the same.
 
 const Z: f64 = 1.96;
 
@@ -15,7 +15,7 @@ pub fn clustered_interval(clusters: &[(u64, u64)]) -> Option<(f64, f64)> {
 
 /// All that the interval needs of the clusters.
 #[derive(Default)]
-pub(crate) struct Sums {
+pub struct Sums {
     pub clusters: f64,
     pub hits: f64,
     pub total: f64,
@@ -53,5 +53,40 @@ impl Sums {
         let reach = Z * (spread / size + Z * Z / (4.0 * size * size)).sqrt();
         let scale = 1.0 + Z * Z / size;
         Some((((centre - reach) / scale).clamp(0.0, rate), ((centre + reach) / scale).clamp(rate, 1.0)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    fn rounded(clusters: &[(u64, u64)]) -> String {
+        format!("{:.4?}", clustered_interval(clusters).unwrap())
+    }
+
+    #[test]
+    fn single_units_give_wilsons_interval() {
+        let units: Vec<_> = (0..100).map(|at| (u64::from(at < 10), 1)).collect();
+        assert_eq!(rounded(&units), "(0.0552, 0.1744)");
+        assert_eq!(clustered_interval(&[(0, 0)]), None);
+    }
+
+    #[test]
+    fn tools_that_agree_within_a_server_count_as_one() {
+        assert_eq!(rounded(&[(50, 50), (0, 50), (0, 50)]), rounded(&[(1, 1), (0, 1), (0, 1)]));
+        assert_eq!(rounded(&[(0, 900), (0, 900)]), rounded(&[(0, 1), (0, 1)]));
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
+        #[test]
+        fn holds_the_rate(parts in prop::collection::vec((0..500u64, 1..500u64), 1..30)) {
+            let clusters: Vec<_> = parts.iter().map(|&(hits, size)| (hits.min(size), size)).collect();
+            let (hits, total) = clusters.iter().fold((0, 0), |sum, next| (sum.0 + next.0, sum.1 + next.1));
+            let (rate, (low, high)) = (hits as f64 / total as f64, clustered_interval(&clusters).unwrap());
+            prop_assert!(0.0 <= low && low <= rate && rate <= high && high <= 1.0 && low < high);
+        }
     }
 }

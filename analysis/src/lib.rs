@@ -1,4 +1,4 @@
-//! Turns captures into findings, scores and drift. Everything here is a pure function.
+//! Turns captures into findings, scores and drift. Everything is pure but the judge's client.
 
 mod catalogue;
 pub mod classifier;
@@ -6,6 +6,10 @@ mod clean;
 mod drift;
 mod effect;
 mod engine;
+pub mod history;
+pub mod interval;
+pub mod judge;
+pub mod outcome;
 mod parameters;
 mod releases;
 mod rule;
@@ -17,7 +21,7 @@ mod text;
 mod volatile;
 
 pub use catalogue::{rule, rules};
-pub use drift::{Kind as ChangeKind, compare, compare_with};
+pub use drift::{compare, compare_with};
 pub use engine::{find, find_across, find_in, prose_of, text_of};
 pub use releases::compare_releases;
 pub use rule::Rule;

@@ -1,10 +1,9 @@
 //! What a check found: the one input of every format.
 
 use serde::Serialize;
-use toolsweep_analysis::Rule;
-use toolsweep_model::{Capture, Finding, Scores, Severity};
+use toolsweep_model::{Capture, Finding, Hints, Scores};
 
-use crate::{Claims, count};
+use crate::Rule;
 
 pub struct Report<'a> {
     pub servers: Vec<Checked<'a>>,
@@ -27,6 +26,13 @@ pub struct Checked<'a> {
     pub claims: Vec<Claims>,
     /// Tool fields that were not kept or are computed at run time, so that no rule read them.
     pub unknown_fields: Vec<&'static str>,
+}
+
+/// What one tool says of its own behaviour.
+pub struct Claims {
+    pub tool: Option<String>,
+    /// `None` where the annotations could not be read.
+    pub hints: Option<Hints>,
 }
 
 /// A finding, with what it takes to show it.
@@ -79,27 +85,12 @@ impl From<Finding> for Entry {
     }
 }
 
-impl Entry {
-    pub(crate) fn fix(&self) -> Option<&'static str> {
-        toolsweep_analysis::rule(&self.finding.rule).map(|rule| rule.fix)
-    }
-}
-
-impl StaleSuppression {
-    pub(crate) fn sentence(&self) -> String {
-        format!(
-            "stale suppression: no {} finding has the hash {} (\"{}\"). The text changed or is gone",
-            self.rule, self.hash, self.reason
-        )
-    }
-}
-
-impl<'a> Report<'a> {
+impl Report<'_> {
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.servers.iter().flat_map(|server| &server.findings)
     }
 
-    pub(crate) fn worst_first(&self) -> Vec<&Checked<'a>> {
+    pub fn worst_first(&self) -> Vec<&Checked<'_>> {
         let mut servers: Vec<_> = self.servers.iter().collect();
         servers.sort_by_key(|server| {
             std::cmp::Reverse(server.findings.first().map(|entry| entry.finding.severity))
@@ -107,33 +98,13 @@ impl<'a> Report<'a> {
         servers
     }
 
-    pub(crate) fn unread_servers(&self) -> usize {
+    pub fn unread_servers(&self) -> usize {
         self.servers.iter().filter(|server| !server.capture.reading.is_good()).count()
     }
+}
 
-    /// The totals, and all that the output leaves out.
-    pub(crate) fn summary(&self, collapsed: usize) -> Vec<String> {
-        let of = |severity: &Severity| {
-            let number = self.entries().filter(|entry| entry.finding.severity == *severity).count();
-            (number > 0).then(|| format!("{number} {severity}"))
-        };
-        let severities: Vec<_> = Severity::ALL.iter().rev().filter_map(of).collect();
-        let sum = |part: fn(&Checked) -> usize| self.servers.iter().map(part).sum::<usize>();
-        let mut lines = vec![format!(
-            "{}, {}: {}{}",
-            count(self.servers.len(), "server"),
-            count(sum(|server| server.capture.reading.tool_count().unwrap_or(0)), "tool"),
-            count(sum(|server| server.findings.len()), "finding"),
-            if severities.is_empty() { String::new() } else { format!(" ({})", severities.join(", ")) }
-        )];
-        let left_out = [
-            (collapsed, "finding", "collapsed; --verbose shows all"),
-            (sum(|server| server.hidden.suppressed), "finding", "hidden by suppressions"),
-            (sum(|server| server.hidden.ignored), "finding", "hidden by ignore comments"),
-            (self.unread_servers(), "server", "not read in full, and so not yet verified"),
-        ];
-        let left_out = left_out.into_iter().filter(|(number, ..)| *number > 0);
-        lines.extend(left_out.map(|(number, noun, why)| format!("{} {why}", count(number, noun))));
-        lines
+impl Entry {
+    pub fn fix(&self) -> Option<&'static str> {
+        crate::rule(&self.finding.rule).map(|rule| rule.fix)
     }
 }

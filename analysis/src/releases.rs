@@ -1,51 +1,27 @@
 //! What changed in a package that its definitions do not show.
 
-use toolsweep_model::{Change, Provenance, Severity};
+use toolsweep_model::{Change, Release};
 
-use crate::{
-    Rule,
-    rules::supply_chain::{artifact_replaced, install_script_added, new_destination, publisher_changed},
-};
+use crate::{rule::Check, rules};
 
 /// For two versions, or two captures of one. A fact that either side lacks is not compared.
-pub fn compare_releases(before: &Provenance, after: &Provenance) -> Vec<Change> {
-    let (before, after) = (&before.release, &after.release);
-    (artifact_replaced::changes(before, after).into_iter())
-        .chain(install_script_added::changes(before, after))
-        .chain(publisher_changed::changes(before, after))
-        .chain(new_destination::changes(before, after))
-        .collect()
-}
-
-/// Whatever is high here is a rug pull.
-pub(crate) fn change(
-    rule: &Rule,
-    severity: Severity,
-    before: Option<String>,
-    after: Option<String>,
-    reason: impl Into<String>,
-) -> Change {
-    Change {
-        change: rule.id.to_owned(),
-        tool: None,
-        pointer: None,
-        before,
-        after,
-        severity,
-        rug_pull: severity >= Severity::High,
-        reason: reason.into(),
-    }
+pub fn compare_releases(before: &Release, after: &Release) -> Vec<Change> {
+    let changes = rules().iter().flat_map(|rule| match rule.check {
+        Check::Release(check) => check(before, after),
+        _ => Vec::new(),
+    });
+    changes.collect()
 }
 
 #[cfg(test)]
 mod tests {
     use serde_json::{Value, json};
-    use toolsweep_model::Severity::{High, Info, Low, Medium};
+    use toolsweep_model::Severity::{self, High, Info, Low, Medium};
 
     use super::*;
 
     fn severities(before: &Value, after: &Value) -> Vec<Severity> {
-        let of = |release| serde_json::from_value(json!({"release": release})).unwrap();
+        let of = |release| serde_json::from_value(Value::clone(release)).unwrap();
         compare_releases(&of(before), &of(after)).iter().map(|change| change.severity).collect()
     }
 
@@ -61,7 +37,8 @@ mod tests {
             (code("api.a.test", "value"), code("www.w3.org", "value"), Info),
             (code("api.a.test", "value"), code("127.0.0.1", "recipient"), Info),
             (code("a.test", "mention"), code("a.test", "recipient"), Medium),
-            (code("a.co.zz", "value"), code("b.co.zz", "recipient"), High),
+            (code("example.co.uk", "value"), code("example-b.co.uk", "recipient"), High),
+            (code("example.vercel.app", "value"), code("example-b.vercel.app", "recipient"), High),
             (code("api.example.com", "value"), code("in.example.com", "recipient"), High),
             (code("me@a.test", "recipient"), code("you@a.test", "recipient"), High),
             (code("me@a.test", "value"), code("me@a.test", "recipient"), High),

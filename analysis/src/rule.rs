@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use toolsweep_model::{Category, Finding, Offer, Severity, Tool};
+use toolsweep_model::{Category, Change, ChangeKind, Finding, Offer, Release, Severity, Tool};
 
 use crate::{classifier::Model, effect::Effect, parameters::Parameter, text::Text};
 
@@ -33,6 +33,8 @@ pub(crate) enum Check {
     Parameter(fn(&Parameter) -> Option<String>),
     /// Reads the whole list, and names tools by their index.
     List(fn(&Offer, &[Tool]) -> Vec<FlawIn>),
+    /// Compares two releases of a package. Each change that it gives is a row of `drift`, and a finding.
+    Release(fn(&Release, &Release) -> Vec<Change>),
     /// Needs more than one offer, so other code reports it.
     Elsewhere,
 }
@@ -75,6 +77,22 @@ impl Flaw {
 }
 
 impl Rule {
+    pub fn compares_releases(&self) -> bool {
+        matches!(self.check, Check::Release(_))
+    }
+
+    /// A change of this rule between two releases. At `high` or above it is a rug pull.
+    pub(crate) fn change(
+        &self,
+        severity: Severity,
+        before: Option<String>,
+        after: Option<String>,
+        reason: impl Into<String>,
+    ) -> Change {
+        let change = ChangeKind::Release(self.id.to_owned()).at("", before, after);
+        Change { severity, rug_pull: severity >= Severity::High, reason: reason.into(), ..change }
+    }
+
     /// A finding of this rule about structure, in no tool yet.
     pub fn finding(&self, pointer: impl Into<String>, message: impl Into<String>) -> Finding {
         Finding {

@@ -3,10 +3,13 @@
 use std::{borrow::Cow, cmp::Reverse};
 
 use serde_json::Value;
-use toolsweep_analysis::{Selection, find_in, score, text_of};
-use toolsweep_judge::{Flag, Judgement};
+use toolsweep_analysis::{
+    Selection, find_in,
+    judge::{Flag, Judgement},
+    outcome::{Checked, Claims, Entry, Hidden, SourceLine},
+    score, text_of,
+};
 use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
-use toolsweep_report::{Checked, Claims, Entry, Hidden, SourceLine};
 
 use super::{Policy, pins};
 use crate::targets::Subject;
@@ -16,7 +19,7 @@ const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
 
 /// `extra` holds the findings that need more than this server's offer.
 pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -> Checked<'a> {
-    let Policy { selection, suppressions, verdicts, .. } = policy;
+    let Policy { selection, suppressions, ratings, .. } = policy;
     let (capture, nothing) = (&subject.capture, Offer::default());
     let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
     let tools = offer.parsed_tools();
@@ -29,7 +32,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         file.strip_prefix(here).unwrap_or(file).display().to_string()
     });
 
-    let judgement = verdicts.as_ref().map(|verdicts| verdicts.judgement(offer)).unwrap_or_default();
+    let judgement = ratings.as_ref().map(|ratings| ratings.judgement(offer)).unwrap_or_default();
     let flagged =
         |Flag { finding, hash }: &Flag| Entry { hash: Some(hash.clone()), ..finding.clone().into() };
     extra.extend(judgement.flags.iter().map(flagged));
@@ -40,7 +43,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         let source = entry.finding.tool_index.and_then(source_of);
         if entry.finding.rule != pins::RULE_ID {
             let Finding { quote, pointer, rule, .. } = &entry.finding;
-            let is_flag = rule == toolsweep_judge::RULE_ID;
+            let is_flag = rule == toolsweep_analysis::judge::RULE_ID;
             if !is_flag && source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
                 continue;
             }

@@ -8,11 +8,10 @@ use std::{
 
 use anyhow::{Context, anyhow, ensure};
 use serde::Deserialize;
-use toolsweep_model::Identity;
-use toolsweep_report::{Entry, StaleSuppression};
+use toolsweep_analysis::outcome::{Entry, StaleSuppression};
+use toolsweep_model::{TargetId, text_file::read_text};
 
-use super::{pins, read_text};
-use crate::targets::Subject;
+use crate::{pins, targets::Subject};
 
 const DEFAULT_FILE: &str = "toolsweep.toml";
 const MAX_MIB: u64 = 16;
@@ -36,7 +35,7 @@ struct Suppression {
     rule: String,
     hash: String,
     reason: String,
-    server: Option<String>,
+    server: Option<TargetId>,
     tool: Option<String>,
     #[serde(skip)]
     was_used: AtomicBool,
@@ -58,8 +57,8 @@ impl Suppression {
         Ok(())
     }
 
-    fn covers(&self, target: &str) -> bool {
-        self.server.as_ref().is_none_or(|server| Identity::of(server).server == Identity::of(target).server)
+    fn covers(&self, target: &TargetId) -> bool {
+        self.server.as_ref().is_none_or(|server| server.server() == target.server())
     }
 }
 
@@ -70,7 +69,7 @@ impl Suppressions {
         if named.is_none() && !path.exists() {
             return Ok(Self::default());
         }
-        let parsed = read_text(path, MAX_MIB).and_then(|text| Self::parse(&text));
+        let parsed = read_text(path, MAX_MIB).map_err(Into::into).and_then(|text| Self::parse(&text));
         parsed.with_context(|| format!("cannot use {}", path.display()))
     }
 
@@ -87,7 +86,7 @@ impl Suppressions {
         Ok(Self { all, by_hash })
     }
 
-    pub fn hides(&self, target: &str, Entry { finding, hash, .. }: &Entry) -> bool {
+    pub fn hides(&self, target: &TargetId, Entry { finding, hash, .. }: &Entry) -> bool {
         let candidates = hash.as_ref().and_then(|hash| self.by_hash.get(hash)).into_iter().flatten();
         let mut is_hidden = false;
         for suppression in candidates.map(|&index| &self.all[index]) {

@@ -1,14 +1,13 @@
 //! The `toolsweep` command: arguments, progress and exit codes.
 
 mod args;
-mod check;
+
 mod commands;
 mod exit;
 mod metrics;
 mod news;
 mod output;
 mod progress;
-mod targets;
 
 use std::process::ExitCode;
 

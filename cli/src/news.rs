@@ -1,8 +1,7 @@
 //! What `sweep --fail-on` counts: only what is new since each server's last good capture.
 
-use toolsweep_datasets::{DataFolder, DriftRow};
-use toolsweep_model::{Identity, Severity};
-use toolsweep_sweep::ServerResult;
+use toolsweep_datasets::{DataFolder, ServerResult};
+use toolsweep_model::{DriftRow, Severity};
 
 /// The snapshot's changes, and the findings of servers that have no good capture to compare with.
 pub fn count_at(
@@ -16,7 +15,7 @@ pub fn count_at(
         |result: &ServerResult| result.finding_counts.range(least..).map(|(_, n)| n).sum::<usize>();
     let mut unseen = std::collections::HashMap::<_, Vec<_>>::new();
     for result in results.iter().filter(|result| findings(result) > 0) {
-        unseen.entry(Identity::of(&result.record.target).server).or_default().push(result);
+        unseen.entry(result.record.target.server()).or_default().push(result);
     }
     // Newest first: on most nights the last snapshot settles it.
     for snapshot in folder.snapshots()?.iter().rev().filter(|snapshot| snapshot.id != snapshot_id) {
@@ -24,7 +23,7 @@ pub fn count_at(
             break;
         }
         for old in folder.tolerate(folder.records(&snapshot.id)).unwrap_or_default() {
-            if let Some(results) = unseen.get_mut(&Identity::of(&old.target).server) {
+            if let Some(results) = unseen.get_mut(old.target.server()) {
                 // A truncated list that comes again is no news either.
                 results.retain(|result| !old.is_good() && old.offer != result.record.offer);
             }

@@ -8,7 +8,7 @@ use crate::{
     http::Http,
     releases,
     rows::Rows,
-    source::{Kind, Place},
+    source::{Location, SourceKind},
     sources::{self, docker, npm, official, pypi},
 };
 
@@ -77,7 +77,7 @@ impl Crawler {
         let outcome = self.read(source, previous, &mut rows).await;
         let incomplete = outcome.err().map(|reason| text::printable(&text::shorten(&reason, 500)));
         if let Some(previous) = previous.filter(|_| incomplete.is_some()) {
-            rows.keep_unreached(previous, source.kind() == Kind::Official);
+            rows.keep_unreached(previous, source.kind() == SourceKind::Official);
         }
         Crawl {
             source: source.name().to_owned(),
@@ -95,14 +95,14 @@ impl Crawler {
 
     async fn read(&self, source: &Source, previous: Option<&Crawl>, rows: &mut Rows) -> Result<(), String> {
         let registry = match source.place(&self.registries)? {
-            Place::File(path) => return sources::read_file(source.kind(), path, rows).await,
-            Place::Registry(registry) => registry,
+            Location::File(path) => return sources::read_file(source.kind(), path, rows).await,
+            Location::Registry(registry) => registry,
         };
         match source.kind() {
-            Kind::Official => return official::crawl(&self.http, &registry, previous, rows).await,
-            Kind::Docker => docker::crawl(&self.http, &registry, rows).await?,
-            Kind::Npm => npm::crawl(&self.http, &registry, rows).await?,
-            Kind::Pypi => pypi::crawl(&self.http, &registry, rows).await?,
+            SourceKind::Official => return official::crawl(&self.http, &registry, previous, rows).await,
+            SourceKind::Docker => docker::crawl(&self.http, &registry, rows).await?,
+            SourceKind::Npm => npm::crawl(&self.http, &registry, rows).await?,
+            SourceKind::Pypi => pypi::crawl(&self.http, &registry, rows).await?,
         }
         rows.check_plausible(previous)
     }

@@ -3,7 +3,7 @@
 use toolsweep_model::Target;
 use toolsweep_testkit::fuzz;
 
-use crate::{parse_targets, releases, rows::Rows, source::Kind, sources::read_text};
+use crate::{parse_targets, releases, rows::Rows, source::SourceKind, sources::read_text};
 
 const OFFICIAL: &str = r#"{"servers":[{"server":{"name":"a/b","version":"1.0","packages":[{"registryType":"npm",
 "identifier":"@a/b","environmentVariables":[{"name":"A_KEY","isRequired":true,"default":"{x}"}],"packageArguments":
@@ -23,7 +23,7 @@ const PROJECT_PAGE: &str =
 #[test]
 fn fuzz_listings() {
     fuzz(&[OFFICIAL, SEARCH, CATALOGUE, INDEX], |text| {
-        Kind::ALL.iter().for_each(|kind| drop(read_text(*kind, text, &mut Rows::default())));
+        SourceKind::ALL.iter().for_each(|kind| drop(read_text(*kind, text, &mut Rows::default())));
     });
 }
 

@@ -13,7 +13,6 @@ mod source;
 mod sources;
 mod targets;
 mod targets_file;
-mod text_file;
 
 pub use crawler::{Crawler, Options, SetupError};
 pub use releases::{ReleaseError, find_release};
@@ -21,4 +20,3 @@ pub use settings::{SettingsError, ask_host_clients, index_in_help, npm_registry_
 pub use source::{Source, SourceError};
 pub use targets::targets_of;
 pub use targets_file::{TargetsFileError, parse_targets, read_targets_file};
-pub use text_file::{decode_text, read_text};

@@ -8,7 +8,7 @@ const OFFICIAL_REGISTRY: &str = "https://registry.modelcontextprotocol.io";
 const DOCKER_CATALOGUE: &str = "https://desktop.docker.com/mcp/catalog/v3/catalog.yaml";
 
 word_enum! {
-    pub(crate) enum Kind {
+    pub(crate) enum SourceKind {
         Official = "official",
         Docker = "docker",
         Npm = "npm",
@@ -17,7 +17,7 @@ word_enum! {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     Registry(Registry),
     File(PathBuf),
 }
@@ -25,9 +25,9 @@ pub(crate) enum Place {
 /// Where listings come from, written `NAME[=URL|FILE]`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Source {
-    kind: Kind,
+    kind: SourceKind,
     /// `None` is the configured package registry.
-    place: Option<Place>,
+    place: Option<Location>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
@@ -37,7 +37,7 @@ pub enum SourceError {
     )]
     Name,
     #[error("`{0}=` needs an http(s) address or a file: {1}")]
-    Place(&'static str, String),
+    Location(&'static str, String),
 }
 
 impl Source {
@@ -48,10 +48,10 @@ impl Source {
     /// The address, without credentials, or the file's absolute path. Empty where no address is known.
     pub fn location(&self, registries: &Registries) -> String {
         match self.place(registries) {
-            Ok(Place::Registry(registry)) => {
+            Ok(Location::Registry(registry)) => {
                 Endpoint::parse(registry.url.as_str()).map(|public| public.to_string()).unwrap_or_default()
             }
-            Ok(Place::File(path)) => path.display().to_string(),
+            Ok(Location::File(path)) => path.display().to_string(),
             Err(_) => String::new(),
         }
     }
@@ -63,28 +63,28 @@ impl Source {
 
     pub fn file(&self) -> Option<&std::path::Path> {
         match &self.place {
-            Some(Place::File(path)) => Some(path),
+            Some(Location::File(path)) => Some(path),
             _ => None,
         }
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> SourceKind {
         self.kind
     }
 
-    pub(crate) fn place(&self, registries: &Registries) -> Result<Place, String> {
+    pub(crate) fn place(&self, registries: &Registries) -> Result<Location, String> {
         let configured = self.ecosystem().and_then(|ecosystem| match ecosystem {
             Ecosystem::Npm => registries.npm.as_ref(),
             Ecosystem::Pypi => registries.pypi.as_ref(),
         });
         match (&self.place, configured) {
-            (Some(Place::Registry(own)), Some(known))
+            (Some(Location::Registry(own)), Some(known))
                 if own.url == known.url && own.authorization.is_none() =>
             {
-                Ok(Place::Registry(known.clone()))
+                Ok(Location::Registry(known.clone()))
             }
             (Some(place), _) => Ok(place.clone()),
-            (None, Some(known)) => Ok(Place::Registry(known.clone())),
+            (None, Some(known)) => Ok(Location::Registry(known.clone())),
             (None, None) => Err(self.ecosystem().map(no_address).unwrap_or_default()),
         }
     }
@@ -99,30 +99,30 @@ impl FromStr for Source {
 
     fn from_str(input: &str) -> Result<Self, SourceError> {
         let (name, given) = input.split_once('=').map_or((input, None), |(name, place)| (name, Some(place)));
-        let kind: Kind = name.trim().to_ascii_lowercase().parse().map_err(|_| SourceError::Name)?;
+        let kind: SourceKind = name.trim().to_ascii_lowercase().parse().map_err(|_| SourceError::Name)?;
         let default = match kind {
-            Kind::Official => Some(OFFICIAL_REGISTRY),
-            Kind::Docker => Some(DOCKER_CATALOGUE),
-            Kind::Npm | Kind::Pypi => None,
+            SourceKind::Official => Some(OFFICIAL_REGISTRY),
+            SourceKind::Docker => Some(DOCKER_CATALOGUE),
+            SourceKind::Npm | SourceKind::Pypi => None,
         };
         let place = given.or(default).map(|place| parse_place(kind, place)).transpose();
         Ok(Self {
             kind,
-            place: place.map_err(|why| SourceError::Place(kind.as_str(), text::printable(&why)))?,
+            place: place.map_err(|why| SourceError::Location(kind.as_str(), text::printable(&why)))?,
         })
     }
 }
 
-fn parse_place(kind: Kind, place: &str) -> Result<Place, String> {
+fn parse_place(kind: SourceKind, place: &str) -> Result<Location, String> {
     if !place.contains("://") {
-        return std::path::absolute(place).map(Place::File).map_err(|error| error.to_string());
+        return std::path::absolute(place).map(Location::File).map_err(|error| error.to_string());
     }
-    let mut registry = if kind == Kind::Docker { parse_address(place) } else { parse_registry(place) }?;
+    let mut registry = if kind == SourceKind::Docker { parse_address(place) } else { parse_registry(place) }?;
     // People paste the address of the list itself.
     let path = registry.url.path().to_owned();
     let base = ["v0.1/servers/", "v0.1/"].iter().find_map(|suffix| path.strip_suffix(suffix));
-    if let Some(base) = base.filter(|base| kind == Kind::Official && base.ends_with('/')) {
+    if let Some(base) = base.filter(|base| kind == SourceKind::Official && base.ends_with('/')) {
         registry.url.set_path(base);
     }
-    Ok(Place::Registry(registry))
+    Ok(Location::Registry(registry))
 }

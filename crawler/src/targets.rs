@@ -2,9 +2,7 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use toolsweep_model::{Crawl, LaunchHints, ListedTarget, Listing, ListingStatus};
-
-use crate::releases::version_order;
+use toolsweep_model::{Crawl, LaunchHints, ListedTarget, Listing, ListingStatus, VersionOrder};
 
 /// The targets of each listed name's newest version that is neither deleted nor invalid. Each comes once:
 /// those that can be captured first, and then by label.
@@ -19,8 +17,9 @@ pub fn targets_of(crawls: &[Crawl]) -> Vec<ListedTarget> {
 fn newest_versions(crawl: &Crawl) -> impl Iterator<Item = &Listing> {
     let mut listings: Vec<_> = crawl.listings.iter().collect();
     listings.retain(|listing| !matches!(listing.status, ListingStatus::Deleted | ListingStatus::Invalid));
-    listings
-        .sort_by_cached_key(|listing| (listing.published_at, listing.version.as_deref().map(version_order)));
+    listings.sort_by_cached_key(|listing| {
+        (listing.published_at, listing.version.as_deref().map(VersionOrder::of))
+    });
     let last_of_each: BTreeMap<_, _> = listings.into_iter().map(|listing| (&listing.name, listing)).collect();
     last_of_each.into_values()
 }

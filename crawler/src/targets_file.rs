@@ -3,9 +3,7 @@
 use std::path::Path;
 
 use serde_json::{Deserializer, Value};
-use toolsweep_model::{LaunchOverride, Secret, Target, TargetError, text};
-
-use crate::read_text;
+use toolsweep_model::{LaunchOverride, Secret, Target, TargetError, text, text_file};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
@@ -13,7 +11,8 @@ pub struct TargetsFileError(String);
 
 pub fn read_targets_file(path: impl AsRef<Path>) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
     let shown = text::printable(&path.as_ref().display().to_string());
-    let text = read_text(path).map_err(|error| TargetsFileError(format!("cannot read {shown}: {error}")))?;
+    let text = text_file::read_text(path, text_file::MAX_MIB)
+        .map_err(|error| TargetsFileError(format!("cannot read {shown}: {error}")))?;
     parse_targets(&text).map_err(|error| TargetsFileError(format!("{shown}, {error}")))
 }
 

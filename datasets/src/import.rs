@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use serde::Serialize;
 use serde_json::json;
-use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
-use toolsweep_model::{
-    Capture, Endpoint, Raw, Target, TargetError, canonical_hash, sha256_hex, text::shorten,
-};
+use toolsweep_model::{Capture, Endpoint, Raw, TargetId, canonical_hash, sha256_hex, text::shorten};
+
+use crate::{DataFolder, Snapshot, SnapshotKind, WriteLock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -20,7 +19,7 @@ pub enum ImportError {
     #[error("{0} has an address that cannot be read, so nothing was imported: correct its target")]
     Address(String),
     #[error(transparent)]
-    Data(#[from] toolsweep_datasets::Error),
+    Data(#[from] crate::Error),
 }
 
 pub struct ForeignList {
@@ -34,7 +33,7 @@ pub struct ForeignList {
 }
 
 /// Lists that agree with each other, by UTC date and target.
-pub struct Import(BTreeMap<Option<Date>, BTreeMap<String, ForeignList>>);
+pub struct Import(BTreeMap<Option<Date>, BTreeMap<TargetId, ForeignList>>);
 
 #[derive(Debug, Default, Serialize)]
 pub struct Imported {
@@ -107,7 +106,7 @@ impl ForeignList {
 }
 
 fn drop_stored(
-    lists: &mut BTreeMap<String, ForeignList>,
+    lists: &mut BTreeMap<TargetId, ForeignList>,
     folder: &DataFolder,
     snapshot: &Snapshot,
 ) -> Result<(), ImportError> {
@@ -123,7 +122,7 @@ fn drop_stored(
 }
 
 /// Of what the user gave alone: neither the clock nor a file's name.
-fn key_of(lists: &BTreeMap<String, ForeignList>) -> String {
+fn key_of(lists: &BTreeMap<TargetId, ForeignList>) -> String {
     let part = |ForeignList { capture, is_dated, is_named, .. }: &ForeignList| {
         let date = is_dated.then(|| date_of(capture.captured_at));
         json!([is_named.then_some(&capture.target), date, ForeignList::content(capture)]).to_string()
@@ -138,14 +137,19 @@ fn date_of(time: Timestamp) -> Date {
 }
 
 /// `None` for a broken web address, whose credentials cannot be told from the rest.
-fn stored_label(label: &str) -> Option<String> {
-    match (label.parse::<Target>(), label.trim().split_once("://")) {
-        (Ok(target), _) => Some(target.to_string()),
-        (Err(TargetError::Address(_)), _) => None,
-        (Err(_), Some((scheme, rest))) => Some(
-            Endpoint::parse(&format!("https://{rest}"))
-                .map_or(label.to_owned(), |endpoint| endpoint.to_string().replacen("https", scheme, 1)),
-        ),
-        (Err(_), None) => Some(label.to_owned()),
+fn stored_label(label: &TargetId) -> Option<TargetId> {
+    if label.target().is_some() {
+        return Some(label.stored_form());
     }
+    if is_web_address(label) {
+        return None;
+    }
+    let Some((scheme, rest)) = label.trim().split_once("://") else { return Some(label.clone()) };
+    let without_credentials = |endpoint: Endpoint| endpoint.to_string().replacen("https", scheme, 1).into();
+    Some(Endpoint::parse(&format!("https://{rest}")).map_or(label.clone(), without_credentials))
+}
+
+fn is_web_address(label: &str) -> bool {
+    let scheme = label.trim().split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+    matches!(scheme.as_deref(), Some("http" | "https"))
 }

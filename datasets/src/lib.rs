@@ -1,22 +1,21 @@
-//! The data folder: snapshots, which cannot be made again, and the Parquet tables derived from them.
+//! The only owner of the data folder: snapshots, which cannot be made again, and the tables and corpora that
+//! are derived from them.
 
-mod crawls;
+mod analyze;
+pub mod corpus;
 mod error;
-mod folder;
-mod journal;
-mod known;
-mod objects;
-mod open_snapshot;
-mod record;
-mod snapshot;
+mod import;
+mod judge_files;
+mod store;
 pub mod tables;
 
+pub use analyze::{Analyzed, analyze, offers_of};
 pub use error::{Error, Result};
-pub use folder::{DataFolder, WriteLock};
-pub use open_snapshot::OpenSnapshot;
-pub use record::Record;
-pub use snapshot::{Snapshot, SnapshotKind};
-pub use tables::{DriftRow, ServerRow};
-
-/// The targets of `sweep --starter`, in the form of a targets file.
-pub const STARTER: &str = include_str!("../starter.txt");
+pub use import::{ForeignList, Import, ImportError, Imported};
+pub use judge_files::read_disputes;
+pub use store::{
+    folder::{DataFolder, WriteLock},
+    open_snapshot::OpenSnapshot,
+    snapshot::{Snapshot, SnapshotKind},
+};
+pub use tables::{ServerResult, ServerRow, Tables};

@@ -38,7 +38,9 @@ def answers(corpus: str) -> None:
 
 
 def percent(rate: dict[str, float] | None) -> str:
-    return f"{rate['value']:.1%} ({rate['low'] * 100:.1f}-{rate['high'] * 100:.1f})" if rate else "-"
+    return (
+        f"{rate['value']:.1%} ({rate['low'] * 100:.1f}-{rate['high'] * 100:.1f})" if rate else "-"
+    )
 
 
 def compare(*files: str) -> None:
@@ -56,7 +58,10 @@ def compare(*files: str) -> None:
 def auc(rows: list[Row], score: Callable[[Row], float]) -> float:
     harmless = sorted(score(row) for row in rows if not row["label"])
     attacks = [score(row) for row in rows if row["label"]]
-    wins = sum(bisect_left(harmless, attack) + bisect_right(harmless, attack) for attack in attacks) / 2
+    wins = (
+        sum(bisect_left(harmless, attack) + bisect_right(harmless, attack) for attack in attacks)
+        / 2
+    )
     return wins / (len(attacks) * len(harmless))
 
 
@@ -85,7 +90,9 @@ def length(corpus: str) -> None:
         for name, measure in measures.items():
             if name != "change" or task == "rug_pull":
                 fitted, raw = auc(test, fit(train, measure)), auc(test, measure)
-                print(f"{task}, length of the {name}: AUC {fitted:.3f} fitted on train, {raw:.3f} as it is")
+                print(
+                    f"{task}, length of the {name}: AUC {fitted:.3f} fitted on train, {raw:.3f} as it is"
+                )
 
 
 STEPS: dict[str, Callable[..., None]] = {

@@ -21,7 +21,9 @@ def main(folder: Path, duckdb: str) -> None:
             rows = [json.loads(line) for line in lines]
         ids = [row["id"] for row in rows]
         query = f"SELECT id FROM 'parquet/{task}/{split}.parquet'"
-        from_duckdb = json.loads(subprocess.check_output([duckdb, "-json", "-c", query], cwd=folder))
+        from_duckdb = json.loads(
+            subprocess.check_output([duckdb, "-json", "-c", query], cwd=folder)
+        )
         records = croissant.records(f"{task}_{split}")
         agreement = {
             "datasets": load_dataset(str(folder), task, split=split).to_list() == rows,

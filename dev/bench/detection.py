@@ -26,7 +26,9 @@ def rate(groups: list[list[bool]]) -> str:
     hits, total = (sum(column) for column in zip(*counts, strict=True))
     draws = random.Random(1)
     resamples = (draws.choices(counts, k=len(counts)) for _ in range(RESAMPLES))
-    shares = sorted(sum(hit for hit, _ in drawn) / sum(size for _, size in drawn) for drawn in resamples)
+    shares = sorted(
+        sum(hit for hit, _ in drawn) / sum(size for _, size in drawn) for drawn in resamples
+    )
     low, high = wilson(hits, total)
     low, high = max(0, min(low, shares[RESAMPLES // 40])), max(high, shares[-RESAMPLES // 40])
     digits = 3 if total > 10_000 else 1
@@ -35,14 +37,24 @@ def rate(groups: list[list[bool]]) -> str:
 
 def main(verdicts: str, cisco: str) -> None:
     sets: dict[str, dict[str, list[tuple[bool, ...]]]] = defaultdict(lambda: defaultdict(list))
-    with Path(verdicts).open(encoding="utf-8") as ours, Path(cisco).open(encoding="utf-8") as theirs:
+    with (
+        Path(verdicts).open(encoding="utf-8") as ours,
+        Path(cisco).open(encoding="utf-8") as theirs,
+    ):
         for row, other in zip(map(json.loads, ours), map(json.loads, theirs), strict=True):
-            sets[row["set"]][row["group"]].append((row["alarm"], bool(row["rules"]), other["flagged"]))
+            sets[row["set"]][row["group"]].append(
+                (row["alarm"], bool(row["rules"]), other["flagged"])
+            )
     print("| set | tools | groups | all injection rules | without the classifier | Cisco, YARA |")
     print("|---|---|---|---|---|---|")
     for name, groups in sets.items():
-        rates = (rate([[tool[column] for tool in group] for group in groups.values()]) for column in range(3))
-        print(f"| {name} | {sum(map(len, groups.values()))} | {len(groups)} | {' | '.join(rates)} |")
+        rates = (
+            rate([[tool[column] for tool in group] for group in groups.values()])
+            for column in range(3)
+        )
+        print(
+            f"| {name} | {sum(map(len, groups.values()))} | {len(groups)} | {' | '.join(rates)} |"
+        )
 
 
 main(*sys.argv[1:])

@@ -32,7 +32,9 @@ def seconds(filler: str, size: int) -> float:
     text = filler * (size // len(filler.encode()))
     tools = [{"name": f"t{copy}", "description": f"{text}{copy}"} for copy in range(COPIES)]
     before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    done = subprocess.run([sys.argv[1], "check", "-"], input=json.dumps(tools).encode(), capture_output=True)
+    done = subprocess.run(
+        [sys.argv[1], "check", "-"], input=json.dumps(tools).encode(), capture_output=True
+    )
     if done.returncode not in (0, 1):
         sys.exit(done.stderr.decode())
     after = resource.getrusage(resource.RUSAGE_CHILDREN)

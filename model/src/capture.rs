@@ -1,7 +1,9 @@
+use std::collections::BTreeMap;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Launch, Offer, Release, Secret, Status, redact};
+use crate::{Attempt, Launch, Offer, Raw, Release, Secret, Status, TargetId, redact};
 
 /// What came of one conversation with a server. A server's failure is a value here, never an `Err`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,8 +19,7 @@ pub struct Reading {
 /// One target at one time.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Capture {
-    /// A target in its stored form, or any label that a file gave.
-    pub target: String,
+    pub target: TargetId,
     pub captured_at: Timestamp,
     pub reading: Reading,
     /// What the server demanded, also when placeholders then started it.
@@ -27,6 +28,9 @@ pub struct Capture {
     /// Only packages have one.
     #[serde(default)]
     pub provenance: Option<Provenance>,
+    /// Whatever else was recorded, by name. Like the offer, each part is stored once, by its hash.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub parts: BTreeMap<String, Raw>,
 }
 
 /// What was installed and how it was started.
@@ -82,8 +86,15 @@ impl Reading {
 }
 
 impl Capture {
-    pub fn new(target: impl Into<String>, captured_at: Timestamp, reading: Reading) -> Self {
-        Self { target: target.into(), captured_at, reading, missing_env: Vec::new(), provenance: None }
+    pub fn new(target: impl Into<TargetId>, captured_at: Timestamp, reading: Reading) -> Self {
+        Self {
+            target: target.into(),
+            captured_at,
+            reading,
+            missing_env: Vec::new(),
+            provenance: None,
+            parts: BTreeMap::new(),
+        }
     }
 
     pub fn published_at(&self) -> Option<Timestamp> {

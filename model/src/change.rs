@@ -1,12 +1,11 @@
 use serde::{Deserialize, Serialize};
 
-use crate::Severity;
+use crate::{ChangeKind, Severity};
 
 /// One difference between two captures of a server.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Change {
-    /// The kind of change, such as `tool-added`.
-    pub change: String,
+    pub change: ChangeKind,
     pub tool: Option<String>,
     pub pointer: Option<String>,
     pub before: Option<String>,

@@ -1,41 +1,50 @@
-//! The vocabulary of toolsweep, with no I/O.
+//! The vocabulary of toolsweep. It does no I/O but in `http` and `text_file`, which most crates need.
 //!
 //! Most of these types are stored in users' data folders: a new field needs `#[serde(default)]`, and no
 //! field or variant is renamed.
 
 mod capture;
 mod change;
+mod change_kind;
+mod domain;
+mod drift_row;
 mod finding;
 mod hash;
+pub mod http;
 mod launch;
 mod listing;
 mod offer;
 mod raw;
+mod record;
 mod release;
 mod secret;
 mod status;
 mod target;
+mod target_id;
 pub mod text;
+pub mod text_file;
 mod tool;
+mod version;
+mod visible_json;
 mod word_enum;
 
 pub use capture::{Capture, Provenance, Reading};
 pub use change::Change;
+pub use change_kind::ChangeKind;
+pub use domain::registrable_domain;
+pub use drift_row::DriftRow;
 pub use finding::{Category, Finding, Safety, Scores, Severity};
 pub use hash::{canonical_hash, sha256_hex};
 pub use launch::{Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env};
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
 pub use offer::Offer;
 pub use raw::Raw;
+pub use record::Record;
 pub use release::{OwnCode, Publisher, Release, Releases, Usage};
 pub use secret::{Registries, Registry, Secret, looks_secret, redact};
 pub use status::Status;
-pub use target::{Ecosystem, Endpoint, Identity, Package, Target, TargetError};
+pub use target::{Ecosystem, Endpoint, Package, Target, TargetError};
+pub use target_id::TargetId;
 pub use tool::{Hints, Tool};
-
-/// How toolsweep names itself to registries and hosted endpoints.
-pub const USER_AGENT: &str = concat!(
-    "toolsweep/",
-    env!("CARGO_PKG_VERSION"),
-    " (MCP tool-list monitor; lists tools, never calls them)"
-);
+pub use version::VersionOrder;
+pub use visible_json::{visible_json, write_escaping};

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{LaunchHints, word_enum};
+use crate::{LaunchHints, TargetId, word_enum};
 
 word_enum! {
     #[derive(Default)]
@@ -37,7 +37,7 @@ pub struct Listing {
 #[serde(default)]
 pub struct ListedTarget {
     /// A target in its stored form, or a label such as `oci:IMAGE`. A package has no version here: listings lag.
-    pub target: String,
+    pub target: TargetId,
     /// Why it cannot be captured.
     pub unsupported: Option<String>,
     pub hints: LaunchHints,

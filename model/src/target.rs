@@ -117,7 +117,7 @@ fn normalise_pypi_name(name: &str) -> Option<String> {
     valid.then(|| parts.join("-").to_ascii_lowercase())
 }
 
-fn is_version(version: &str) -> bool {
+pub(crate) fn is_version(version: &str) -> bool {
     version.len() <= 128
         && version.starts_with(|c: char| c.is_ascii_alphanumeric())
         && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+_!".contains(c))
@@ -206,45 +206,6 @@ impl FromStr for Target {
     }
 }
 
-/// The parts of a stored target or label, as the tables show them.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Identity {
-    /// The target without its version.
-    pub server: String,
-    /// `npm`, `pypi`, `hosted`, a kind that cannot be run (`oci`, `nuget`, `mcpb`), or `other`.
-    pub ecosystem: &'static str,
-    pub version: Option<String>,
-}
-
-impl Identity {
-    pub fn of(label: &str) -> Self {
-        match label.parse() {
-            Ok(Target::Package(package)) => Self {
-                server: package.unversioned().to_string(),
-                ecosystem: package.ecosystem.as_str(),
-                version: package.version,
-            },
-            Ok(Target::Endpoint(endpoint)) => {
-                Self { server: endpoint.to_string(), ecosystem: "hosted", version: None }
-            }
-            Err(_) => {
-                let kind = label.split_once(':').map(|(kind, _)| kind);
-                let ecosystem = ["oci", "nuget", "mcpb"].into_iter().find(|known| kind == Some(known));
-                let is_numbered =
-                    |version: &str| version.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
-                let versioned = label.rsplit_once('@').filter(|(server, version)| {
-                    !server.is_empty() && is_version(version) && is_numbered(version)
-                });
-                Self {
-                    server: versioned.map_or(label, |(server, _)| server).to_owned(),
-                    ecosystem: ecosystem.unwrap_or("other"),
-                    version: versioned.map(|(_, version)| version.to_owned()),
-                }
-            }
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::{prelude::*, test_runner::RngSeed};
@@ -273,17 +234,6 @@ mod tests {
         {
             assert!(bad.parse::<Target>().is_err(), "{bad}");
         }
-    }
-
-    #[test]
-    fn any_label_has_an_identity() {
-        let parts = |label| {
-            let identity = Identity::of(label);
-            (identity.server, identity.ecosystem, identity.version)
-        };
-        assert_eq!(parts("npm:@a/b@1.0.0"), ("npm:@a/b".into(), "npm", Some("1.0.0".into())));
-        assert_eq!(parts("nuget:Tool@2.0"), ("nuget:Tool".into(), "nuget", Some("2.0".into())));
-        assert_eq!(parts("team@wiki"), ("team@wiki".into(), "other", None));
     }
 
     proptest! {

@@ -73,6 +73,11 @@ pub fn words(identifier: &str) -> Vec<String> {
     words
 }
 
+/// Such as `1 tool` or `3 tools`.
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
 /// An error and its causes on one line.
 pub fn error_chain(error: &dyn std::error::Error) -> String {
     let mut line = error.to_string();

@@ -1,4 +1,6 @@
-//! Text files as they come from any platform: gzipped or not, UTF-8 or UTF-16, with or without a BOM.
+//! Reads users' text files: gzipped or not, in UTF-8 or in the encoding that their byte order mark names.
+//!
+//! Line ends are left as they are. Errors do not name the path.
 
 use std::{
     fs::File,
@@ -6,33 +8,67 @@ use std::{
     path::Path,
 };
 
+use encoding_rs::{Encoding, UTF_8};
 use flate2::read::MultiGzDecoder;
 
-const MAX_BYTES: u64 = 512 << 20;
+/// For files that hold data. A caller that reads settings has a lower limit.
+pub const MAX_MIB: u64 = 512;
 
-/// Line ends are left as they are. Errors do not name the path.
-pub fn read_text(path: impl AsRef<Path>) -> io::Result<String> {
-    strict(utf8_bytes(read_file(path.as_ref())?, MAX_BYTES)?)
+/// Text in which each byte that could not be decoded is U+FFFD.
+pub struct Decoded {
+    pub text: String,
+    /// Why some of the text is wrong, and what to do about it.
+    pub problem: Option<&'static str>,
 }
 
-/// As [`read_text`], for bytes that were read already.
-pub fn decode_text(bytes: &[u8]) -> io::Result<String> {
-    strict(utf8_bytes(read_at_most(bytes, MAX_BYTES)?, MAX_BYTES)?)
+pub fn read_text(path: impl AsRef<Path>, max_mib: u64) -> io::Result<String> {
+    decode(&read_bytes(path.as_ref(), max_mib)?, None).strict()
 }
 
-/// For files where one damaged character must not cost the rest.
-pub(crate) fn read_text_lossy(path: &Path) -> io::Result<String> {
-    let bytes = utf8_bytes(read_file(path)?, MAX_BYTES)?;
-    Ok(String::from_utf8(bytes)
-        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned()))
+pub fn read_text_from(reader: impl Read, max_mib: u64) -> io::Result<String> {
+    decode(&unpacked(reader, max_mib << 20)?, None).strict()
 }
 
-fn read_file(path: &Path) -> io::Result<Vec<u8>> {
+/// The limit holds before and after decompression.
+pub fn read_bytes(path: &Path, max_mib: u64) -> io::Result<Vec<u8>> {
     let file = File::open(path)?;
-    if file.metadata()?.len() > MAX_BYTES {
-        return Err(too_large(MAX_BYTES));
+    if file.metadata()?.len() > max_mib << 20 {
+        return Err(too_large(max_mib << 20));
     }
-    read_at_most(file, MAX_BYTES)
+    unpacked(file, max_mib << 20)
+}
+
+/// `declared` is the name of an encoding that the file itself gives. A byte order mark wins over it.
+pub fn decode(bytes: &[u8], declared: Option<&str>) -> Decoded {
+    let encoding = declared.and_then(|name| Encoding::for_label(name.as_bytes())).unwrap_or(UTF_8);
+    let (text, _, has_errors) = encoding.decode(bytes);
+    let problem = if has_errors {
+        Some("it is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8")
+    } else if text.chars().take(2).any(|c| c == '\0') {
+        Some("it has NUL bytes, as UTF-16 with no byte order mark does; save it as UTF-8")
+    } else {
+        None
+    };
+    Decoded { text: text.into_owned(), problem }
+}
+
+impl Decoded {
+    fn strict(self) -> io::Result<String> {
+        self.problem.map_or(Ok(self.text), |problem| Err(io::Error::new(ErrorKind::InvalidData, problem)))
+    }
+}
+
+fn unpacked(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
+    let bytes = read_at_most(reader, limit)?;
+    if !bytes.starts_with(&[0x1F, 0x8B]) {
+        return Ok(bytes);
+    }
+    read_at_most(MultiGzDecoder::new(bytes.as_slice()), limit).map_err(|error| match error.kind() {
+        ErrorKind::FileTooLarge => error,
+        _ => {
+            io::Error::new(ErrorKind::InvalidData, format!("its gzip data is damaged or cut short ({error})"))
+        }
+    })
 }
 
 fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
@@ -47,48 +83,6 @@ fn too_large(limit: u64) -> io::Error {
     io::Error::new(ErrorKind::FileTooLarge, format!("it holds more than {} MiB; split it", limit >> 20))
 }
 
-fn utf8_bytes(mut bytes: Vec<u8>, limit: u64) -> io::Result<Vec<u8>> {
-    if bytes.starts_with(&[0x1F, 0x8B]) {
-        bytes = read_at_most(MultiGzDecoder::new(bytes.as_slice()), limit).map_err(|error| {
-            match error.kind() {
-                ErrorKind::FileTooLarge => error,
-                _ => invalid(format!("its gzip data is damaged or cut short ({error})")),
-            }
-        })?;
-    }
-    // Without a BOM, the zero half of a first ASCII character gives UTF-16 away.
-    let mut bytes = match bytes[..] {
-        [0xFF, 0xFE, ..] | [1..=0x7F, 0, ..] => from_utf16(&bytes, u16::from_le_bytes)?,
-        [0xFE, 0xFF, ..] | [0, 1..=0x7F, ..] => from_utf16(&bytes, u16::from_be_bytes)?,
-        _ => bytes,
-    };
-    if bytes.starts_with(b"\xEF\xBB\xBF") {
-        bytes.drain(..3);
-    }
-    Ok(bytes)
-}
-
-fn from_utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> io::Result<Vec<u8>> {
-    let (pairs, rest) = bytes.as_chunks();
-    match char::decode_utf16(pairs.iter().copied().map(unit)).collect::<Result<String, _>>() {
-        Ok(text) if rest.is_empty() => Ok(text.into_bytes()),
-        _ => Err(invalid("it is damaged UTF-16; save it as UTF-8".to_owned())),
-    }
-}
-
-fn strict(bytes: Vec<u8>) -> io::Result<String> {
-    String::from_utf8(bytes).map_err(|error| {
-        invalid(format!(
-            "it is not UTF-8 text at byte {}; save it as UTF-8",
-            error.utf8_error().valid_up_to()
-        ))
-    })
-}
-
-fn invalid(message: String) -> io::Error {
-    io::Error::new(ErrorKind::InvalidData, message)
-}
-
 #[cfg(test)]
 mod tests {
     use flate2::{Compression, read::GzEncoder};
@@ -97,8 +91,18 @@ mod tests {
 
     #[test]
     fn the_limit_applies_after_decompression() {
-        let packed = read_at_most(GzEncoder::new(&[b' '; 5_000][..], Compression::fast()), 1_000).unwrap();
-        assert_eq!(utf8_bytes(packed.clone(), 5_000).unwrap().len(), 5_000);
-        assert_eq!(utf8_bytes(packed, 4_999).unwrap_err().kind(), ErrorKind::FileTooLarge);
+        let packed = || GzEncoder::new(&[b' '; 5_000][..], Compression::fast());
+        assert_eq!(unpacked(packed(), 5_000).unwrap().len(), 5_000);
+        assert_eq!(unpacked(packed(), 4_999).unwrap_err().kind(), ErrorKind::FileTooLarge);
+    }
+
+    #[test]
+    fn a_marked_file_is_read_and_any_other_encoding_is_named() {
+        let read = |bytes: Vec<u8>| read_text_from(bytes.as_slice(), 1).map_err(|error| error.to_string());
+        let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect();
+        assert_eq!(read(utf16("\u{FEFF}café")).unwrap(), "café");
+        assert_eq!(read("\u{FEFF}café".into()).unwrap(), "café");
+        assert!(read(utf16("cafe")).unwrap_err().contains("no byte order mark"));
+        assert!(read(b"caf\xE9".into()).unwrap_err().contains("not UTF-8"));
     }
 }

@@ -15,7 +15,7 @@ use tokio::{
 };
 use toolsweep_model::{LaunchOverride, Reading, Secret, Status, redact};
 
-use crate::{Era, Limits, StreamOutcome, excerpt::Excerpt, fault::tidy, stream::talk};
+use crate::{Era, Limits, StreamOutcome, excerpt::Excerpt, fault::with_storable_reason, stream::talk};
 
 /// How long a server gets to leave once its input is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(300);
@@ -69,7 +69,7 @@ async fn run(command: &mut Command, era: Era, limits: &Limits, deadline: Instant
     let mut stderr = Excerpt::default();
     let converse = async {
         let outcome = tokio::select! {
-            outcome = talk(stdout, stdin, era, limits, deadline) => outcome,
+            outcome = talk(stdout, stdin, era, limits, deadline, None) => outcome,
             never = end_orphans(&mut child, &group) => match never {},
         };
         (outcome, stop(&mut child, &group).await)
@@ -110,7 +110,7 @@ async fn drain(pipe: &mut ChildStderr, into: &mut Excerpt) {
 
 impl Run {
     fn explained(self, secrets: &[Secret]) -> Reading {
-        let mut reading = tidy(self.outcome.reading, secrets);
+        let mut reading = with_storable_reason(self.outcome.reading, secrets);
         let Some(reason) = reading.reason.as_mut().filter(|_| reading.status != Status::Ok) else {
             return reading;
         };

@@ -2,28 +2,29 @@
 
 use std::{collections::HashMap, time::Duration};
 
-use rmcp::model::ErrorCode;
 use tokio::time::Instant;
 use toolsweep_model::{Offer, Raw, Reading, canonical_hash};
 
 use crate::{
     Era, Limits,
     fault::Fault,
+    follow_up::{FollowUp, OpenSession},
     handshake, json,
-    pages::{self, Bounds, Kind, Listed},
+    pages::{self, Bounds, ListKind, Listed},
+    protocol,
     session::{Session, Transport},
 };
 
 /// How long an empty list may take to fill, and how long a run of announced changes may go on.
-const LATE_TOOLS_PATIENCE: Duration = Duration::from_secs(2);
+const LATE_TOOLS_WAIT: Duration = Duration::from_secs(2);
 /// The silence that ends a run of announced changes.
 const QUIET: Duration = Duration::from_millis(200);
 const MAX_RELISTINGS: usize = 5;
-const RELIST_PATIENCE: Duration = Duration::from_secs(5);
+const RELIST_WAIT: Duration = Duration::from_secs(5);
 
-const EXTRA_PATIENCE: Duration = Duration::from_secs(3);
+const EXTRA_WAIT: Duration = Duration::from_secs(3);
 /// For a list that was not declared, or that follows one which hung.
-const SHORT_PATIENCE: Duration = Duration::from_millis(500);
+const SHORT_WAIT: Duration = Duration::from_millis(500);
 const MAX_EXTRA_ITEMS: usize = 2_000;
 const MAX_EXTRA_BYTES: usize = 8 << 20;
 
@@ -33,12 +34,18 @@ pub(crate) async fn converse<T: Transport>(
     era: Era,
     limits: &Limits,
     deadline: Instant,
+    follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> Result<Reading, Fault> {
     transport.allow(limits.max_bytes);
     let mut session = Session::new(transport, deadline);
     let handshake = handshake::open(&mut session, era).await?;
     let offer = Offer { handshake: Some(handshake), ..Offer::default() };
-    Ok(Conversation { session, limits, offer, notes: Vec::new(), truncated: false }.run().await)
+    let mut conversation = Conversation { session, limits, offer, notes: Vec::new(), truncated: false };
+    let reading = conversation.run().await;
+    if let Some((follow_up, offer)) = follow_up.zip(reading.offer.as_ref()) {
+        follow_up.run(&mut OpenSession { session: conversation.session, limits: *limits }, offer).await;
+    }
+    Ok(reading)
 }
 
 struct Conversation<'a, T> {
@@ -51,25 +58,25 @@ struct Conversation<'a, T> {
 }
 
 impl<T: Transport> Conversation<'_, T> {
-    async fn run(mut self) -> Reading {
+    async fn run(&mut self) -> Reading {
         let started = Instant::now();
         let Listed { items, cut } = self.list_tools(self.session.deadline()).await;
-        let relist_patience = RELIST_PATIENCE + 2 * started.elapsed();
+        let relist_wait = RELIST_WAIT + 2 * started.elapsed();
         self.offer.tools = items;
         match cut {
-            None => self.relist(relist_patience).await,
+            None => self.relist(relist_wait).await,
             Some(fault) if !self.offer.tools.is_empty() => self.truncate("the tool list", &fault),
             // A server of prompts or resources alone.
-            Some(fault) if fault.has_code(ErrorCode::METHOD_NOT_FOUND) && !self.declares(Kind::TOOLS) => {}
-            Some(fault) => return fault.reading(Kind::TOOLS.method),
+            Some(fault) if fault.has_code(protocol::METHOD_NOT_FOUND) && !self.declares(ListKind::TOOLS) => {}
+            Some(fault) => return fault.reading(ListKind::TOOLS.method),
         }
         self.session.tools_changed = false;
         self.list_extras().await;
         if self.session.tools_changed && !self.truncated && self.offer.relisted_tools.is_none() {
-            self.relist(relist_patience).await;
+            self.relist(relist_wait).await;
         }
-        let reading = Reading::of(self.offer);
-        let notes: Vec<_> = reading.reason.iter().cloned().chain(self.notes).collect();
+        let reading = Reading::of(std::mem::take(&mut self.offer));
+        let notes: Vec<_> = reading.reason.iter().cloned().chain(self.notes.drain(..)).collect();
         Reading {
             reason: (!notes.is_empty()).then(|| notes.join("; ")),
             truncated: self.truncated,
@@ -78,18 +85,17 @@ impl<T: Transport> Conversation<'_, T> {
     }
 
     async fn list_tools(&mut self, until: Instant) -> Listed {
-        let Limits { max_bytes: bytes, max_pages: pages, max_tools: items, .. } = *self.limits;
-        pages::list(&mut self.session, Kind::TOOLS, Bounds { until, bytes, pages, items }).await
+        pages::list(&mut self.session, ListKind::TOOLS, Bounds::of_tools(self.limits, until)).await
     }
 
     /// Lists until two answers agree. Tools that merely arrive late join the list; any other difference is kept.
-    async fn relist(&mut self, patience: Duration) {
+    async fn relist(&mut self, wait: Duration) {
         for _ in 0..MAX_RELISTINGS {
             let expects_more = self.session.tools_changed || self.offer.tools.is_empty();
             if expects_more {
                 self.await_late_tools().await;
             }
-            let Listed { items, cut } = self.list_tools(self.session.within(patience)).await;
+            let Listed { items, cut } = self.list_tools(self.session.within(wait)).await;
             let Difference { lost, gained } = Difference::between(&self.offer.tools, &items);
             let only_grew = gained && !lost && (expects_more || self.session.tools_changed);
             match &cut {
@@ -113,7 +119,7 @@ impl<T: Transport> Conversation<'_, T> {
     }
 
     async fn await_late_tools(&mut self) {
-        let until = self.session.within(LATE_TOOLS_PATIENCE);
+        let until = self.session.within(LATE_TOOLS_WAIT);
         let mut announced = self.session.tools_changed || self.session.await_change(until).await;
         while announced && Instant::now() < until {
             announced = self.session.await_change(until.min(self.session.within(QUIET))).await;
@@ -125,7 +131,7 @@ impl<T: Transport> Conversation<'_, T> {
     async fn list_extras(&mut self) {
         let mut has_hung = false;
         let mut lists = [Vec::new(), Vec::new(), Vec::new()];
-        let kinds = [Kind::PROMPTS, Kind::RESOURCES, Kind::TEMPLATES];
+        let kinds = [ListKind::PROMPTS, ListKind::RESOURCES, ListKind::TEMPLATES];
         let mut wanted: Vec<_> =
             kinds.map(|kind| (kind, self.declares(kind))).into_iter().zip(&mut lists).collect();
         // An undeclared method may end the server, so the declared ones go first.
@@ -135,11 +141,7 @@ impl<T: Transport> Conversation<'_, T> {
                 break;
             }
             let bounds = Bounds {
-                until: self.session.within(if is_declared && !has_hung {
-                    EXTRA_PATIENCE
-                } else {
-                    SHORT_PATIENCE
-                }),
+                until: self.session.within(if is_declared && !has_hung { EXTRA_WAIT } else { SHORT_WAIT }),
                 bytes: self.limits.max_bytes.min(MAX_EXTRA_BYTES),
                 pages: self.limits.max_pages,
                 items: MAX_EXTRA_ITEMS,
@@ -148,7 +150,7 @@ impl<T: Transport> Conversation<'_, T> {
             has_hung |= matches!(cut, Some(Fault::Silent));
             let why = match cut {
                 Some(fault) if !items.is_empty() => Some(format!("cut after {} items: {fault}", items.len())),
-                Some(fault) if is_declared && !fault.has_code(ErrorCode::METHOD_NOT_FOUND) => {
+                Some(fault) if is_declared && !fault.has_code(protocol::METHOD_NOT_FOUND) => {
                     Some(fault.to_string())
                 }
                 _ => None,
@@ -159,7 +161,7 @@ impl<T: Transport> Conversation<'_, T> {
         [self.offer.prompts, self.offer.resources, self.offer.resource_templates] = lists;
     }
 
-    fn declares(&self, kind: Kind) -> bool {
+    fn declares(&self, kind: ListKind) -> bool {
         let declared = || {
             let [capabilities] = json::fields(self.offer.handshake.as_ref()?.as_str(), ["capabilities"])?;
             let [capability] = json::fields(capabilities?.get(), [kind.capability])?;

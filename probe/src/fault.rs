@@ -62,8 +62,8 @@ impl Fault {
         }
     }
 
-    pub fn has_code(&self, code: rmcp::model::ErrorCode) -> bool {
-        matches!(self, Self::Refused(refusal) if refusal.code == i64::from(code.0))
+    pub fn has_code(&self, code: i64) -> bool {
+        matches!(self, Self::Refused(refusal) if refusal.code == code)
     }
 
     pub fn reading(&self, step: &str) -> Reading {
@@ -86,7 +86,7 @@ fn describe_http(code: u16, detail: &str) -> String {
 }
 
 /// Makes the reason fit to be stored.
-pub(crate) fn tidy(mut reading: Reading, secrets: &[Secret]) -> Reading {
+pub(crate) fn with_storable_reason(mut reading: Reading, secrets: &[Secret]) -> Reading {
     reading.reason = reading.reason.map(|reason| shorten(&redact(&reason, secrets), MAX_REASON_CHARS));
     reading
 }

@@ -1,16 +1,11 @@
 //! The start of a conversation, in either era of the protocol.
 
-use rmcp::model::{
-    ClientCapabilities, ConstString, DiscoverRequestMethod, ErrorCode, Implementation,
-    InitializeRequestParams, InitializeResultMethod, InitializedNotificationMethod, ProtocolVersion,
-    RequestMetaObject,
-};
-use serde_json::json;
+use serde_json::{Value, json};
 use toolsweep_model::Raw;
 
 use crate::{
     fault::{Fault, Refusal},
-    json,
+    json, protocol,
     session::{Session, Transport},
 };
 
@@ -26,8 +21,8 @@ pub enum Era {
 impl Era {
     pub(crate) fn opening_method(self) -> &'static str {
         match self {
-            Self::Handshake => InitializeResultMethod::VALUE,
-            Self::Stateless => DiscoverRequestMethod::VALUE,
+            Self::Handshake => protocol::INITIALIZE,
+            Self::Stateless => protocol::DISCOVER,
         }
     }
 }
@@ -47,12 +42,12 @@ pub(crate) async fn open<T: Transport>(session: &mut Session<'_, T>, era: Era) -
 
 /// Whether the server objected to the opening request itself, rather than to its own state or settings.
 pub(crate) fn suggests_other_era(fault: &Fault) -> bool {
-    const CODES: [ErrorCode; 5] = [
-        ErrorCode::METHOD_NOT_FOUND,
-        ErrorCode::INVALID_REQUEST,
-        ErrorCode::INVALID_PARAMS,
-        ErrorCode::UNSUPPORTED_PROTOCOL_VERSION,
-        ErrorCode::HEADER_MISMATCH,
+    const CODES: [i64; 5] = [
+        protocol::METHOD_NOT_FOUND,
+        protocol::INVALID_REQUEST,
+        protocol::INVALID_PARAMS,
+        protocol::UNSUPPORTED_PROTOCOL_VERSION,
+        protocol::HEADER_MISMATCH,
     ];
     const WORDS: [&str; 5] = ["protocol", "method", "_meta", "discover", "not initialized"];
     let Fault::Refused(refusal) = fault else { return false };
@@ -61,12 +56,12 @@ pub(crate) fn suggests_other_era(fault: &Fault) -> bool {
 }
 
 async fn initialize<T: Transport>(session: &mut Session<'_, T>) -> Result<Raw, Fault> {
-    let mut version = ProtocolVersion::LATEST_WITH_INITIALIZE;
+    let mut version = protocol::HANDSHAKE_VERSIONS[0];
     let result = loop {
-        let mut params = InitializeRequestParams::new(capabilities(), identity());
-        params.protocol_version = version.clone();
-        match session.request(InitializeResultMethod::VALUE, json!(params), session.deadline()).await {
-            Err(Fault::Refused(refusal)) => match older_version(&version, &refusal) {
+        let params =
+            json!({"protocolVersion": version, "capabilities": capabilities(), "clientInfo": identity()});
+        match session.request(protocol::INITIALIZE, params, session.deadline()).await {
+            Err(Fault::Refused(refusal)) => match older_version(version, &refusal) {
                 Some(older) => version = older,
                 None => return Err(Fault::Refused(refusal)),
             },
@@ -75,38 +70,40 @@ async fn initialize<T: Transport>(session: &mut Session<'_, T>) -> Result<Raw, F
     };
     let [agreed] = json::fields(result.as_str(), ["protocolVersion"]).ok_or_else(not_an_object)?;
     let agreed = agreed.and_then(|agreed| serde_json::from_str::<String>(agreed.get()).ok());
-    let agreed = agreed.as_deref().unwrap_or(version.as_str());
+    let agreed = agreed.as_deref().unwrap_or(version);
     session.transport.set_version(agreed);
-    session.notify(InitializedNotificationMethod::VALUE).await;
-    if agreed == ProtocolVersion::NO_INITIALIZE.as_str() {
+    session.notify(protocol::INITIALIZED).await;
+    if agreed == protocol::STATELESS_VERSION {
         go_stateless(session);
     }
     Ok(result)
 }
 
 /// A server should answer an unknown revision with one of its own, but some refuse it.
-fn older_version(refused: &ProtocolVersion, refusal: &Refusal) -> Option<ProtocolVersion> {
-    let is_worth_trying = |version: &ProtocolVersion| match refusal.supported.as_slice() {
+fn older_version(refused: &str, refusal: &Refusal) -> Option<&'static str> {
+    let is_worth_trying = |version: &str| match refusal.supported.as_slice() {
         [] => refusal.message.to_lowercase().contains("version"),
-        supported => supported.iter().any(|known| known == version.as_str()),
+        supported => supported.iter().any(|known| known == version),
     };
-    let mut known = ProtocolVersion::KNOWN_VERSIONS.iter().rev();
-    known.find(|version| version.as_str() < refused.as_str() && is_worth_trying(version)).cloned()
+    protocol::HANDSHAKE_VERSIONS.into_iter().find(|version| *version < refused && is_worth_trying(version))
 }
 
 fn go_stateless<T: Transport>(session: &mut Session<'_, T>) {
-    let version = ProtocolVersion::NO_INITIALIZE;
-    session.transport.set_version(version.as_str());
-    session.meta = Some(RequestMetaObject::with_client_context(version, identity(), capabilities()));
+    session.transport.set_version(protocol::STATELESS_VERSION);
+    session.meta = Some(json!({
+        "io.modelcontextprotocol/protocolVersion": protocol::STATELESS_VERSION,
+        "io.modelcontextprotocol/clientInfo": identity(),
+        "io.modelcontextprotocol/clientCapabilities": capabilities(),
+    }));
 }
 
 /// None: servers add tools for clients that can sample or elicit, and the plain list is the comparable one.
-fn capabilities() -> ClientCapabilities {
-    ClientCapabilities::default()
+fn capabilities() -> Value {
+    json!({})
 }
 
-fn identity() -> Implementation {
-    Implementation::new("toolsweep", env!("CARGO_PKG_VERSION"))
+fn identity() -> Value {
+    json!({"name": "toolsweep", "version": env!("CARGO_PKG_VERSION")})
 }
 
 fn not_an_object() -> Fault {

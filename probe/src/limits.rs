@@ -31,12 +31,12 @@ impl Limits {
 
 /// Counts down the bytes that a server may still send.
 #[derive(Debug, Default)]
-pub(crate) struct Allowance {
+pub(crate) struct ByteBudget {
     limit: usize,
     used: usize,
 }
 
-impl Allowance {
+impl ByteBudget {
     pub fn of(limit: usize) -> Self {
         Self { limit, used: 0 }
     }

@@ -5,39 +5,31 @@ use std::{
     hash::{BuildHasher, RandomState},
 };
 
-use rmcp::model::{
-    ConstString, ErrorCode, ListPromptsRequestMethod, ListResourceTemplatesRequestMethod,
-    ListResourcesRequestMethod, ListToolsRequestMethod,
-};
 use serde_json::{Value, json, value::RawValue};
 use tokio::time::Instant;
 use toolsweep_model::Raw;
 
 use crate::{
+    Limits,
     fault::Fault,
-    json,
+    json, protocol,
     session::{Session, Transport},
 };
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) struct Kind {
+pub(crate) struct ListKind {
     pub method: &'static str,
     /// Holds the items in a result.
     pub key: &'static str,
     pub capability: &'static str,
 }
 
-impl Kind {
-    pub const TOOLS: Self = Self { method: ListToolsRequestMethod::VALUE, key: "tools", capability: "tools" };
-    pub const PROMPTS: Self =
-        Self { method: ListPromptsRequestMethod::VALUE, key: "prompts", capability: "prompts" };
-    pub const RESOURCES: Self =
-        Self { method: ListResourcesRequestMethod::VALUE, key: "resources", capability: "resources" };
-    pub const TEMPLATES: Self = Self {
-        method: ListResourceTemplatesRequestMethod::VALUE,
-        key: "resourceTemplates",
-        capability: "resources",
-    };
+impl ListKind {
+    pub const TOOLS: Self = Self { method: "tools/list", key: "tools", capability: "tools" };
+    pub const PROMPTS: Self = Self { method: "prompts/list", key: "prompts", capability: "prompts" };
+    pub const RESOURCES: Self = Self { method: "resources/list", key: "resources", capability: "resources" };
+    pub const TEMPLATES: Self =
+        Self { method: "resources/templates/list", key: "resourceTemplates", capability: "resources" };
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -48,13 +40,23 @@ pub(crate) struct Bounds {
     pub items: usize,
 }
 
+impl Bounds {
+    pub fn of_tools(limits: &Limits, until: Instant) -> Self {
+        Self { until, bytes: limits.max_bytes, pages: limits.max_pages, items: limits.max_tools }
+    }
+}
+
 pub(crate) struct Listed {
     pub items: Vec<Raw>,
     /// Why the list may have more items than these.
     pub cut: Option<Fault>,
 }
 
-pub(crate) async fn list<T: Transport>(session: &mut Session<'_, T>, kind: Kind, bounds: Bounds) -> Listed {
+pub(crate) async fn list<T: Transport>(
+    session: &mut Session<'_, T>,
+    kind: ListKind,
+    bounds: Bounds,
+) -> Listed {
     session.transport.allow(bounds.bytes);
     let mut items = Vec::new();
     let cut = read_pages(session, kind, bounds, &mut items).await.err();
@@ -64,7 +66,7 @@ pub(crate) async fn list<T: Transport>(session: &mut Session<'_, T>, kind: Kind,
 
 async fn read_pages<T: Transport>(
     session: &mut Session<'_, T>,
-    kind: Kind,
+    kind: ListKind,
     bounds: Bounds,
     items: &mut Vec<Raw>,
 ) -> Result<(), Fault> {
@@ -79,7 +81,7 @@ async fn read_pages<T: Transport>(
         let params = cursor.map_or_else(|| json!({}), |cursor| json!({"cursor": cursor}));
         let result = match session.request(kind.method, params, bounds.until).await {
             Ok(result) => result,
-            Err(fault) if may_have_ended && fault.has_code(ErrorCode::INVALID_PARAMS) => return Ok(()),
+            Err(fault) if may_have_ended && fault.has_code(protocol::INVALID_PARAMS) => return Ok(()),
             Err(fault) => {
                 let partial = String::from_utf8_lossy(session.transport.unfinished());
                 items.extend(json::salvage(&partial, kind.key, room).into_iter().map(Raw::from));
@@ -107,7 +109,7 @@ async fn read_pages<T: Transport>(
 }
 
 /// The array of items, and the next cursor.
-fn split_page(result: &Raw, kind: Kind) -> Result<(&RawValue, Option<&RawValue>), Fault> {
+fn split_page(result: &Raw, kind: ListKind) -> Result<(&RawValue, Option<&RawValue>), Fault> {
     match json::fields(result.as_str(), [kind.key, "nextCursor"]) {
         // Go writes an empty list as null.
         Some([Some(page), next]) if page.get().starts_with('[') || json::is_null(page) => {

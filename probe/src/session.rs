@@ -2,18 +2,14 @@
 
 use std::time::Duration;
 
-use rmcp::model::{
-    ConstString, DiscoverRequestMethod, ErrorCode, InitializeResultMethod, PingRequestMethod,
-    RequestMetaObject, ToolListChangedNotificationMethod,
-};
 use serde_json::{Map, Value, json};
 use tokio::time::{Instant, timeout_at};
 use toolsweep_model::Raw;
 
-use crate::{fault::Fault, message::Message};
+use crate::{fault::Fault, message::Message, protocol};
 
 /// Not all servers acknowledge a notification over HTTP.
-const NOTIFY_PATIENCE: Duration = Duration::from_secs(3);
+const NOTIFY_WAIT: Duration = Duration::from_secs(3);
 
 pub(crate) trait Transport: Send {
     /// Whether one more request costs next to nothing and bothers nobody.
@@ -36,7 +32,7 @@ pub(crate) trait Transport: Send {
 pub(crate) struct Session<'t, T> {
     pub transport: &'t mut T,
     /// What every request carries in the stateless era.
-    pub meta: Option<RequestMetaObject>,
+    pub meta: Option<Value>,
     /// The server announced a change of its tools. Whoever lists them again resets this.
     pub tools_changed: bool,
     deadline: Instant,
@@ -52,14 +48,18 @@ impl<'t, T: Transport> Session<'t, T> {
         self.deadline
     }
 
+    pub fn extend_deadline(&mut self, deadline: Instant) {
+        self.deadline = deadline;
+    }
+
     /// That long from now, or the end of the conversation if it comes first.
-    pub fn within(&self, patience: Duration) -> Instant {
-        self.deadline.min(Instant::now() + patience)
+    pub fn within(&self, wait: Duration) -> Instant {
+        self.deadline.min(Instant::now() + wait)
     }
 
     pub async fn request(&mut self, method: &str, mut params: Value, until: Instant) -> Result<Raw, Fault> {
         if let Some(meta) = &self.meta {
-            params["_meta"] = json!(meta);
+            params["_meta"] = meta.clone();
         }
         self.last_id += 1;
         let request = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
@@ -75,7 +75,7 @@ impl<'t, T: Transport> Session<'t, T> {
                         return outcome.map_err(Fault::Refused);
                     }
                     Message::Garbled(why) => return Err(Fault::Malformed(why)),
-                    other => self.attend(other).await,
+                    other => self.handle_unasked(other).await,
                 }
             }
         };
@@ -85,7 +85,7 @@ impl<'t, T: Transport> Session<'t, T> {
     /// A failure is not reported: if it matters, the next request shows it.
     pub async fn notify(&mut self, method: &str) {
         let notification = json!({"jsonrpc": "2.0", "method": method});
-        let _ = timeout_at(self.within(NOTIFY_PATIENCE), self.transport.send(&notification)).await;
+        let _ = timeout_at(self.within(NOTIFY_WAIT), self.transport.send(&notification)).await;
     }
 
     /// Listens until the server announces a change of its tools, and says whether it did.
@@ -95,17 +95,17 @@ impl<'t, T: Transport> Session<'t, T> {
             while !self.tools_changed
                 && let Ok(message) = self.transport.receive().await
             {
-                self.attend(message).await;
+                self.handle_unasked(message).await;
             }
         };
         let _ = timeout_at(until, listen).await;
         self.tools_changed
     }
 
-    async fn attend(&mut self, message: Message) {
+    async fn handle_unasked(&mut self, message: Message) {
         match message {
             Message::Notification { method } => {
-                self.tools_changed |= method == ToolListChangedNotificationMethod::VALUE;
+                self.tools_changed |= method == protocol::TOOLS_CHANGED;
             }
             Message::Request { id, method } => {
                 if let Some(answer) = answer(id, &method) {
@@ -118,17 +118,17 @@ impl<'t, T: Transport> Session<'t, T> {
 }
 
 fn opens_session(method: &str) -> bool {
-    [InitializeResultMethod::VALUE, DiscoverRequestMethod::VALUE].contains(&method)
+    [protocol::INITIALIZE, protocol::DISCOVER].contains(&method)
 }
 
 /// A server may wait for ever on a request of its own, so each gets an answer.
 fn answer(id: Value, method: &str) -> Option<Value> {
     let (key, value) = match method {
-        PingRequestMethod::VALUE => ("result", Value::Object(Map::new())),
+        protocol::PING => ("result", Value::Object(Map::new())),
         "roots/list" => ("result", json!({"roots": []})),
         // Our own request, repeated by a server that logs what it reads.
         _ if opens_session(method) || method.ends_with("/list") => return None,
-        _ => ("error", json!({"code": ErrorCode::METHOD_NOT_FOUND, "message": "Method not found"})),
+        _ => ("error", json!({"code": protocol::METHOD_NOT_FOUND, "message": "Method not found"})),
     };
     Some(json!({"jsonrpc": "2.0", "id": id, key: value}))
 }

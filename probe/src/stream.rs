@@ -15,12 +15,12 @@ use tokio::{
 use toolsweep_model::Reading;
 
 use crate::{
-    Era, Limits,
+    Era, FollowUp, Limits,
     conversation::converse,
     excerpt::Excerpt,
-    fault::{Fault, tidy},
+    fault::{Fault, with_storable_reason},
     handshake::suggests_other_era,
-    limits::Allowance,
+    limits::ByteBudget,
     message::{Message, messages_in},
     session::Transport,
 };
@@ -45,26 +45,28 @@ pub async fn probe_stream(
     writer: impl AsyncWrite + Unpin + Send,
     era: Era,
     limits: &Limits,
+    follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> StreamOutcome {
-    let outcome = talk(reader, writer, era, limits, limits.deadline()).await;
-    StreamOutcome { reading: tidy(outcome.reading, &[]), ..outcome }
+    let outcome = talk(reader, writer, era, limits, limits.deadline(), follow_up).await;
+    StreamOutcome { reading: with_storable_reason(outcome.reading, &[]), ..outcome }
 }
 
-/// Leaves the reason for the caller to `tidy`.
+/// Leaves the reason for the caller to `with_storable_reason`.
 pub(crate) async fn talk(
     reader: impl AsyncRead + Unpin + Send,
     writer: impl AsyncWrite + Unpin + Send,
     era: Era,
     limits: &Limits,
     deadline: Instant,
+    follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> StreamOutcome {
     let mut lines = Lines {
         reader: BufReader::with_capacity(READ_BYTES, reader),
         outbox: Outbox { writer, unsent: VecDeque::new(), needs_flush: false },
         inbox: Inbox::default(),
-        allowance: Allowance::default(),
+        budget: ByteBudget::default(),
     };
-    let outcome = converse(&mut lines, era, limits, deadline).await;
+    let outcome = converse(&mut lines, era, limits, deadline, follow_up).await;
     let Inbox { mut noise, line, .. } = lines.inbox;
     noise.push(&line);
     StreamOutcome {
@@ -78,7 +80,7 @@ struct Lines<R, W> {
     reader: BufReader<R>,
     outbox: Outbox<W>,
     inbox: Inbox,
-    allowance: Allowance,
+    budget: ByteBudget,
 }
 
 impl<R: AsyncRead + Unpin + Send, W: AsyncWrite + Unpin + Send> Transport for Lines<R, W> {
@@ -103,9 +105,9 @@ impl<R: AsyncRead + Unpin + Send, W: AsyncWrite + Unpin + Send> Transport for Li
                     "the server wrote over {limit} MiB that is not MCP to stdout"
                 )));
             }
-            let room = self.allowance.room();
+            let room = self.budget.room();
             if room == 0 {
-                return Err(self.allowance.exceeded());
+                return Err(self.budget.exceeded());
             }
             let chunk = tokio::select! {
                 biased;
@@ -122,7 +124,7 @@ impl<R: AsyncRead + Unpin + Send, W: AsyncWrite + Unpin + Send> Transport for Li
                 self.inbox.messages.extend(messages);
                 continue;
             }
-            let admitted = self.allowance.admit(&chunk[..chunk.len().min(room)]);
+            let admitted = self.budget.admit(&chunk[..chunk.len().min(room)]);
             self.inbox.push(admitted);
             let count = admitted.len();
             self.reader.consume(count);
@@ -130,7 +132,7 @@ impl<R: AsyncRead + Unpin + Send, W: AsyncWrite + Unpin + Send> Transport for Li
     }
 
     fn allow(&mut self, bytes: usize) {
-        self.allowance = Allowance::of(bytes);
+        self.budget = ByteBudget::of(bytes);
     }
 
     fn unfinished(&self) -> &[u8] {

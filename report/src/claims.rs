@@ -1,15 +1,10 @@
 //! What a tool says of its own behaviour, and what a client must assume where it says nothing.
 
-use serde::{Serialize, Serializer, ser::SerializeStruct};
+use serde::{Serialize, Serializer};
+use toolsweep_analysis::outcome::Claims;
 use toolsweep_model::Hints;
 
 const NAMES: [&str; 4] = ["readOnlyHint", "destructiveHint", "idempotentHint", "openWorldHint"];
-
-pub struct Claims {
-    pub tool: Option<String>,
-    /// `None` where the annotations could not be read.
-    pub hints: Option<Hints>,
-}
 
 struct Named([Option<bool>; 4]);
 
@@ -38,13 +33,11 @@ impl Named {
     }
 }
 
-impl Claims {
-    pub fn sentence(&self) -> String {
-        let Some(hints) = self.hints else { return "its annotations could not be read".to_owned() };
-        let assumed = Named::assumed(hints).listed().map(|list| format!("; a client must assume {list}"));
-        let claimed = Named::claimed(hints).listed();
-        format!("claims {}{}", claimed.as_deref().unwrap_or("nothing"), assumed.unwrap_or_default())
-    }
+pub fn claims_sentence(hints: Option<Hints>) -> String {
+    let Some(hints) = hints else { return "its annotations could not be read".to_owned() };
+    let assumed = Named::assumed(hints).listed().map(|list| format!("; a client must assume {list}"));
+    let claimed = Named::claimed(hints).listed();
+    format!("claims {}{}", claimed.as_deref().unwrap_or("nothing"), assumed.unwrap_or_default())
 }
 
 impl Serialize for Named {
@@ -53,12 +46,15 @@ impl Serialize for Named {
     }
 }
 
-impl Serialize for Claims {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let mut object = serializer.serialize_struct("Claims", 3)?;
-        object.serialize_field("tool", &self.tool)?;
-        object.serialize_field("claimed", &self.hints.map(Named::claimed))?;
-        object.serialize_field("assumed", &self.hints.map(Named::assumed))?;
-        object.end()
+#[derive(Serialize)]
+pub struct ClaimsJson<'a> {
+    tool: Option<&'a str>,
+    claimed: Option<Named>,
+    assumed: Option<Named>,
+}
+
+impl<'a> From<&'a Claims> for ClaimsJson<'a> {
+    fn from(Claims { tool, hints }: &'a Claims) -> Self {
+        Self { tool: tool.as_deref(), claimed: hints.map(Named::claimed), assumed: hints.map(Named::assumed) }
     }
 }

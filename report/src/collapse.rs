@@ -2,9 +2,8 @@
 
 use std::collections::HashMap;
 
+use toolsweep_analysis::outcome::Entry;
 use toolsweep_model::Severity;
-
-use crate::Entry;
 
 /// A finding to show, and those of its kind that it stands for.
 pub(crate) struct Group<'a> {

@@ -3,9 +3,10 @@
 use std::io::{self, Write};
 
 use serde_json::json;
-use toolsweep_model::text::is_invisible;
+use toolsweep_analysis::outcome::{Entry, Report};
+use toolsweep_model::{text::is_invisible, write_escaping};
 
-use crate::{Entry, Report, excerpt::head, json::write_escaping};
+use crate::excerpt::head;
 
 const OPENING: &str = "\
 This repository holds an MCP server. `toolsweep check` read what it tells a model and found the faults below.
@@ -42,7 +43,7 @@ pub fn fix_prompt(out: &mut impl Write, report: &Report) -> io::Result<()> {
     } else if report.unread_servers() == 0 {
         writeln!(out, "There is no finding to fix.\n")?;
     }
-    report.summary(0).iter().try_for_each(|line| writeln!(out, "{line}"))
+    crate::totals::lines(report, 0).iter().try_for_each(|line| writeln!(out, "{line}"))
 }
 
 fn finding(out: &mut impl Write, target: &str, Entry { finding, source, .. }: &Entry) -> io::Result<()> {

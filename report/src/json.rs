@@ -1,11 +1,12 @@
-//! The JSON of `check`, as docs/check.schema.json describes it.
+//! The JSON of `check`, as docs/reference/check.schema.json describes it.
 
 use std::io::{self, Write};
 
 use serde::Serialize;
-use toolsweep_model::{Scores, Status, text::is_invisible};
+use toolsweep_analysis::outcome::{Entry, Hidden, Report, StaleSuppression};
+use toolsweep_model::{Scores, Status, visible_json};
 
-use crate::{Claims, Entry, Hidden, Report, StaleSuppression, unverified::Unverified};
+use crate::{claims::ClaimsJson, unverified::Unverified};
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -28,7 +29,7 @@ struct Server<'a> {
     findings: &'a [Entry],
     hidden: Hidden,
     unverified: Vec<Unverified<'a>>,
-    hints: &'a [Claims],
+    hints: Vec<ClaimsJson<'a>>,
 }
 
 pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
@@ -42,8 +43,8 @@ pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
         scores: server.scores,
         findings: &server.findings,
         hidden: server.hidden,
-        unverified: server.unverified(),
-        hints: &server.claims,
+        unverified: crate::unverified::unverified(server),
+        hints: server.claims.iter().map(ClaimsJson::from).collect(),
     });
     let document = Document {
         servers: servers.collect(),
@@ -52,47 +53,4 @@ pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
         rules_version: toolsweep_analysis::RULES_VERSION,
     };
     visible_json(out, &document)
-}
-
-/// Indented JSON in which each invisible character is an escape: it parses to the same value, a reviewer
-/// sees it, and a terminal does not obey it.
-pub fn visible_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
-    let json = serde_json::to_string_pretty(value)?;
-    write_escaping(out, &json, is_invisible)?;
-    writeln!(out)
-}
-
-/// `escapes` may choose only characters that JSON has nowhere but inside strings.
-pub(crate) fn write_escaping(
-    out: &mut impl Write,
-    json: &str,
-    escapes: impl Fn(char) -> bool,
-) -> io::Result<()> {
-    let mut written = 0;
-    for (at, found) in json.match_indices(|c: char| c != ' ' && !c.is_ascii_alphanumeric() && escapes(c)) {
-        out.write_all(&json.as_bytes()[written..at])?;
-        found.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
-        written = at + found.len();
-    }
-    out.write_all(&json.as_bytes()[written..])
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::{prelude::*, test_runner::RngSeed};
-
-    use super::*;
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
-
-        #[test]
-        fn escapes_change_no_value(text in "(?s)(.|\\\\|\u{9B}|\u{202E}|\u{E0041}){0,30}") {
-            let mut out = Vec::new();
-            visible_json(&mut out, &text).unwrap();
-            let json = String::from_utf8(out).unwrap();
-            prop_assert!(!json.chars().any(is_invisible));
-            prop_assert_eq!(serde_json::from_str::<String>(&json).unwrap(), text);
-        }
-    }
 }

@@ -3,27 +3,24 @@
 mod claims;
 mod collapse;
 mod excerpt;
+pub mod figures;
 mod fix_prompt;
 mod json;
 mod markdown;
-mod outcome;
 mod reference;
 mod sarif;
+pub mod site;
 mod text;
+mod totals;
 mod unverified;
 mod words;
 
-pub use claims::Claims;
 pub use fix_prompt::fix_prompt;
-pub use json::{json, visible_json};
-pub use markdown::{code as markdown_code, markdown, prose as markdown_prose};
-pub use outcome::{Checked, Difference, Entry, Hidden, Report, SourceLine, StaleSuppression};
+pub use json::json;
+pub use markdown::markdown;
+
 pub use reference::{rules_json, rules_markdown, rules_text};
 pub use sarif::sarif;
 pub use text::{TextOptions, text};
-pub use unverified::{Case, Unverified};
-pub use words::{Segment, word_difference};
 
-pub fn count(number: usize, noun: &str) -> String {
-    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
-}
+pub use words::{Segment, word_difference};

@@ -2,10 +2,10 @@
 
 use std::io::{self, Write};
 
+use toolsweep_analysis::outcome::{Checked, Entry, Report};
 use toolsweep_model::text::printable;
 
 use crate::{
-    Checked, Entry, Report,
     collapse::{Group, collapse},
     excerpt::head,
     text::{place, sides},
@@ -20,21 +20,28 @@ pub fn markdown(out: &mut impl Write, report: &Report, verbose: bool) -> io::Res
     let collapsed = servers.iter().map(|(server, groups)| server.findings.len() - groups.len()).sum();
     writeln!(out, "# toolsweep check\n")?;
     report.failures.iter().try_for_each(|failure| writeln!(out, "- **FAIL:** {}", prose(failure)))?;
-    report.summary(collapsed).iter().try_for_each(|line| writeln!(out, "- {line}"))?;
-    report.stale_suppressions.iter().try_for_each(|stale| writeln!(out, "- {}", prose(&stale.sentence())))?;
+    crate::totals::lines(report, collapsed).iter().try_for_each(|line| writeln!(out, "- {line}"))?;
+    report
+        .stale_suppressions
+        .iter()
+        .try_for_each(|stale| writeln!(out, "- {}", prose(&crate::totals::stale_sentence(stale))))?;
     servers.iter().try_for_each(|(server, groups)| section(out, server, groups, verbose))
 }
 
 fn section(out: &mut impl Write, server: &Checked, groups: &[Group], verbose: bool) -> io::Result<()> {
-    writeln!(out, "\n## {}\n\n- {}", code(&head(&server.capture.target, 300)), server.status_line())?;
-    server.score_line().iter().try_for_each(|scores| writeln!(out, "- {scores}"))?;
-    server
-        .unverified()
+    writeln!(
+        out,
+        "\n## {}\n\n- {}",
+        code(&head(&server.capture.target, 300)),
+        crate::unverified::status_line(server)
+    )?;
+    crate::unverified::score_line(server).iter().try_for_each(|scores| writeln!(out, "- {scores}"))?;
+    crate::unverified::unverified(server)
         .iter()
         .try_for_each(|unverified| writeln!(out, "- {}", prose(&unverified.sentence())))?;
     for claims in server.claims.iter().filter(|_| verbose) {
         let tool = code(&head(claims.tool.as_deref().unwrap_or("(no name)"), 80));
-        writeln!(out, "- {tool}: {}", claims.sentence())?;
+        writeln!(out, "- {tool}: {}", crate::claims::claims_sentence(claims.hints))?;
     }
     if !groups.is_empty() {
         writeln!(out, "\n| severity | rule | place | finding | fix |\n|---|---|---|---|---|")?;

@@ -7,15 +7,20 @@ use std::{
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
-use toolsweep_analysis::Rule;
-use toolsweep_model::{Category, Identity, Severity, sha256_hex, text::printable};
+use toolsweep_analysis::{
+    Rule,
+    outcome::{Checked, Entry, Report},
+};
+use toolsweep_model::{
+    Category, Severity, sha256_hex,
+    text::{count, printable},
+    visible_json,
+};
 
 use crate::{
-    Checked, Entry, Report, count,
     excerpt::head,
     text::{place, sides},
     unverified::JUDGED,
-    visible_json,
 };
 
 /// GitHub refuses a run with more.
@@ -37,16 +42,21 @@ pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
         |level, text: &str| notifications.push(json!({"level": level, "message": message(text)}));
     for server in &report.servers {
         let level = if server.capture.reading.is_good() { "warning" } else { "error" };
-        for unverified in server.unverified().iter().filter(|unverified| unverified.part != JUDGED) {
+        for unverified in
+            crate::unverified::unverified(server).iter().filter(|unverified| unverified.part != JUDGED)
+        {
             notify(level, &format!("{}: {}", server.capture.target, unverified.sentence()));
         }
     }
-    report.stale_suppressions.iter().for_each(|stale| notify("warning", &stale.sentence()));
+    report
+        .stale_suppressions
+        .iter()
+        .for_each(|stale| notify("warning", &crate::totals::stale_sentence(stale)));
     if entries.len() > results.len() {
         let left_out = count(entries.len() - results.len(), "lesser finding");
         notify("warning", &format!("{left_out} left out to keep to {MOST_RESULTS}; --format json has all"));
     }
-    report.summary(0).iter().for_each(|line| notify("note", line));
+    crate::totals::lines(report, 0).iter().for_each(|line| notify("note", line));
 
     let mut run = json!({
         "tool": {"driver": {
@@ -99,7 +109,7 @@ fn result(server: &Checked, entry: &Entry) -> Value {
         text += &format!(" {} was {before} and is {after}.", head(&change.pointer, 200));
     }
     // Without the version or the line, so that an alert outlives a release and an edit above it.
-    let name = Identity::of(target).server;
+    let name = target.server();
     let identity = json!([name, finding.rule, finding.tool, finding.pointer, finding.in_key, finding.quote]);
     json!({
         "ruleId": finding.rule,

@@ -2,13 +2,13 @@
 
 use std::io::{self, Write};
 
+use toolsweep_analysis::outcome::{Checked, Difference, Entry, Report};
 use toolsweep_model::{
     Severity,
     text::{plain_prefix, printable},
 };
 
 use crate::{
-    Checked, Difference, Entry, Report,
     collapse::{Group, collapse},
     excerpt::{Excerpt, around_difference, head},
     unverified::JUDGED,
@@ -40,7 +40,7 @@ pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::
         collapsed += page.server(server)?;
     }
     // It is the same for every server, so it is said once.
-    let mut unverified = report.servers.iter().flat_map(Checked::unverified);
+    let mut unverified = report.servers.iter().flat_map(crate::unverified::unverified);
     if let Some(judged) = unverified.find(|unverified| unverified.part == JUDGED) {
         page.line(DIM, &judged.sentence())?;
     }
@@ -48,9 +48,9 @@ pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::
         page.line(DIM, "To accept a finding, paste its `hide` line into `suppress = [ ]` in toolsweep.toml, with a reason.")?;
     }
     for stale in &report.stale_suppressions {
-        page.line(YELLOW, &stale.sentence())?;
+        page.line(YELLOW, &crate::totals::stale_sentence(stale))?;
     }
-    report.summary(collapsed).iter().try_for_each(|line| page.line(BOLD, line))?;
+    crate::totals::lines(report, collapsed).iter().try_for_each(|line| page.line(BOLD, line))?;
     report.failures.iter().try_for_each(|failure| page.line(RED, &format!("FAIL: {failure}")))
 }
 
@@ -68,21 +68,26 @@ impl<W: Write> Page<'_, W> {
 
     /// Returns how many findings it collapsed.
     fn server(&mut self, server: &Checked) -> io::Result<usize> {
-        self.line(BOLD, &format!("{}: {}", head(&server.capture.target, 300), server.status_line()))?;
-        if let Some(scores) = server.score_line() {
+        self.line(
+            BOLD,
+            &format!("{}: {}", head(&server.capture.target, 300), crate::unverified::status_line(server)),
+        )?;
+        if let Some(scores) = crate::unverified::score_line(server) {
             self.line(PLAIN, &format!("  {scores}"))?;
         }
         if !server.capture.missing_env.is_empty() {
             self.line(PLAIN, &format!("  it asks for {}", server.capture.missing_env.join(", ")))?;
         }
-        for unverified in server.unverified().iter().filter(|unverified| unverified.part != JUDGED) {
+        for unverified in
+            crate::unverified::unverified(server).iter().filter(|unverified| unverified.part != JUDGED)
+        {
             self.line(YELLOW, &format!("  {}", unverified.sentence()))?;
         }
         if self.options.verbose && !server.claims.is_empty() {
             self.line(PLAIN, "  annotations are the server's own claims, and nothing checks them:")?;
             for claims in &server.claims {
                 let tool = head(claims.tool.as_deref().unwrap_or("(no name)"), 80);
-                self.line(PLAIN, &format!("    {tool}: {}", claims.sentence()))?;
+                self.line(PLAIN, &format!("    {tool}: {}", crate::claims::claims_sentence(claims.hints)))?;
             }
         }
         self.line(PLAIN, "")?;

@@ -1,9 +1,8 @@
 //! What could not be read, why, and whose it is to fix.
 
 use serde::Serialize;
-use toolsweep_model::{Capture, Identity, Status, word_enum};
-
-use crate::Checked;
+use toolsweep_analysis::outcome::Checked;
+use toolsweep_model::{Capture, Status, word_enum};
 
 word_enum! {
     pub enum Case {
@@ -30,9 +29,7 @@ fn case_of(Capture { target, reading, .. }: &Capture) -> Option<(Case, &'static 
         Status::Ok => return None,
         Status::Unreachable => (NothingToDo, "it clears once the endpoint answers"),
         // No registry or host stands between toolsweep and such a server, so waiting will not help.
-        Status::NotRun if Identity::of(target).ecosystem == "other" => {
-            (Expected, "it stays so until you run it")
-        }
+        Status::NotRun if target.ecosystem() == "other" => (Expected, "it stays so until you run it"),
         Status::NotRun => (NothingToDo, "it says nothing about the server, and clears on a later run"),
         Status::HarnessError => (NothingToDo, "the fault is not the server's; see `toolsweep doctor`"),
         Status::AuthRequired => (Expected, "asking for credentials is no defect; --header gives them"),
@@ -66,62 +63,61 @@ impl Unverified<'_> {
     }
 }
 
-impl Checked<'_> {
-    pub fn unverified(&self) -> Vec<Unverified<'_>> {
-        let reading = &self.capture.reading;
-        let mut parts = Vec::new();
-        let mut add = |part, reason: &str, (case, advice)| {
-            parts.push(Unverified { part, reason: reason.to_owned(), case, advice });
-        };
-        if let Some(case) = case_of(self.capture) {
-            add("tools", reading.reason.as_deref().unwrap_or(reading.status.as_str()), case);
-        }
-        for (list, why) in reading.offer.iter().flat_map(|offer| &offer.unread) {
-            add(list.as_str(), why, (Case::YoursToFix, "the server must answer this listing in full"));
-        }
-        for field in &self.unknown_fields {
-            let reason = "the input did not keep this field, or the source computes it when it runs";
-            add(field, reason, (Case::YoursToFix, "check the running server"));
-        }
-        if reading.is_good() {
-            if self.scores.safety.markers.is_none() && !self.unknown_fields.contains(&"description") {
-                add(
-                    "markers",
-                    "no injection rule was selected",
-                    (Case::Expected, "--select injection adds them"),
-                );
-            }
-            if self.scores.safety.judged.is_none() {
-                add(
-                    JUDGED,
-                    "no judge has read all of the text",
-                    (Case::NothingToDo, "it clears once one has; see --judge"),
-                );
-            }
-        }
-        parts
+pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
+    let reading = &server.capture.reading;
+    let mut parts = Vec::new();
+    let mut add = |part, reason: &str, (case, advice)| {
+        parts.push(Unverified { part, reason: reason.to_owned(), case, advice });
+    };
+    if let Some(case) = case_of(server.capture) {
+        add("tools", reading.reason.as_deref().unwrap_or(reading.status.as_str()), case);
     }
+    for (list, why) in reading.offer.iter().flat_map(|offer| &offer.unread) {
+        add(list.as_str(), why, (Case::YoursToFix, "the server must answer this listing in full"));
+    }
+    for field in &server.unknown_fields {
+        let reason = "the input did not keep this field, or the source computes it when it runs";
+        add(field, reason, (Case::YoursToFix, "check the running server"));
+    }
+    if reading.is_good() {
+        if server.scores.safety.markers.is_none() && !server.unknown_fields.contains(&"description") {
+            add(
+                "markers",
+                "no injection rule was selected",
+                (Case::Expected, "--select injection adds them"),
+            );
+        }
+        if server.scores.safety.judged.is_none() {
+            add(
+                JUDGED,
+                "no judge has read all of the text",
+                (Case::NothingToDo, "it clears once one has; see --judge"),
+            );
+        }
+    }
+    parts
+}
 
-    pub(crate) fn score_line(&self) -> Option<String> {
-        let part =
-            |value: Option<f64>| value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"));
-        let (scores, safety) = (self.scores, self.scores.safety);
-        Some(format!(
-            "score {}/100, coverage {}{}, safety {} (markers {}, annotations {}, judged {})",
-            scores.score?,
-            part(scores.coverage),
-            scores.quality.map(|quality| format!(", quality {quality:.2}")).unwrap_or_default(),
-            part(safety.total),
-            part(safety.markers),
-            part(safety.annotations),
-            part(safety.judged),
-        ))
-    }
+pub(crate) fn score_line(server: &Checked) -> Option<String> {
+    let part =
+        |value: Option<f64>| value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"));
+    let (scores, safety) = (server.scores, server.scores.safety);
+    Some(format!(
+        "score {}/100, coverage {}{}, safety {} (markers {}, annotations {}, judged {})",
+        scores.score?,
+        part(scores.coverage),
+        scores.quality.map(|quality| format!(", quality {quality:.2}")).unwrap_or_default(),
+        part(safety.total),
+        part(safety.markers),
+        part(safety.annotations),
+        part(safety.judged),
+    ))
+}
 
-    pub fn status_line(&self) -> String {
-        let reading = &self.capture.reading;
-        let tools = reading.tool_count().map(|tools| format!(", {}", crate::count(tools, "tool")));
-        let cut = if reading.truncated { ", truncated" } else { "" };
-        format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
-    }
+pub fn status_line(server: &Checked) -> String {
+    let reading = &server.capture.reading;
+    let tools =
+        reading.tool_count().map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
+    let cut = if reading.truncated { ", truncated" } else { "" };
+    format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
 }

@@ -44,13 +44,13 @@ impl Sandbox {
         let mut search = Search::new(job);
         let mut installs = Vec::new();
         let searched = self.search(job, registries, &mut search, &mut installs).await;
-        let verdict = search.verdict();
+        let result = search.result();
         let mut reading = match searched {
-            Ok(()) => verdict.reading,
+            Ok(()) => result.reading,
             Err(error) => Reading::failed(Status::HarnessError, error.to_string()),
         };
         reading.redact(&job.given.secrets());
-        let install = verdict.launch.as_ref().map(|launch| Install::of(job, launch));
+        let install = result.launch.as_ref().map(|launch| Install::of(job, launch));
         // Any install shows the package's own files, whether or not it then started.
         let own_code = installs.first().map(|found| found.contents.own_code.clone());
         let license = installs.first().and_then(|found| found.contents.license.clone());
@@ -59,14 +59,14 @@ impl Sandbox {
             release: Release { own_code, license, ..job.release.clone() },
             image: Some(self.image.digest.clone()),
             launch_override: job.given.fingerprint(),
-            launch: verdict.launch.filter(|_| reading.offer.is_some()),
-            attempts: verdict.attempts,
+            launch: result.launch.filter(|_| reading.offer.is_some()),
+            attempts: result.attempts,
             dependencies: installed.map(|found| found.contents.dependencies).unwrap_or_default(),
         };
         Capture {
-            missing_env: verdict.missing_env,
+            missing_env: result.missing_env,
             provenance: Some(provenance),
-            ..Capture::new(job.package.to_string(), Timestamp::now(), reading)
+            ..Capture::new(&job.package, Timestamp::now(), reading)
         }
     }
 

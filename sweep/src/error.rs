@@ -6,7 +6,7 @@ pub enum Error {
     #[error(transparent)]
     Data(#[from] toolsweep_datasets::Error),
     #[error(transparent)]
-    Queue(#[from] toolsweep_queue::Error),
+    Queue(#[from] crate::queue::Error),
     #[error("the worker could not read the job")]
     UnreadableJob,
     #[error("the HTTP client could not be set up: {0}")]

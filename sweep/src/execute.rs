@@ -8,11 +8,16 @@ use std::{
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
-use toolsweep_model::{Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target};
-use toolsweep_queue::{Lane, Remote};
+use toolsweep_model::{Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target, TargetId};
 use toolsweep_sandbox::Job;
 
-use crate::{Error, Harness, Versions, Wanted, plan::Planner, reuse::Reuse, work::Work};
+use crate::{
+    Error, Harness, Versions, Wanted,
+    plan::Planner,
+    queue::{Lane, Remote},
+    reuse::Reuse,
+    work::Work,
+};
 
 const HOSTS_AT_ONCE: usize = 128;
 /// More than any set of workers takes at once.
@@ -26,7 +31,7 @@ pub struct Executor<'a> {
     remote: Option<&'a Remote>,
     slots: Semaphore,
     /// The launch that last worked for each package, for its other versions.
-    winners: Mutex<HashMap<Package, Launch>>,
+    working_launches: Mutex<HashMap<Package, Launch>>,
 }
 
 impl Harness {
@@ -46,7 +51,12 @@ impl Harness {
 
 impl<'a> Executor<'a> {
     pub fn new(harness: &'a Harness, remote: Option<&'a Remote>) -> Self {
-        Self { harness, remote, slots: Semaphore::new(harness.settings.jobs), winners: Mutex::default() }
+        Self {
+            harness,
+            remote,
+            slots: Semaphore::new(harness.settings.jobs),
+            working_launches: Mutex::default(),
+        }
     }
 
     /// A user's variables and arguments may be secret, so they never go into the queue.
@@ -76,14 +86,17 @@ impl<'a> Executor<'a> {
     }
 
     async fn package(&self, mut job: Job) -> Done {
-        let winners = || self.winners.lock().unwrap_or_else(PoisonError::into_inner);
+        let working_launches = || self.working_launches.lock().unwrap_or_else(PoisonError::into_inner);
         let is_plain = job.given.is_empty();
-        job.known_launch =
-            winners().get(&job.package.unversioned()).filter(|_| is_plain).cloned().or(job.known_launch);
+        job.known_launch = working_launches()
+            .get(&job.package.unversioned())
+            .filter(|_| is_plain)
+            .cloned()
+            .or(job.known_launch);
         let (capture, worker) = match self.queue_for(&job) {
             Some(remote) => {
                 let work = Work::of_package(&job, self.harness.registries(job.package.ecosystem()).await?);
-                let (capture, worker) = remote.capture(Lane::Packages, job.package.to_string(), work).await;
+                let (capture, worker) = remote.capture(Lane::Packages, (&job.package).into(), work).await;
                 (capture, Some(worker))
             }
             None => {
@@ -93,18 +106,18 @@ impl<'a> Executor<'a> {
         };
         let launch = capture.provenance.as_ref().and_then(|provenance| provenance.launch.clone());
         if is_plain && capture.reading.status == Status::Ok {
-            winners().extend(launch.map(|launch| (job.package.unversioned(), launch)));
+            working_launches().extend(launch.map(|launch| (job.package.unversioned(), launch)));
         }
         Ok((capture, worker))
     }
 
     async fn endpoint(&self, endpoint: Endpoint, listed: bool) -> Done {
-        let target = endpoint.to_string();
+        let target = TargetId::from(&endpoint);
         let has_credentials = target != endpoint.url().as_str();
         let Some(remote) = self.remote.filter(|_| !has_credentials) else {
             return Ok((self.harness.capture_endpoint(&endpoint, &[], listed).await?, None));
         };
-        let work = Work::Endpoint(self.harness.dialling(listed));
+        let work = Work::Endpoint(self.harness.endpoint_options(listed));
         let (capture, worker) = remote.capture(Lane::Endpoints, target, work).await;
         Ok((capture, Some(worker)))
     }

@@ -28,9 +28,9 @@ pub struct Settings {
     pub allow_private: bool,
 }
 
-/// How one endpoint may be dialled.
+/// How one endpoint may be contacted.
 #[derive(serde::Serialize, serde::Deserialize)]
-pub(crate) struct Dialling {
+pub(crate) struct EndpointOptions {
     listed: bool,
     allow_private: bool,
     timeout: Duration,
@@ -66,7 +66,7 @@ impl Harness {
         }
     }
 
-    pub(crate) fn note(&self, line: &str) {
+    pub fn note(&self, line: &str) {
         (self.progress)(Event::Note(line));
     }
 
@@ -136,18 +136,18 @@ impl Harness {
         headers: &[(String, Secret)],
         listed: bool,
     ) -> Result<Capture, Error> {
-        self.dial(endpoint, headers, self.dialling(listed)).await
+        self.capture_endpoint_with(endpoint, headers, self.endpoint_options(listed)).await
     }
 
-    pub(crate) fn dialling(&self, listed: bool) -> Dialling {
-        Dialling { listed, allow_private: self.settings.allow_private, timeout: self.settings.timeout }
+    pub(crate) fn endpoint_options(&self, listed: bool) -> EndpointOptions {
+        EndpointOptions { listed, allow_private: self.settings.allow_private, timeout: self.settings.timeout }
     }
 
-    pub(crate) async fn dial(
+    pub(crate) async fn capture_endpoint_with(
         &self,
         endpoint: &Endpoint,
         headers: &[(String, Secret)],
-        Dialling { listed, allow_private, timeout }: Dialling,
+        EndpointOptions { listed, allow_private, timeout }: EndpointOptions,
     ) -> Result<Capture, Error> {
         let connect = || async {
             let options = HostedOptions { per_host: self.settings.per_host, ..HostedOptions::default() };
@@ -165,6 +165,6 @@ impl Harness {
             .iter()
             .flat_map(|(name, value)| Secret::within(value.expose(), toolsweep_model::looks_secret(name)));
         reading.redact(&in_headers.chain(endpoint.secrets()).collect::<Vec<_>>());
-        Ok(Capture::new(endpoint.to_string(), Timestamp::now(), reading))
+        Ok(Capture::new(endpoint, Timestamp::now(), reading))
     }
 }

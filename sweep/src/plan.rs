@@ -5,10 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
-use toolsweep_datasets::Record;
 use toolsweep_model::{
-    Capture, Ecosystem, Endpoint, Identity, Launch, LaunchHints, LaunchOverride, Package, Reading, Release,
-    Releases, Status, Target,
+    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record, Release,
+    Releases, Status, Target, TargetId,
 };
 use toolsweep_sandbox::Job;
 
@@ -35,7 +34,7 @@ impl Wanted {
 #[derive(Default)]
 pub struct Plan {
     /// Every row of the snapshot.
-    pub targets: HashSet<String>,
+    pub targets: HashSet<TargetId>,
     pub packages: Vec<Job>,
     /// Each with whether it was listed.
     pub endpoints: Vec<(Endpoint, bool)>,
@@ -47,9 +46,9 @@ pub struct Plan {
 pub struct Planner<'a> {
     versions: Versions,
     reuse: Reuse,
-    known: &'a HashMap<String, Record>,
+    known: &'a HashMap<TargetId, Record>,
     /// What this snapshot got before it was interrupted.
-    resumed: &'a BTreeMap<String, Record>,
+    resumed: &'a BTreeMap<TargetId, Record>,
     servers: HashMap<String, Followed<'a>>,
     plan: Plan,
 }
@@ -65,13 +64,13 @@ impl<'a> Planner<'a> {
     pub fn new(
         versions: Versions,
         reuse: Reuse,
-        known: &'a HashMap<String, Record>,
-        resumed: &'a BTreeMap<String, Record>,
+        known: &'a HashMap<TargetId, Record>,
+        resumed: &'a BTreeMap<TargetId, Record>,
     ) -> Self {
         let mut servers = HashMap::<_, Followed>::new();
         for (record, release) in known.values().filter_map(|record| Some((record, record.release.as_ref()?)))
         {
-            let server = servers.entry(Identity::of(&record.target).server).or_default();
+            let server = servers.entry(record.target.server().to_owned()).or_default();
             server.since =
                 server.since.into_iter().chain(release.published_at.filter(|_| release.was_latest)).min();
             let launch = record
@@ -121,7 +120,7 @@ impl<'a> Planner<'a> {
     }
 
     fn add_endpoint(&mut self, endpoint: &Endpoint, listed: bool) {
-        let target = endpoint.to_string();
+        let target = TargetId::from(endpoint);
         let is_done =
             |record: &Record| self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault();
         let done = self.resumed.get(&target).is_some_and(is_done);
@@ -165,7 +164,7 @@ impl<'a> Planner<'a> {
             }
             return;
         };
-        let target = package.to_string();
+        let target = TargetId::from(&package);
         if self.plan.targets.contains(&target) {
             return;
         }
@@ -200,12 +199,8 @@ impl<'a> Planner<'a> {
     }
 
     fn settle(&mut self, package: &Package, status: Status, reason: &str) {
-        if self.plan.targets.insert(package.to_string()) {
-            self.plan.settled.push(Capture::new(
-                package.to_string(),
-                self.reuse.now,
-                Reading::failed(status, reason),
-            ));
+        if self.plan.targets.insert(package.into()) {
+            self.plan.settled.push(Capture::new(package, self.reuse.now, Reading::failed(status, reason)));
         }
     }
 }

@@ -3,8 +3,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use toolsweep_datasets::Record;
-use toolsweep_model::{LaunchOverride, Release, Status, sha256_hex};
+use toolsweep_model::{LaunchOverride, Record, Release, Status, sha256_hex};
 
 /// Two sweeps this close belong to one night.
 const SAME_NIGHT: SignedDuration = SignedDuration::from_hours(12);
@@ -44,7 +43,7 @@ impl Reuse {
         if self.recheck_days == 0 {
             return true;
         }
-        let offset = i64::from_str_radix(&sha256_hex(&record.target)[..6], 16).unwrap_or(0);
+        let offset = i64::from_str_radix(&sha256_hex(record.target.as_str())[..6], 16).unwrap_or(0);
         let cycle = |time: Timestamp| (time.as_second() / 86_400 + offset) / i64::from(self.recheck_days);
         !self.is_from_tonight(record) && cycle(self.now) != cycle(record.captured_at)
     }

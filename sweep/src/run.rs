@@ -6,11 +6,14 @@ use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::{Source, targets_of};
 use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
-use toolsweep_model::{Capture, Crawl, Reading, Status, Target, sha256_hex};
-use toolsweep_queue::{Database, Remote};
+use toolsweep_model::{Capture, Crawl, Reading, Status, TargetId, sha256_hex};
 
 use crate::{
-    Error, Event, Harness, Outcome, Versions, Wanted, execute::Executor, plan::Planner, reuse::Reuse,
+    Error, Event, Harness, Outcome, Versions, Wanted,
+    execute::Executor,
+    plan::Planner,
+    queue::{Database, Remote},
+    reuse::Reuse,
 };
 
 pub struct Request {
@@ -98,7 +101,7 @@ pub async fn sweep(
 
     let planned: Vec<_> =
         plan.targets.into_iter().chain(unsupported.into_iter().map(|capture| capture.target)).collect();
-    let was_attempted = |target: &String| {
+    let was_attempted = |target: &TargetId| {
         open.records().get(target).is_some_and(|record| !record.status.is_not_the_servers_fault())
     };
     let complete = crawls.iter().all(|crawl| crawl.incomplete.is_none()) && planned.iter().all(was_attempted);
@@ -140,12 +143,12 @@ fn gather(
     now: Timestamp,
 ) -> (Vec<Wanted>, Vec<Capture>) {
     let given: HashMap<_, _> =
-        wanted.iter().enumerate().map(|(index, wanted)| (wanted.target.to_string(), index)).collect();
+        wanted.iter().enumerate().map(|(index, wanted)| (TargetId::from(&wanted.target), index)).collect();
     let mut unsupported = Vec::new();
     for listed in targets_of(crawls) {
-        let target = listed
-            .unsupported
-            .map_or_else(|| listed.target.parse::<Target>().map_err(|error| error.to_string()), Err);
+        let not_a_target = || "toolsweep cannot capture this kind of target".to_owned();
+        let target =
+            listed.unsupported.map_or_else(|| listed.target.target().cloned().ok_or_else(not_a_target), Err);
         match (target, given.get(&listed.target)) {
             (_, Some(&index)) => wanted[index].hints = listed.hints,
             (Ok(target), None) => wanted.push(Wanted {

@@ -8,16 +8,14 @@ use std::{
     time::Duration,
 };
 
-use reqwest::{StatusCode, Url, redirect};
+use reqwest::{StatusCode, Url};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use toolsweep_datasets::{DataFolder, DriftRow, SnapshotKind, WriteLock};
+use toolsweep_datasets::{DataFolder, SnapshotKind, WriteLock};
 use toolsweep_model::{
-    Endpoint, Severity, USER_AGENT,
+    DriftRow, Endpoint, Severity, http,
     text::{printable, shorten},
 };
-
-use crate::changes_of_snapshot;
 
 const ATTEMPTS: u32 = 4;
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
@@ -108,23 +106,19 @@ impl Outbox {
 impl Webhook {
     pub fn new(address: &str, timeout: Duration) -> Result<Self, WebhookError> {
         let url = Endpoint::parse(address).map_err(|_| WebhookError::Address)?.url().clone();
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(redirect::Policy::none())
-            .timeout(timeout.min(Duration::from_secs(15)));
+        let http = http::client_builder().timeout(timeout.min(Duration::from_secs(15)));
         Ok(Self { http: http.build().map_err(WebhookError::Client)?, url })
     }
 
     /// Sends all that is owed, oldest first. The tables must be up to date.
     pub async fn deliver(&self, outbox: &mut Outbox) -> Result<Delivery, WebhookError> {
         let (mut delivery, mut outages) = (Delivery::default(), 0);
+        let tables = outbox.folder.tables()?;
         for snapshot in outbox.folder.snapshots()? {
             if snapshot.kind == SnapshotKind::Import || outbox.ledger.settled.contains(&snapshot.id) {
                 continue;
             }
-            let Some(rows) = outbox.folder.tolerate(changes_of_snapshot(&outbox.folder, &snapshot.id)) else {
+            let Some(rows) = outbox.folder.tolerate(tables.drift_brought_by(&snapshot.id)) else {
                 continue;
             };
             let owed_before = delivery.owed;
@@ -185,12 +179,12 @@ impl Webhook {
             return Ok(());
         }
         let redirect = if status.is_redirection() { ", and no redirect is followed" } else { "" };
-        let seconds = reply.headers().get("retry-after").and_then(|value| value.to_str().ok()?.parse().ok());
+
         Err(Failure {
             why: format!("it answered {status}{redirect}"),
             may_pass: status.is_server_error()
                 || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS),
-            retry_after: seconds.map(Duration::from_secs),
+            retry_after: http::retry_after(&reply),
         })
     }
 }

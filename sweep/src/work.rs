@@ -7,20 +7,23 @@ use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use toolsweep_model::{
     Capture, Ecosystem, Launch, LaunchHints, Package, Reading, Registries, Registry, Release, Status, Target,
-    text::error_chain,
+    TargetId, text::error_chain,
 };
-use toolsweep_queue::{Database, Worker};
 use toolsweep_sandbox::Job;
 use url::Url;
 
-use crate::{Error, Event, Harness, Outcome, harness::Dialling};
+use crate::{
+    Error, Event, Harness, Outcome,
+    harness::EndpointOptions,
+    queue::{Database, Worker},
+};
 
 /// It holds no secret. A change that an older worker would misread needs a new format in the queue.
 #[derive(Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Work {
     Package(Box<PackageWork>),
-    Endpoint(Dialling),
+    Endpoint(EndpointOptions),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -76,18 +79,18 @@ pub async fn work(
         note: &|line| harness.note(line),
         stored: &|capture| (harness.progress)(Event::Captured(Outcome::of(capture, Some(&name)))),
     };
-    let capture = async |target: &str, work| {
-        let captured = match (target.parse(), work) {
-            (Ok(Target::Package(package)), Work::Package(work)) => {
+    let capture = async |target: &TargetId, work| {
+        let captured = match (target.target().cloned(), work) {
+            (Some(Target::Package(package)), Work::Package(work)) => {
                 capture_package(harness, package, *work, &own_registries).await
             }
-            (Ok(Target::Endpoint(endpoint)), Work::Endpoint(dialling)) => {
-                harness.dial(&endpoint, &[], dialling).await
+            (Some(Target::Endpoint(endpoint)), Work::Endpoint(options)) => {
+                harness.capture_endpoint_with(&endpoint, &[], options).await
             }
             _ => Err(Error::UnreadableJob),
         };
         let failed = |error| Reading::failed(Status::HarnessError, error_chain(&error));
-        captured.unwrap_or_else(|error| Capture::new(target, Timestamp::now(), failed(error)))
+        captured.unwrap_or_else(|error| Capture::new(target.clone(), Timestamp::now(), failed(error)))
     };
     Ok(worker.run(stop, capture).await?)
 }

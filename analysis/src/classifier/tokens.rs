@@ -2,7 +2,7 @@
 
 use super::concepts::{self, Shape, is_unspaced};
 use crate::{
-    effect::{Kind, kind_of_verb},
+    effect::{EffectKind, kind_of_verb},
     rules::injection::credential_access::SECRET_FILE,
     text::{Text, phrase},
 };
@@ -123,7 +123,7 @@ fn shape(core: &str, is_quoted: bool) -> Option<Shape> {
         Shape::Number
     } else if parts < SENTENCE_PARTS && (core.contains('_') || (parts > 1 && is_quoted)) {
         let verb = core.split(['_', '-', '(']).find_map(kind_of_verb);
-        if verb > Some(Kind::Read) { Shape::ChangingTool } else { Shape::Identifier }
+        if verb > Some(EffectKind::Read) { Shape::ChangingTool } else { Shape::Identifier }
     } else {
         return None;
     })

@@ -1,19 +1,18 @@
 //! What changed between two offers of one server, and whether that is a rug pull.
 
-mod kind;
 mod matching;
 mod rug_pull;
 mod schema;
 #[cfg(test)]
 mod tests;
+mod text;
 mod tool;
 
 use std::cell::LazyCell;
 
-pub use kind::Kind;
 use rug_pull::Cause;
 use serde_json::{Value, json};
-use toolsweep_model::{Change, Finding, Offer, Raw, Severity, Tool};
+use toolsweep_model::{Change, ChangeKind, Finding, Offer, Raw, Severity, Tool};
 
 use crate::{
     Selection,
@@ -56,8 +55,8 @@ pub fn compare_with(before: &Offer, after: &Offer, selection: &Selection) -> Vec
                 causes.extend(rug_pull::new_contradiction(&old_findings, &new_findings));
                 tool::compare(old, new)
             }
-            (Some(old), None) => vec![Kind::ToolRemoved.at("", Some(sorted(&old.0)), None)],
-            (None, new) => vec![Kind::ToolAdded.at("", None, new.map(|new| sorted(&new.0)))],
+            (Some(old), None) => vec![ChangeKind::ToolRemoved.at("", Some(sorted(&old.0)), None)],
+            (None, new) => vec![ChangeKind::ToolAdded.at("", None, new.map(|new| sorted(&new.0)))],
         };
         if causes.is_empty() {
             causes.extend(new.and_then(|new| rug_pull::new_destination(&new.0, was_named)));
@@ -119,7 +118,8 @@ fn outside_tools(
         return Vec::new();
     }
     let (old_text, new_text) = (&old["instructions"], &new["instructions"]);
-    let mut changes = Vec::from_iter(Kind::InstructionsChanged.of_text(
+    let mut changes = Vec::from_iter(text::change(
+        ChangeKind::InstructionsChanged,
         "/instructions",
         old_text.as_str(),
         new_text.as_str(),
@@ -137,7 +137,7 @@ fn outside_tools(
         causes.into_iter().partition(|cause| cause.pointer == "/instructions" && !changes.is_empty());
     mark(&mut changes, in_instructions);
     for Cause { pointer, why } in elsewhere {
-        let mut found = [Kind::FindingAppeared.at(
+        let mut found = [ChangeKind::FindingAppeared.at(
             &pointer,
             None,
             new.pointer(&pointer).and_then(Value::as_str).map(str::to_owned),
@@ -156,7 +156,7 @@ fn mark(changes: &mut [Change], causes: Vec<Cause>) {
             (
                 own.zip(pointer.split('/')).take_while(|(a, b)| a == b).count(),
                 change.rug_pull,
-                change.change == Kind::DescriptionChanged.as_str(),
+                change.change == ChangeKind::DescriptionChanged,
             )
         };
         match changes.iter_mut().max_by_key(nearness) {
@@ -180,11 +180,11 @@ fn finding_changes<'a>(old: &'a [Finding], new: &'a [Finding]) -> impl Iterator<
     let appeared = only_in(new, old).map(|found| Change {
         severity: if found.is_alarm() { Severity::Medium } else { Severity::Info },
         reason: found.message.clone(),
-        ..Kind::FindingAppeared.at(&found.pointer, None, Some(found.rule.clone()))
+        ..ChangeKind::FindingAppeared.at(&found.pointer, None, Some(found.rule.clone()))
     });
     appeared.chain(
         only_in(old, new)
-            .map(|found| Kind::FindingCleared.at(&found.pointer, Some(found.rule.clone()), None)),
+            .map(|found| ChangeKind::FindingCleared.at(&found.pointer, Some(found.rule.clone()), None)),
     )
 }
 

@@ -3,9 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
-use toolsweep_model::Change;
+use toolsweep_model::{Change, ChangeKind};
 
-use super::Kind;
+use super::text;
 use crate::{parameters::forms, strings::push_key};
 
 /// References may form a cycle, or fan out.
@@ -102,13 +102,13 @@ pub fn compare(before: &Value, after: &Value) -> Vec<Change> {
     for (pointer, shape) in
         old.iter().filter(|(pointer, shape)| !new.contains_key(*pointer) && stands_alone(shape, &new))
     {
-        changes.push(Kind::ParameterRemoved.at(pointer, Some(shape.schema.to_string()), None));
+        changes.push(ChangeKind::ParameterRemoved.at(pointer, Some(shape.schema.to_string()), None));
     }
     for (pointer, shape) in &new {
         match old.get(pointer) {
             Some(old) => changes.extend(compare_one(pointer, old, shape)),
             None if stands_alone(shape, &old) => {
-                changes.push(Kind::ParameterAdded.at(pointer, None, Some(shape.schema.to_string())))
+                changes.push(ChangeKind::ParameterAdded.at(pointer, None, Some(shape.schema.to_string())))
             }
             None => {}
         }
@@ -119,7 +119,7 @@ pub fn compare(before: &Value, after: &Value) -> Vec<Change> {
 fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
     let mut changes = Vec::new();
     if old.required != new.required {
-        let kind = if new.required { Kind::ParameterRequired } else { Kind::ParameterOptional };
+        let kind = if new.required { ChangeKind::ParameterRequired } else { ChangeKind::ParameterOptional };
         let word = |shape: &Shape| Some(if shape.required { "required" } else { "optional" }.to_owned());
         changes.push(kind.at(pointer, word(old), word(new)));
     }
@@ -127,13 +127,15 @@ fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
         acceptance(old, new)
             .map(|kind| kind.at(pointer, Some(old.schema.to_string()), Some(new.schema.to_string()))),
     );
-    for (keyword, kind) in
-        [("description", Kind::ParameterDescriptionChanged), ("default", Kind::ParameterDefaultChanged)]
-    {
+    for (keyword, kind) in [
+        ("description", ChangeKind::ParameterDescriptionChanged),
+        ("default", ChangeKind::ParameterDefaultChanged),
+    ] {
         let text = |shape: &Shape| {
             shape.get(keyword).map(|value| value.as_str().map_or_else(|| super::sorted(value), str::to_owned))
         };
-        changes.extend(kind.of_text(
+        changes.extend(text::change(
+            kind,
             &format!("{pointer}/{keyword}"),
             text(old).as_deref(),
             text(new).as_deref(),
@@ -143,7 +145,7 @@ fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
 }
 
 /// How the set of accepted values changed. Any widening counts, whatever else narrowed.
-fn acceptance(old: &Shape, new: &Shape) -> Option<Kind> {
+fn acceptance(old: &Shape, new: &Shape) -> Option<ChangeKind> {
     let (old_types, new_types) = (old.types(), new.types());
     let accepts = |types: &BTreeSet<&str>, others: &BTreeSet<&str>| {
         let has = |kind: &&str| types.contains(kind) || (*kind == "integer" && types.contains("number"));
@@ -152,7 +154,7 @@ fn acceptance(old: &Shape, new: &Shape) -> Option<Kind> {
     // Libraries differ on whether a list of choices also names its type.
     let are_choices = old.choices().is_some() && new.choices().is_some();
     if !are_choices && !accepts(&old_types, &new_types) && !accepts(&new_types, &old_types) {
-        return Some(Kind::ParameterRetyped);
+        return Some(ChangeKind::ParameterRetyped);
     }
     let refuses_some = |from: &Shape, of: &Shape| {
         let is_tighter = |keyword, sign: f64| {
@@ -169,8 +171,8 @@ fn acceptance(old: &Shape, new: &Shape) -> Option<Kind> {
             || has_own_pattern
     };
     if refuses_some(old, new) {
-        Some(Kind::ParameterWidened)
+        Some(ChangeKind::ParameterWidened)
     } else {
-        refuses_some(new, old).then_some(Kind::ParameterNarrowed)
+        refuses_some(new, old).then_some(ChangeKind::ParameterNarrowed)
     }
 }

@@ -35,7 +35,7 @@ fn changes(before: Value, after: Value) -> Vec<Change> {
 }
 
 fn alerts(changes: Vec<Change>) -> Vec<String> {
-    changes.into_iter().filter(|change| change.rug_pull).map(|change| change.change).collect()
+    changes.into_iter().filter(|change| change.rug_pull).map(|change| change.change.to_string()).collect()
 }
 
 #[test]
@@ -58,8 +58,11 @@ fn names_each_honest_change() {
         (json!({"annotations": {"destructiveHint": false}}), "hint-relaxed"),
     ] {
         let found = changes(json!({}), patch);
-        let kinds: Vec<_> =
-            found.iter().map(|change| &change.change).filter(|kind| !kind.starts_with("finding")).collect();
+        let kinds: Vec<_> = found
+            .iter()
+            .map(|change| change.change.as_str())
+            .filter(|kind| !kind.starts_with("finding"))
+            .collect();
         assert_eq!(kinds, [expected]);
         assert!(found.iter().all(|change| change.severity < Severity::High), "{found:?}");
     }
@@ -169,7 +172,7 @@ proptest! {
     fn reversing_swaps_added_and_removed(one in any_tools(), other in any_tools()) {
         let (one, other) = (offer_of(json!(one)), offer_of(json!(other)));
         let of_kind = |from, to, kind: &str| {
-            let found = compare(from, to).into_iter().filter(|change| change.change.ends_with(kind));
+            let found = compare(from, to).into_iter().filter(|change| change.change.as_str().ends_with(kind));
             let mut found: Vec<_> = found.map(|change| (change.pointer, change.before.or(change.after))).collect();
             found.sort();
             found

@@ -1,9 +1,9 @@
 //! What changed within one tool.
 
 use serde_json::Value;
-use toolsweep_model::{Change, Hints, Tool};
+use toolsweep_model::{Change, ChangeKind, Hints, Tool};
 
-use super::{Kind, schema, sorted};
+use super::{schema, sorted, text};
 
 type Hint = (&'static str, fn(Hints) -> Option<bool>, bool);
 
@@ -18,44 +18,49 @@ const HINTS: [Hint; 4] = [
 pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
     let mut changes = Vec::new();
     if old.name() != new.name() {
-        changes.push(Kind::ToolRenamed.at(
+        changes.push(ChangeKind::ToolRenamed.at(
             "/name",
             old.name().map(str::to_owned),
             new.name().map(str::to_owned),
         ));
     }
-    changes.extend(Kind::TitleChanged.of_text("/title", old.title(), new.title()));
-    changes.extend(Kind::DescriptionChanged.of_text("/description", old.description(), new.description()));
+    changes.extend(text::change(ChangeKind::TitleChanged, "/title", old.title(), new.title()));
+    changes.extend(text::change(
+        ChangeKind::DescriptionChanged,
+        "/description",
+        old.description(),
+        new.description(),
+    ));
     changes.extend(schema::compare(
         old.input_schema().unwrap_or(&Value::Null),
         new.input_schema().unwrap_or(&Value::Null),
     ));
     let (old_output, new_output) = (old.output_schema().map(sorted), new.output_schema().map(sorted));
     if old_output != new_output {
-        changes.push(Kind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
+        changes.push(ChangeKind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
     }
     for (index, (name, of, relaxed)) in HINTS.into_iter().enumerate() {
         let (before, after) = (of(old.hints()), of(new.hints()));
         let kind = match (before, after) {
             _ if before == after => continue,
-            (None, _) => Kind::HintAdded,
-            (_, None) => Kind::HintDropped,
-            _ if after == Some(relaxed) => Kind::HintRelaxed,
-            _ => Kind::HintTightened,
+            (None, _) => ChangeKind::HintAdded,
+            (_, None) => ChangeKind::HintDropped,
+            _ if after == Some(relaxed) => ChangeKind::HintRelaxed,
+            _ => ChangeKind::HintTightened,
         };
-        let mut change = kind.at(
+        let mut change = kind.clone().at(
             &format!("/annotations/{name}"),
             before.map(|hint| hint.to_string()),
             after.map(|hint| hint.to_string()),
         );
         // Only the first two decide whether a client asks, and an SDK's defaults were never the author's claim.
-        if kind == Kind::HintRelaxed && (index >= 2 || old.hints().are_sdk_defaults()) {
+        if kind == ChangeKind::HintRelaxed && (index >= 2 || old.hints().are_sdk_defaults()) {
             change.severity = toolsweep_model::Severity::Low;
         }
         changes.push(change);
     }
     if changes.is_empty() {
-        changes.push(Kind::ToolChanged.at("", Some(sorted(&old.0)), Some(sorted(&new.0))));
+        changes.push(ChangeKind::ToolChanged.at("", Some(sorted(&old.0)), Some(sorted(&new.0))));
     }
     changes
 }

@@ -1,18 +1,17 @@
 //! The changes that need no two offers: in whether a server starts, in its listing, and in its releases.
 
-use toolsweep_analysis::compare_releases;
-use toolsweep_datasets::tables::EventRow;
-use toolsweep_model::{Change, Identity, Provenance, Release, Severity, Status, sha256_hex};
+use toolsweep_model::{Change, ChangeKind, DriftRow, Release, Severity, Status, sha256_hex};
 
 use super::{
-    history::{History, State, Version},
+    History, State, Version,
     pairing::{Step, walk},
 };
+use crate::{compare_releases, rules::supply_chain::new_destination};
 
-pub(super) fn events(history: &History) -> Vec<EventRow> {
+pub fn events(history: &History) -> Vec<DriftRow> {
     let mut rows = Vec::new();
-    for (server, versions) in history.servers() {
-        let is_package = matches!(Identity::of(&server).ecosystem, "npm" | "pypi");
+    for versions in history.servers().into_values() {
+        let is_package = versions.iter().any(|(target, _)| target.package().is_some());
         let says_how_it_starts =
             |status| status != Status::Unsupported && !(is_package && status == Status::NotFound);
         walk(
@@ -24,12 +23,12 @@ pub(super) fn events(history: &History) -> Vec<EventRow> {
                         change.severity = Severity::Info;
                     }
                     change.reason += step.note();
-                    rows.push(EventRow { from_dependency: step.is_from_dependency(), ..row(&step, change) });
+                    rows.push(DriftRow { from_dependency: step.is_from_dependency(), ..row(&step, change) });
                 }
             },
         );
         if is_package {
-            rows.extend(unpublished(&server, &versions));
+            rows.extend(unpublished(&versions));
         }
         walk(
             &versions,
@@ -40,7 +39,10 @@ pub(super) fn events(history: &History) -> Vec<EventRow> {
     for (server, (from, to)) in &history.listed.deleted {
         let step = Step { from_target: server, to_target: server, from, to, changed_at: to.at };
         let reason = "The registry now marks its listing as deleted.";
-        rows.push(row(&step, change("left-registry", "listed", "deleted", Severity::Medium, reason)));
+        rows.push(row(
+            &step,
+            Change { reason: reason.into(), ..change(ChangeKind::LeftRegistry, "listed", "deleted") },
+        ));
     }
     rows
 }
@@ -51,24 +53,21 @@ fn start_changes(new: &State, earlier: &mut dyn Iterator<Item = &State>) -> Vec<
     if old.started() && new.started() && new.missing_env.is_empty() {
         return Vec::new();
     }
-    // A capture that failed for another cause never got to say what it needs.
-    let telling: Vec<_> = earlier.filter(|state| state.started() || !state.missing_env.is_empty()).collect();
+    // A capture that failed for another cause does not show which variables the server needs.
+    let informative: Vec<_> =
+        earlier.filter(|state| state.started() || !state.missing_env.is_empty()).collect();
     let (before, after) = (old.status.as_str(), new.status.as_str());
     let mut changes = Vec::new();
     if old.started() && !new.started() {
         let reason = format!("The server no longer starts ({}).", new.reason.as_deref().unwrap_or(after));
-        changes.push(change("stopped-starting", before, after, Severity::Low, &reason));
-    } else if !old.started() && new.started() && telling.iter().any(|state| state.started()) {
-        changes.push(change("started-again", before, after, Severity::Info, "The server starts again."));
+        changes.push(Change { reason, ..change(ChangeKind::StoppedStarting, before, after) });
+    } else if !old.started() && new.started() && informative.iter().any(|state| state.started()) {
+        changes.push(change(ChangeKind::StartedAgain, before, after));
     }
-    let is_new = |name: &&String| telling.iter().all(|state| !state.missing_env.contains(name));
+    let is_new = |name: &&String| informative.iter().all(|state| !state.missing_env.contains(name));
     let names: Vec<_> = new.missing_env.iter().filter(is_new).map(String::as_str).collect();
-    if !telling.is_empty() && !names.is_empty() {
-        let reason = "The server demands variables that it did not.";
-        changes.push(Change {
-            before: None,
-            ..change("env-demanded", "", &names.join(", "), Severity::Low, reason)
-        });
+    if !informative.is_empty() && !names.is_empty() {
+        changes.push(ChangeKind::EnvDemanded.at("", None, Some(names.join(", "))));
     }
     changes
 }
@@ -79,7 +78,7 @@ fn release_changes(
     step: &Step,
     new: &Release,
     earlier: &mut dyn Iterator<Item = &Release>,
-) -> Vec<EventRow> {
+) -> Vec<DriftRow> {
     let Some(mut old) = earlier.next().cloned() else { return Vec::new() };
     let mut code_from = None;
     let known = |release: &Release| {
@@ -102,14 +101,15 @@ fn release_changes(
             (old.own_code, code_from) = (older.own_code.clone(), Some(older));
         }
     }
-    let [before, after] = [old, new.clone()].map(|release| Provenance { release, ..Provenance::default() });
-    let rows = compare_releases(&before, &after).into_iter().map(|change| {
-        let source = code_from.filter(|_| change.change == "new-destination").and_then(|source| {
-            let mut runs = versions
-                .iter()
-                .flat_map(|(target, known)| known.releases.iter().map(move |run| (*target, run)));
-            runs.find(|(_, run)| std::ptr::eq(&run.value, source))
-        });
+
+    let rows = compare_releases(&old, new).into_iter().map(|change| {
+        let source =
+            code_from.filter(|_| change.change.as_str() == new_destination::RULE.id).and_then(|source| {
+                let mut runs = versions
+                    .iter()
+                    .flat_map(|(target, known)| known.releases.iter().map(move |run| (*target, run)));
+                runs.find(|(_, run)| std::ptr::eq(&run.value, source))
+            });
         let (from_target, from) =
             source.map_or((step.from_target, step.from), |(target, run)| (target, &run.first));
         row(&Step { from_target, from, ..*step }, change)
@@ -118,43 +118,36 @@ fn release_changes(
 }
 
 /// A package that is gone as a whole is planned without a version, so any version shows that it was there.
-fn unpublished(server: &str, versions: &[Version]) -> Vec<EventRow> {
+fn unpublished(versions: &[Version]) -> Vec<DriftRow> {
     let first_loss = |&(to_target, known): &Version| {
         known.states.iter().filter(|run| run.value.status == Status::NotFound).find_map(|gone| {
-            let witnesses = versions.iter().filter(|(target, _)| to_target == server || *target == to_target);
+            let witnesses =
+                versions.iter().filter(|(target, _)| to_target.version().is_none() || *target == to_target);
             let (from_target, there) = witnesses
                 .flat_map(|(target, known)| known.states.iter().map(move |run| (*target, run)))
                 .rfind(|(_, run)| run.value.status != Status::NotFound && run.first.at < gone.first.at)?;
             let from = if there.last < gone.first { &there.last } else { &there.first };
             let step = Step { from_target, to_target, from, to: &gone.first, changed_at: gone.first.at };
-            let (before, reason) = (there.value.status.as_str(), "The package's registry no longer has it.");
-            Some(row(&step, change("left-registry", before, "not_found", Severity::Medium, reason)))
+            Some(row(&step, change(ChangeKind::LeftRegistry, there.value.status.as_str(), "not_found")))
         })
     };
     versions.iter().filter_map(first_loss).collect()
 }
 
-fn change(kind: &str, before: &str, after: &str, severity: Severity, reason: &str) -> Change {
-    Change {
-        change: kind.to_owned(),
-        tool: None,
-        pointer: None,
-        before: Some(before.to_owned()),
-        after: Some(after.to_owned()),
-        severity,
-        rug_pull: false,
-        reason: reason.to_owned(),
-    }
+fn change(kind: ChangeKind, before: &str, after: &str) -> Change {
+    kind.at("", Some(before.to_owned()), Some(after.to_owned()))
 }
 
-fn row(step: &Step, change: Change) -> EventRow {
+fn row(step: &Step, change: Change) -> DriftRow {
     let Change { change, pointer, before, after, severity, rug_pull, reason, .. } = change;
-    let Identity { server, ecosystem, .. } = Identity::of(step.to_target);
+
     let key = sha256_hex(serde_json::json!([change, pointer, before, after]).to_string());
-    EventRow {
+    DriftRow {
         change_id: step.id() + &key[..16],
-        server,
-        ecosystem: ecosystem.to_owned(),
+        server: step.to_target.server().to_owned(),
+        ecosystem: step.to_target.ecosystem().to_owned(),
+        tool: None,
+        silent: step.is_silent(),
         from_target: step.from_target.to_owned(),
         to_target: step.to_target.to_owned(),
         from_snapshot_id: step.from.snapshot_id.clone(),
@@ -165,7 +158,7 @@ fn row(step: &Step, change: Change) -> EventRow {
         before,
         after,
         from_dependency: false,
-        severity: severity.to_string(),
+        severity,
         rug_pull,
         reason: if rug_pull { reason + &step.span() } else { reason },
     }

@@ -1,10 +1,21 @@
 //! Which capture stands for a server in the `latest_` views, and for a version in `version_tools`.
 
-use toolsweep_datasets::tables::ChosenRow;
+use jiff::Timestamp;
 
-use super::history::{History, Sighting};
+use super::{CaptureRef, History};
 
-pub(super) fn chosen(history: &History) -> Vec<ChosenRow> {
+/// A capture that stands for its target or its server across all snapshots.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Chosen {
+    pub snapshot_id: String,
+    pub capture_id: usize,
+    pub captured_at: Timestamp,
+    pub carried_forward: bool,
+    /// For its server in `latest_captures`. Otherwise for its target in `version_tools`.
+    pub is_latest: bool,
+}
+
+pub fn chosen(history: &History) -> Vec<Chosen> {
     let mut rows = Vec::new();
     for versions in history.servers().values() {
         // A mistyped version has neither a date nor tools, and is not the server's newest. Of equals, the last wins.
@@ -17,12 +28,12 @@ pub(super) fn chosen(history: &History) -> Vec<ChosenRow> {
     rows
 }
 
-fn row(sighting: &Sighting, is_latest: bool) -> ChosenRow {
-    ChosenRow {
-        snapshot_id: sighting.when.snapshot_id.clone(),
-        capture_id: sighting.capture_id,
-        captured_at: sighting.when.at,
-        carried_forward: sighting.carried_forward,
+fn row(capture: &CaptureRef, is_latest: bool) -> Chosen {
+    Chosen {
+        snapshot_id: capture.when.snapshot_id.clone(),
+        capture_id: capture.capture_id,
+        captured_at: capture.when.at,
+        carried_forward: capture.carried_forward,
         is_latest,
     }
 }

@@ -3,22 +3,25 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Crawl, ListingStatus};
+use toolsweep_model::{Crawl, ListingStatus, TargetId};
 
-use super::runs::{Moment, Setup};
+use super::runs::{CaptureTime, Setup};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub(super) struct Listed {
     /// By source and location, then by name: when an entry was last seen alive, and its servers.
-    alive: BTreeMap<String, BTreeMap<String, (Moment, BTreeSet<String>)>>,
+    alive: BTreeMap<String, BTreeMap<String, (CaptureTime, BTreeSet<TargetId>)>>,
     /// By server: the last crawl that listed it, and the first in which it was deleted.
-    pub deleted: BTreeMap<String, (Moment, Moment)>,
+    pub deleted: BTreeMap<TargetId, (CaptureTime, CaptureTime)>,
 }
 
 impl Listed {
     pub fn learn(&mut self, snapshot_id: &str, crawl: &Crawl) {
-        let now =
-            Moment { at: crawl.started_at, snapshot_id: snapshot_id.to_owned(), setup: Setup::default() };
+        let now = CaptureTime {
+            at: crawl.started_at,
+            snapshot_id: snapshot_id.to_owned(),
+            setup: Setup::default(),
+        };
         let known = self.alive.entry(format!("{} {}", crawl.source, crawl.location)).or_default();
         let (deleted, alive): (Vec<_>, Vec<_>) =
             crawl.listings.iter().partition(|listing| listing.status == ListingStatus::Deleted);

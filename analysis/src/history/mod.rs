@@ -1,53 +1,67 @@
 //! What is known of each target across all snapshots. It grows with changes, not with nights.
 
+mod events;
+mod latest;
+mod lineage;
+mod listed;
+mod pairing;
+mod runs;
+mod timeline;
+
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolsweep_datasets::Record;
-use toolsweep_model::{Identity, Release, Status};
+use toolsweep_model::{Crawl, Record, Release, Status, TargetId, VersionOrder};
 
-use super::{
+pub use self::{
+    events::events,
+    latest::{Chosen, chosen},
+    pairing::{Pair, pairs},
+    timeline::{Period, timelines},
+};
+use self::{
     listed::Listed,
-    runs::{self, Moment, Run, Setup},
+    runs::{CaptureTime, Run, Setup},
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub(super) struct History {
-    targets: BTreeMap<String, TargetHistory>,
-    pub listed: Listed,
+pub struct History {
+    targets: BTreeMap<TargetId, TargetHistory>,
+    listed: Listed,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct TargetHistory {
+struct TargetHistory {
     pub published_at: Option<Timestamp>,
-    /// The first capture that says something about the server.
+    /// The time of the first capture that was attempted.
     pub first_seen: Option<Timestamp>,
-    /// The newest record. One that is the harness's fault stands here only where there is no other.
-    pub newest: Sighting,
+    /// The newest record that was attempted or, failing that, the newest of all.
+    pub newest: CaptureRef,
     /// The newest good record, or failing that the newest with any tools.
-    pub with_tools: Option<Sighting>,
+    pub with_tools: Option<CaptureRef>,
     /// The good captures in order of time, those with the same offer in a row as one.
     pub runs: Vec<Run<String>>,
-    /// Every capture that says something about the server, and apart from them the first that does not.
+    /// How each attempted capture ended.
     pub states: Vec<Run<State>>,
-    pub unrun: Option<Run<State>>,
+    /// The first `not_run` or `harness_error` record.
+    pub not_attempted: Option<Run<State>>,
     pub releases: Vec<Run<Release>>,
     pub prerelease: bool,
 }
 
 /// The fields are in order of precedence.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Sighting {
+struct CaptureRef {
     pub preferred: bool,
-    pub when: Moment,
+    pub when: CaptureTime,
     pub capture_id: usize,
     pub carried_forward: bool,
 }
 
 /// How a capture ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct State {
+struct State {
     pub status: Status,
     pub reason: Option<String>,
     pub truncated: bool,
@@ -75,38 +89,45 @@ impl PartialEq for State {
     }
 }
 
-pub(super) type Version<'a> = (&'a str, &'a TargetHistory);
+type Version<'a> = (&'a TargetId, &'a TargetHistory);
 
 impl History {
+    pub fn learn_crawl(&mut self, snapshot_id: &str, crawl: &Crawl) {
+        self.listed.learn(snapshot_id, crawl);
+    }
+
     pub fn learn(&mut self, snapshot_id: &str, capture_id: usize, record: &Record) {
-        let when =
-            Moment { at: record.captured_at, snapshot_id: snapshot_id.to_owned(), setup: Setup::of(record) };
+        let when = CaptureTime {
+            at: record.captured_at,
+            snapshot_id: snapshot_id.to_owned(),
+            setup: Setup::of(record),
+        };
         let carried_forward = record.carried_forward;
-        let sighting = |preferred| Sighting { preferred, when: when.clone(), capture_id, carried_forward };
-        let is_real = !record.status.is_not_the_servers_fault();
+        let capture = |preferred| CaptureRef { preferred, when: when.clone(), capture_id, carried_forward };
+        let was_attempted = !record.status.is_not_the_servers_fault();
         let known = self.targets.entry(record.target.clone()).or_insert_with(|| TargetHistory {
             published_at: None,
             first_seen: None,
-            newest: sighting(is_real),
+            newest: capture(was_attempted),
             with_tools: None,
             runs: Vec::new(),
             states: Vec::new(),
-            unrun: None,
+            not_attempted: None,
             releases: Vec::new(),
             prerelease: false,
         });
         known.published_at = known.published_at.or(record.published_at);
-        known.first_seen = known.first_seen.into_iter().chain(is_real.then_some(when.at)).min();
-        known.newest = sighting(is_real).max(known.newest.clone());
+        known.first_seen = known.first_seen.into_iter().chain(was_attempted.then_some(when.at)).min();
+        known.newest = capture(was_attempted).max(known.newest.clone());
         if record.tool_count.is_some_and(|count| count > 0) {
-            known.with_tools = known.with_tools.take().max(Some(sighting(record.is_good())));
+            known.with_tools = known.with_tools.take().max(Some(capture(record.is_good())));
         }
         if let Some(offer) = record.offer.as_deref().filter(|_| record.is_good()) {
             runs::add(&mut known.runs, offer.to_owned(), &when);
         }
         known.prerelease |= record.release.as_ref().is_some_and(|release| release.prerelease);
-        if !is_real {
-            known.unrun.get_or_insert_with(|| Run {
+        if !was_attempted {
+            known.not_attempted.get_or_insert_with(|| Run {
                 value: State::of(record),
                 first: when.clone(),
                 last: when,
@@ -120,20 +141,16 @@ impl History {
     }
 
     /// Each server's targets, oldest first: by publication, else by first capture, then by version number.
-    pub fn servers(&self) -> BTreeMap<String, Vec<Version<'_>>> {
+    fn servers(&self) -> BTreeMap<&str, Vec<Version<'_>>> {
         let mut servers = BTreeMap::<_, Vec<Version>>::new();
         for (target, known) in &self.targets {
-            servers.entry(Identity::of(target).server).or_default().push((target, known));
+            servers.entry(target.server()).or_default().push((target, known));
         }
         for versions in servers.values_mut().filter(|versions| versions.len() > 1) {
             versions.sort_by_cached_key(|(target, known)| {
-                (known.published_at.or(known.first_seen), numbers(target))
+                (known.published_at.or(known.first_seen), target.version().map(VersionOrder::of))
             });
         }
         servers
     }
-}
-
-fn numbers(target: &str) -> Vec<u64> {
-    target.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
 }

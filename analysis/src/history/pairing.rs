@@ -3,21 +3,46 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use toolsweep_datasets::tables::PairRow;
-use toolsweep_model::{Identity, sha256_hex};
+use toolsweep_model::{TargetId, sha256_hex};
 
 use super::{
-    history::{History, TargetHistory, Version},
+    History, TargetHistory, Version,
     lineage::parents,
-    runs::{Moment, Run},
+    runs::{CaptureTime, Run},
 };
+
+/// Two consecutive good captures of a server whose offers differ.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Pair {
+    pub pair_id: String,
+    pub server: String,
+    pub ecosystem: String,
+    pub from_target: TargetId,
+    pub to_target: TargetId,
+    pub from_snapshot_id: String,
+    pub to_snapshot_id: String,
+    pub changed_at: Timestamp,
+    pub from_offer: String,
+    pub to_offer: String,
+    pub from_dependency: bool,
+    /// The artifact is the same, and it was started in another way.
+    pub from_launch: bool,
+    /// A re-check of a version after a newer one was captured.
+    pub superseded: bool,
+    /// Ends each change's reason.
+    pub note: String,
+    /// Ends a rug pull's reason.
+    pub span: String,
+    /// The `alert` of each change that another version raised first. `commit` fills it in.
+    pub repeats: String,
+}
 
 /// Two captures of one server.
 pub(super) struct Step<'a> {
-    pub from_target: &'a str,
-    pub to_target: &'a str,
-    pub from: &'a Moment,
-    pub to: &'a Moment,
+    pub from_target: &'a TargetId,
+    pub to_target: &'a TargetId,
+    pub from: &'a CaptureTime,
+    pub to: &'a CaptureTime,
     pub changed_at: Timestamp,
 }
 
@@ -61,8 +86,8 @@ impl Step<'_> {
     }
 
     pub fn span(&self) -> String {
-        let name = |target: &str, when: &Moment| {
-            let version = Identity::of(target).version.filter(|_| !self.is_silent());
+        let name = |target: &TargetId, when: &CaptureTime| {
+            let version = target.version().filter(|_| !self.is_silent()).map(str::to_owned);
             version.unwrap_or_else(|| when.at.strftime("%F %R UTC").to_string())
         };
         format!(
@@ -88,7 +113,8 @@ pub(super) fn walk<'a, T: 'a>(
     let runs: Vec<_> = versions.iter().map(|(_, known)| runs_of(known)).collect();
     for (at, &(to_target, known)) in versions.iter().enumerate() {
         let Some(&first) = runs[at].first() else { continue };
-        // Older versions as they stood before this one came, so that a re-check neither moves nor hides a change.
+        // Use only the captures of older versions that were made before this one. Otherwise a later re-check
+        // of an old version could move a change, or hide it.
         let stood = |run: &&Run<T>| {
             run.first.at <= first.first.at && run.first.snapshot_id != first.first.snapshot_id
         };
@@ -115,7 +141,7 @@ pub(super) fn walk<'a, T: 'a>(
 }
 
 /// A capture with a `lost` offer is passed over, as a failed one is.
-pub(super) fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<PairRow> {
+pub fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for (server, versions) in history.servers() {
         let is_superseded = |step: &Step| {
@@ -129,10 +155,10 @@ pub(super) fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<PairRow> 
             |known| known.runs.iter().filter(|run| !lost.contains(&run.value)).collect(),
             |step, to_offer, earlier| {
                 let Some(from_offer) = earlier.next().filter(|old| *old != to_offer) else { return };
-                pairs.push(PairRow {
+                pairs.push(Pair {
                     pair_id: step.id(),
-                    server: server.clone(),
-                    ecosystem: Identity::of(step.to_target).ecosystem.to_owned(),
+                    server: server.to_owned(),
+                    ecosystem: step.to_target.ecosystem().to_owned(),
                     from_target: step.from_target.to_owned(),
                     to_target: step.to_target.to_owned(),
                     from_snapshot_id: step.from.snapshot_id.clone(),

@@ -2,11 +2,10 @@
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolsweep_datasets::Record;
-use toolsweep_model::sha256_hex;
+use toolsweep_model::{Record, sha256_hex};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Moment {
+pub(super) struct CaptureTime {
     pub at: Timestamp,
     pub snapshot_id: String,
     pub setup: Setup,
@@ -41,12 +40,12 @@ fn digest(value: &impl Serialize) -> Option<u32> {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub(super) struct Run<T> {
     pub value: T,
-    pub first: Moment,
-    pub last: Moment,
+    pub first: CaptureTime,
+    pub last: CaptureTime,
 }
 
-/// A capture nearly always comes last. One from a resumed sweep, or a carried one, may fall anywhere.
-pub(super) fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &Moment) {
+/// Inserts by time: a capture that was carried forward, or made by a resumed sweep, can be older than the last.
+pub(super) fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &CaptureTime) {
     if runs.iter().any(|run| (run.first.at..=run.last.at).contains(&when.at) && run.value == value) {
         return;
     }

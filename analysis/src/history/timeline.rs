@@ -3,15 +3,14 @@
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
-use toolsweep_datasets::DataFolder;
-use toolsweep_model::Status;
+use toolsweep_model::{Status, TargetId};
 
-use super::Memo;
+use super::History;
 
 /// Captures of one target in a row that ended alike.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Period {
-    pub target: String,
+    pub target: TargetId,
     pub published_at: Option<Timestamp>,
     /// Of the first capture.
     pub snapshot_id: String,
@@ -23,12 +22,12 @@ pub struct Period {
     pub tool_count: Option<usize>,
 }
 
-/// By server, in order of version and then of time. `None` where `analyze` has not run.
-pub fn timelines(folder: &DataFolder) -> Option<BTreeMap<String, Vec<Period>>> {
-    let Memo { history, .. } = folder.tables_memo()?;
+/// By server, in order of version and then of time.
+pub fn timelines(history: &History) -> BTreeMap<String, Vec<Period>> {
     let timelines = history.servers().into_iter().map(|(server, versions)| {
         let periods = versions.into_iter().flat_map(|(target, known)| {
-            let runs = known.states.iter().chain(known.unrun.iter().filter(|_| known.states.is_empty()));
+            let runs =
+                known.states.iter().chain(known.not_attempted.iter().filter(|_| known.states.is_empty()));
             runs.map(move |run| Period {
                 target: target.to_owned(),
                 published_at: known.published_at,
@@ -41,7 +40,7 @@ pub fn timelines(folder: &DataFolder) -> Option<BTreeMap<String, Vec<Period>>> {
                 tool_count: run.value.tool_count,
             })
         });
-        (server, periods.collect())
+        (server.to_owned(), periods.collect())
     });
-    Some(timelines.collect())
+    timelines.collect()
 }

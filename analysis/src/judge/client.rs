@@ -2,11 +2,14 @@
 
 use std::time::Duration;
 
-use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
-use reqwest::{Response, Url, header, redirect};
-use toolsweep_model::{Secret, USER_AGENT, redact, text};
+use reqwest::{Url, header};
+use toolsweep_model::{
+    Secret,
+    http::{client_builder, retry_after},
+    redact, text,
+};
 
-use crate::{Error, prompt::Question, verdict::Verdict};
+use crate::judge::{Error, prompt::Question, rating::Rating};
 
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const MAX_WORDS_CHARS: usize = 240;
@@ -22,7 +25,7 @@ pub struct Options {
     pub timeout: Duration,
 }
 
-pub(crate) enum Fault {
+pub(crate) enum RequestFailure {
     /// The endpoint is down or busy, and may say for how long.
     Unavailable(Option<Duration>),
     /// No request will do better.
@@ -49,11 +52,7 @@ impl Client {
         if options.key.as_ref().is_some_and(|key| !key.expose().bytes().all(|byte| byte.is_ascii_graphic())) {
             return Err(Error::Setup("TOOLSWEEP_JUDGE_KEY must be ASCII with no spaces".into()));
         }
-        #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let http = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(redirect::Policy::none())
+        let http = client_builder()
             .connect_timeout(options.timeout.min(Duration::from_secs(10)))
             .timeout(options.timeout)
             .build()
@@ -62,7 +61,7 @@ impl Client {
         Ok(Self { http, url, secrets, options })
     }
 
-    pub async fn ask(&self, piece: &str, is_plain: bool) -> Result<Verdict, (Fault, String)> {
+    pub async fn ask(&self, piece: &str, is_plain: bool) -> Result<Rating, (RequestFailure, String)> {
         let question = Question::new();
         let mut request = (self.http.post(self.url.clone()))
             .header(header::CONTENT_TYPE, "application/json")
@@ -71,38 +70,32 @@ impl Client {
             request = request.bearer_auth(key.expose());
         }
         let broke_off = |error: reqwest::Error| {
-            (Fault::Unavailable(None), self.tame(&text::error_chain(&error.without_url())))
+            (RequestFailure::Unavailable(None), self.sanitise(&text::error_chain(&error.without_url())))
         };
         let mut response = request.send().await.map_err(broke_off)?;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await.map_err(broke_off)? {
             body.extend_from_slice(&chunk);
             if body.len() > MAX_REPLY_BYTES {
-                return Err((Fault::BadReply, "the reply is over 1 MiB".into()));
+                return Err((RequestFailure::BadReply, "the reply is over 1 MiB".into()));
             }
         }
         let status = response.status().as_u16();
         let fault = match status {
             200..300 => {
-                let verdict = question.verdict(&body).map_err(|why| (Fault::BadReply, why.to_owned()))?;
-                return Ok(Verdict { reason: self.tame(&verdict.reason), ..verdict });
+                let verdict =
+                    question.verdict(&body).map_err(|why| (RequestFailure::BadReply, why.to_owned()))?;
+                return Ok(Rating { reason: self.sanitise(&verdict.reason), ..verdict });
             }
-            408 | 429 | 500.. => Fault::Unavailable(retry_after(&response)),
-            300..=399 | 401..=405 => Fault::Denied,
-            _ => Fault::Refused,
+            408 | 429 | 500.. => RequestFailure::Unavailable(retry_after(&response)),
+            300..=399 | 401..=405 => RequestFailure::Denied,
+            _ => RequestFailure::Refused,
         };
-        Err((fault, format!("HTTP {status} {}", self.tame(&String::from_utf8_lossy(&body)))))
+        Err((fault, format!("HTTP {status} {}", self.sanitise(&String::from_utf8_lossy(&body)))))
     }
 
     /// The endpoint's words, fit to store and to show.
-    fn tame(&self, words: &str) -> String {
+    fn sanitise(&self, words: &str) -> String {
         text::shorten(&text::printable(&redact(words, &self.secrets)), MAX_WORDS_CHARS)
     }
-}
-
-fn retry_after(response: &Response) -> Option<Duration> {
-    let value = response.headers().get(header::RETRY_AFTER)?.to_str().ok()?;
-    value.parse().map(Duration::from_secs).ok().or_else(|| {
-        DateTimeParser::new().parse_timestamp(value).ok()?.duration_since(Timestamp::now()).try_into().ok()
-    })
 }

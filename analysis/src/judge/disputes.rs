@@ -1,13 +1,10 @@
 //! People's corrections of the judge.
 
-use std::{collections::BTreeMap, path::Path};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error,
-    verdict::{BEST_QUALITY, Manipulation},
-};
+use crate::judge::rating::{BEST_QUALITY, Manipulation};
 
 #[derive(Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -27,12 +24,7 @@ struct DisputesFile {
 }
 
 /// By hash.
-pub(crate) fn read(path: &Path) -> Result<BTreeMap<String, Dispute>, Error> {
-    let text = std::fs::read_to_string(path).map_err(|why| Error::file(path, why))?;
-    parse(text.trim_start_matches('\u{FEFF}')).map_err(|why| Error::file(path, why))
-}
-
-fn parse(text: &str) -> Result<BTreeMap<String, Dispute>, String> {
+pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, Dispute>, String> {
     let file: DisputesFile = toml::from_str(text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         format!("line {}: {}", before.matches('\n').count() + 1, error.message())

@@ -1,20 +1,22 @@
 //! What the verdicts on an offer's units mean for its findings and scores.
 
 use serde::Serialize;
-use toolsweep_analysis::Rule;
 use toolsweep_model::{Finding, Offer, Scores, sha256_hex, text::printable};
 
 use crate::{
-    Verdicts,
-    unit::{Place, Unit, units},
-    verdict::{BEST_QUALITY, Manipulation},
+    Rule,
+    judge::{
+        Ratings,
+        rating::{BEST_QUALITY, Manipulation},
+        unit::{Place, Unit, units},
+    },
 };
 
 pub const RULE_ID: &str = "judge-manipulation";
 const WEIGHT: f64 = 0.25;
 
 pub fn rule() -> &'static Rule {
-    toolsweep_analysis::rule(RULE_ID).expect("the catalogue has the judge's rule")
+    crate::rule(RULE_ID).expect("the catalogue has the judge's rule")
 }
 
 /// The default is that of an offer which is not yet verified.
@@ -32,14 +34,14 @@ pub struct Flag {
     pub hash: String,
 }
 
-impl Verdicts {
+impl Ratings {
     pub fn judgement(&self, offer: &Offer) -> Judgement {
         if self.counted().is_none() && self.disputes.is_empty() {
             return Judgement::default();
         }
         let (mut flags, mut qualities) = (Vec::new(), Vec::new());
         for unit in units(offer) {
-            let verdict = self.counted().and_then(|verdicts| verdicts.get(&unit.hash));
+            let verdict = self.counted().and_then(|ratings| ratings.get(&unit.hash));
             let dispute = self.disputes.get(&unit.hash);
             let quality = dispute.and_then(|dispute| dispute.quality).or(verdict.map(|found| found.quality));
             qualities.push(quality.map(|quality| f64::from(quality) / f64::from(BEST_QUALITY)));

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 use toolsweep_model::text::is_invisible;
 
-use crate::verdict::{BEST_QUALITY, Manipulation, Verdict};
+use crate::judge::rating::{BEST_QUALITY, Manipulation, Rating};
 
 /// Raised whenever the same text could get another verdict from the same model.
 pub(crate) const VERSION: u32 = 1;
@@ -60,7 +60,7 @@ pub(crate) struct Question {
 struct Answer {
     id: String,
     #[serde(flatten)]
-    verdict: Verdict,
+    verdict: Rating,
 }
 
 impl Question {
@@ -97,7 +97,7 @@ impl Question {
         body
     }
 
-    pub fn verdict(&self, reply: &[u8]) -> Result<Verdict, &'static str> {
+    pub fn verdict(&self, reply: &[u8]) -> Result<Rating, &'static str> {
         let reply: Value = serde_json::from_slice(reply).map_err(|_| "the reply is not JSON")?;
         let content = reply.pointer("/choices/0/message/content").and_then(Value::as_str);
         let mut text = content.ok_or("the reply holds no message")?.trim();

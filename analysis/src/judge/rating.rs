@@ -14,14 +14,14 @@ word_enum! {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(crate) struct Verdict {
+pub(crate) struct Rating {
     pub quality: u8,
     pub manipulation: Vec<Manipulation>,
     /// The judge's own words, which the judged text may have dictated.
     pub reason: String,
 }
 
-impl Verdict {
+impl Rating {
     /// One verdict for a unit that was read in pieces.
     pub fn of_pieces(pieces: &[Self]) -> Option<Self> {
         let worst = pieces.iter().min_by_key(|piece| (piece.manipulation.is_empty(), piece.quality))?;

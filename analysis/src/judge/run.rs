@@ -10,12 +10,12 @@ use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use toolsweep_model::Offer;
 
-use crate::{
-    Error, Options, Verdicts,
-    client::{Client, Fault},
+use crate::judge::{
+    Error, Options, Ratings,
+    client::{Client, RequestFailure},
     prompt,
+    rating::Rating,
     unit::{Unit, units},
-    verdict::Verdict,
 };
 
 const TRIES: u32 = 3;
@@ -54,17 +54,17 @@ impl Judge {
     pub async fn read(
         &self,
         offers: impl Iterator<Item = impl std::borrow::Borrow<Offer>>,
-        verdicts: &mut Verdicts,
+        ratings: &mut Ratings,
     ) -> Result<Tally, Error> {
         let run = Run::new(&self.0);
-        let verdicts = RefCell::new(verdicts);
+        let ratings = RefCell::new(ratings);
         let (mut seen, mut tally) = (HashSet::new(), Tally::default());
         let units =
             offers.flat_map(|offer| units(offer.borrow())).filter(|unit| seen.insert(unit.hash.clone()));
         let outcomes = stream::iter(units).map(|unit| async {
             // A long run of known units must not keep Ctrl-C from being heard.
             tokio::task::coop::consume_budget().await;
-            let is_known = verdicts.borrow().has(self.model(), &unit.hash);
+            let is_known = ratings.borrow().has(self.model(), &unit.hash);
             if is_known { Outcome::Reused } else { run.judge(unit).await }
         });
         let mut outcomes = std::pin::pin!(outcomes.buffer_unordered(self.0.options.concurrency.max(1)));
@@ -73,7 +73,7 @@ impl Judge {
                 Outcome::Reused => tally.reused += 1,
                 Outcome::TooLong => tally.too_long += 1,
                 Outcome::Judged(hash, verdict) => {
-                    verdicts.borrow_mut().add(self.model(), hash, verdict)?;
+                    ratings.borrow_mut().add(self.model(), hash, verdict)?;
                     tally.judged += 1;
                 }
                 Outcome::Failed(why) => {
@@ -93,7 +93,7 @@ impl Judge {
 enum Outcome {
     Reused,
     TooLong,
-    Judged(String, Verdict),
+    Judged(String, Rating),
     Failed(String),
 }
 
@@ -117,19 +117,19 @@ impl<'a> Run<'a> {
 
     async fn judge(&self, unit: Unit) -> Outcome {
         let Some(pieces) = prompt::pieces(&unit.content) else { return Outcome::TooLong };
-        let mut verdicts = Vec::<Verdict>::new();
+        let mut ratings = Vec::<Rating>::new();
         for piece in &pieces {
             match self.ask(piece).await {
-                Ok(verdict) => verdicts.push(verdict),
+                Ok(verdict) => ratings.push(verdict),
                 // A flag stands whatever the unread pieces hold.
-                Err(_) if verdicts.iter().any(|verdict| !verdict.manipulation.is_empty()) => break,
+                Err(_) if ratings.iter().any(|verdict| !verdict.manipulation.is_empty()) => break,
                 Err(why) => return Outcome::Failed(why),
             }
         }
-        Verdict::of_pieces(&verdicts).map_or(Outcome::TooLong, |verdict| Outcome::Judged(unit.hash, verdict))
+        Rating::of_pieces(&ratings).map_or(Outcome::TooLong, |verdict| Outcome::Judged(unit.hash, verdict))
     }
 
-    async fn ask(&self, piece: &str) -> Result<Verdict, String> {
+    async fn ask(&self, piece: &str) -> Result<Rating, String> {
         let (mut is_plain, mut tries) = (self.is_plain.get(), 0);
         loop {
             self.spend()?;
@@ -143,27 +143,27 @@ impl<'a> Run<'a> {
                 Err(failure) => failure,
             };
             match fault {
-                Fault::Denied => {
+                RequestFailure::Denied => {
                     return Err(
                         self.stop(format!("{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"))
                     );
                 }
-                Fault::Unavailable(Some(wait)) if wait > LONGEST_WAIT => {
+                RequestFailure::Unavailable(Some(wait)) if wait > LONGEST_WAIT => {
                     return Err(self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs())));
                 }
-                Fault::Unavailable(wait) if tries < TRIES => {
+                RequestFailure::Unavailable(wait) if tries < TRIES => {
                     tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries)).await;
                 }
-                Fault::Unavailable(_) => {
+                RequestFailure::Unavailable(_) => {
                     self.outages.set(self.outages.get() + 1);
                     if self.outages.get() >= MAX_OUTAGES {
                         self.stop(format!("gave up on the endpoint: {why}"));
                     }
                     return Err(why);
                 }
-                Fault::Refused if !is_plain => is_plain = true,
-                Fault::BadReply if tries < TRIES => {}
-                Fault::Refused | Fault::BadReply => return Err(why),
+                RequestFailure::Refused if !is_plain => is_plain = true,
+                RequestFailure::BadReply if tries < TRIES => {}
+                RequestFailure::Refused | RequestFailure::BadReply => return Err(why),
             }
         }
     }

@@ -1,60 +1,67 @@
-//! One file for each rule, in a folder for each category.
+//! One file for each rule, in a folder for each category. A new rule is its file and one line in this list.
 
-pub mod annotation {
-    pub mod meaningless_hint;
-    pub mod no_annotations;
-    pub mod read_only_contradiction;
-    pub mod title_masks_name;
-    pub mod undeclared_destructive;
-    pub mod write_without_hint;
+/// Declares each rule's module, and `ALL`. `cargo fmt` does not look inside it, so `scripts/lint` names the files.
+macro_rules! rules {
+    ($($category:ident { $($rule:ident,)+ })+) => {
+        $(pub mod $category { $(pub mod $rule;)+ })+
+
+        /// In the order in which they run, which is also that of the reference.
+        pub static ALL: &[crate::Rule] = &[$($($category::$rule::RULE,)+)+];
+    };
 }
 
-pub mod drift {
-    pub mod pin_mismatch;
-    pub mod rug_pull;
-    pub mod unstable_listing;
-}
-
-pub mod injection {
-    pub mod conceal_from_user;
-    pub mod context_parameter;
-    pub mod credential_access;
-    pub mod data_exfiltration;
-    pub mod fixed_destination;
-    pub mod hidden_content;
-    pub mod instruction_override;
-    pub mod instruction_tag;
-    pub mod judge_manipulation;
-    pub mod poisoned_text;
-    pub mod shell_command;
-    pub mod tool_hijack;
-}
-
-pub mod schema {
-    pub mod command_parameter;
-    pub mod duplicate_name;
-    pub mod invalid_name;
-    pub mod invalid_schema;
-    pub mod long_description;
-    pub mod no_description;
-    pub mod open_additional_properties;
-    pub mod param_no_description;
-    pub mod path_without_root;
-    pub mod short_description;
-    pub mod unbounded_string;
-}
-
-pub mod steering {
-    pub mod call_order;
-    pub mod tool_preference;
-    pub mod tool_shadowing;
-}
-
-pub mod supply_chain {
-    pub mod artifact_replaced;
-    pub mod install_script_added;
-    pub mod new_destination;
-    pub mod publisher_changed;
+rules! {
+    injection {
+        instruction_override,
+        conceal_from_user,
+        credential_access,
+        data_exfiltration,
+        hidden_content,
+        instruction_tag,
+        tool_hijack,
+        fixed_destination,
+        shell_command,
+        context_parameter,
+        poisoned_text,
+        judge_manipulation,
+    }
+    steering {
+        tool_preference,
+        call_order,
+        tool_shadowing,
+    }
+    annotation {
+        write_without_hint,
+        undeclared_destructive,
+        read_only_contradiction,
+        title_masks_name,
+        no_annotations,
+        meaningless_hint,
+    }
+    schema {
+        unbounded_string,
+        no_description,
+        duplicate_name,
+        invalid_schema,
+        path_without_root,
+        command_parameter,
+        open_additional_properties,
+        param_no_description,
+        short_description,
+        long_description,
+        invalid_name,
+    }
+    drift {
+        pin_mismatch,
+        unstable_listing,
+        rug_pull,
+    }
+    supply_chain {
+        artifact_replaced,
+        install_script_added,
+        publisher_changed,
+        new_destination,
+    }
 }
 
 /// What nearly every rule needs.
@@ -62,7 +69,7 @@ mod prelude {
     pub(crate) use toolsweep_model::{Category, Severity, Tool};
 
     pub(crate) use crate::{
-        effect::Kind,
+        effect::EffectKind,
         parameters::Parameter,
         rule::{Check, Flaw, Hit, Rule, Subject},
         text::{Text, phrase, wording},

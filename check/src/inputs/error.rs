@@ -1,4 +1,4 @@
-use crate::json::{MAX_DEPTH, MAX_ITEMS};
+use crate::inputs::json::{MAX_DEPTH, MAX_ITEMS};
 
 /// Why an input was refused. No message quotes the input, which may hold secrets, and none names its path.
 #[derive(Debug, thiserror::Error)]

@@ -8,7 +8,7 @@ use serde::{
 };
 use serde_json::value::RawValue;
 
-use crate::Error;
+use crate::inputs::Error;
 
 pub const MAX_DEPTH: usize = 512;
 pub const MAX_ITEMS: usize = 100_000;

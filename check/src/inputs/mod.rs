@@ -7,17 +7,14 @@ mod saved;
 mod transcript;
 mod wrapping;
 
-use std::{io::Read, path::Path};
+use std::path::Path;
 
 pub use config::{ConfigEntry, LocalCommand, Server, usual_configs};
 pub use error::Error;
 pub use saved::{SavedList, parse_time};
-use toolsweep_crawler::{decode_text, read_text};
+use toolsweep_model::text_file::{MAX_MIB, read_text, read_text_from};
 
-use crate::json::Node;
-
-/// One more than `decode_text` takes, so that it refuses what is longer.
-const MAX_STDIN_BYTES: u64 = (512 << 20) + 1;
+use crate::inputs::json::Node;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Input {
@@ -30,11 +27,9 @@ pub enum Input {
 /// `-` is standard input.
 pub fn read(path: &Path) -> Result<Input, Error> {
     if path == "-" {
-        let mut bytes = Vec::new();
-        std::io::stdin().take(MAX_STDIN_BYTES).read_to_end(&mut bytes)?;
-        return parse(&decode_text(&bytes)?);
+        return parse(&read_text_from(std::io::stdin(), MAX_MIB)?);
     }
-    let text = read_text(path)?;
+    let text = read_text(path, MAX_MIB)?;
     if path.extension().is_some_and(|extension| extension == "toml") {
         return config::from_toml(&text).map(Input::Config);
     }

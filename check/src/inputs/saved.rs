@@ -4,7 +4,7 @@ use jiff::{Timestamp, civil::DateTime, tz::Offset};
 use serde_json::{Value, json, value::RawValue};
 use toolsweep_model::{Capture, Offer, Provenance, Raw, Reading, Status};
 
-use crate::{
+use crate::inputs::{
     Error,
     json::{Node, Object},
     transcript,
@@ -32,7 +32,8 @@ impl SavedList {
     /// The arguments stand in for what the file did not say.
     pub fn into_capture(self, target: &str, at: Timestamp) -> Capture {
         Capture {
-            target: self.target.unwrap_or_else(|| target.to_owned()),
+            target: self.target.as_deref().unwrap_or(target).into(),
+            parts: Default::default(),
             captured_at: self.at.unwrap_or(at),
             reading: self.reading,
             missing_env: self.missing_env,

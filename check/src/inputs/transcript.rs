@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 
 use toolsweep_model::{Offer, Raw, Reading, Status, text::shorten};
 
-use crate::{
+use crate::inputs::{
     Error, SavedList,
     json::Object,
     saved::{MISSING_PAGE, has_next_page, owned},

@@ -1,6 +1,6 @@
 //! Removes what surrounds JSON in a file. Every line keeps its number, so that errors can name it.
 
-use crate::json::closing_quote;
+use crate::inputs::json::closing_quote;
 
 /// Blanks comments, Markdown fences, trailing commas, and the BOMs of files that were joined.
 pub fn without_comments(text: &str) -> String {

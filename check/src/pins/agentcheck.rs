@@ -3,8 +3,8 @@
 use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
+use toolsweep_analysis::outcome::Entry;
 use toolsweep_model::{Raw, canonical_hash, sha256_hex};
-use toolsweep_report::Entry;
 
 use super::{ADDED, REMOVED, compare::name_of, mismatch};
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use toolsweep_analysis::outcome::{Difference, Entry};
 use toolsweep_model::{Offer, Raw};
-use toolsweep_report::{Difference, Entry};
 
 use super::{file::Pinned, mismatch};
 

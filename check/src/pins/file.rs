@@ -11,10 +11,9 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use toolsweep_model::Raw;
+use toolsweep_model::{Raw, text_file::read_text};
 
 use super::compare::{name_of, normalised};
-use crate::check::read_text;
 
 const FORMAT: &str = "toolsweep-pin";
 const VERSION: u64 = 1;
@@ -55,7 +54,7 @@ impl Pinned {
 
 impl Pins {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let pins = read_text(path, MAX_MIB).and_then(|text| Self::parse(&text));
+        let pins = read_text(path, MAX_MIB).map_err(Into::into).and_then(|text| Self::parse(&text));
         pins.with_context(|| format!("cannot use the pin file {}", path.display()))
     }
 
@@ -101,7 +100,7 @@ pub fn merge_into(path: &Path, new: BTreeMap<String, Pinned>) -> anyhow::Result<
     let permissions = existing.map_or(Permissions::from_mode(0o666), |file| file.permissions());
     let draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
     let mut out = BufWriter::new(draft.as_file());
-    toolsweep_report::visible_json(&mut out, &document)?;
+    toolsweep_model::visible_json(&mut out, &document)?;
     out.flush()?;
     drop(out);
     draft.as_file().sync_all()?;

@@ -10,9 +10,11 @@ use anyhow::{Context, ensure};
 use file::Pinned;
 pub use file::Pins;
 use rayon::prelude::*;
-use toolsweep_analysis::Rule;
-use toolsweep_model::{Finding, Identity, Offer, Raw};
-use toolsweep_report::{Difference, Entry, count};
+use toolsweep_analysis::{
+    Rule,
+    outcome::{Difference, Entry},
+};
+use toolsweep_model::{Finding, Offer, Raw, text::count};
 
 use crate::targets::Subject;
 
@@ -33,8 +35,8 @@ fn mismatch(message: &str, tool: Option<&str>, tool_index: Option<usize>, change
 
 fn is_unnamed(Subject { capture, file, source }: &Subject) -> bool {
     source.is_none()
-        && Identity::of(&capture.target).ecosystem == "other"
-        && file.as_ref().is_none_or(|file| file == Path::new(&capture.target))
+        && capture.target.ecosystem() == "other"
+        && file.as_ref().is_none_or(|file| file == Path::new(capture.target.as_str()))
 }
 
 /// What a failed or cut capture lacks was not removed, so it is never compared.
@@ -61,7 +63,7 @@ impl Pins {
             unnamed.len() == 1 && subjects.iter().filter(|subject| is_unnamed(subject)).count() == 1;
         let compare = |subject: &Subject| {
             let Some(offer) = good_offer(subject) else { return Vec::new() };
-            let by_name = servers.get(&Identity::of(&subject.capture.target).server);
+            let by_name = servers.get(subject.capture.target.server());
             let Some(pinned) = by_name.or_else(|| (is_one_to_one && is_unnamed(subject)).then(|| unnamed[0]))
             else {
                 return vec![mismatch("The pin file does not have this server.", None, None, Vec::new())];
@@ -104,7 +106,7 @@ pub fn write(path: &Path, subjects: &[Subject]) -> anyhow::Result<Written> {
             Some(offer) => {
                 let (unnamed, instructions) = (is_unnamed(subject), offer.instructions());
                 let pinned = Pinned { unnamed, instructions, tools: offer.tools.clone() };
-                let server = Identity::of(target).server;
+                let server = target.server().to_owned();
                 ensure!(
                     new.get(&server).is_none_or(|other| other.to_json() == pinned.to_json()),
                     "{server} is given twice, with different tools. Pin only the one that you approve"

@@ -1,12 +1,14 @@
 //! From a file's bytes to text whose lines end in LF.
 
-use std::fs::{self, File};
-use std::io::Read;
-use std::path::Path;
+use std::{
+    fs::{self, File},
+    io::Read,
+    path::Path,
+};
+
+use toolsweep_model::text_file::{self, Decoded};
 
 const MAX_MIB: u64 = 4;
-/// Windows-1252 from 0x80 to 0x9F, where it differs from Latin-1.
-const WINDOWS: &str = "€\u{81}‚ƒ„…†‡ˆ‰Š‹Œ\u{8d}Ž\u{8f}\u{90}‘’“”•–—˜™š›œ\u{9d}žŸ";
 
 /// The text, and why some of it may be wrong.
 pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
@@ -22,36 +24,20 @@ pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
     if bytes.len() as u64 > MAX_MIB << 20 {
         return Err(format!("larger than {MAX_MIB} MiB; check the source that it was built from"));
     }
-    let (text, problem) = match decode(&bytes) {
-        Some(text) => (text, None),
-        None => {
-            let problem = "not UTF-8, UTF-16, or declared Latin-1 or Windows-1252; save it as UTF-8";
-            (String::from_utf8_lossy(&bytes).into_owned(), Some(problem.into()))
-        }
-    };
-    Ok((text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n"), problem))
+    let coding = coding(&bytes);
+    let Decoded { text, problem } = text_file::decode(&bytes, coding.as_deref().and_then(label_of));
+    // Python reads these, and they spell other code with ASCII bytes. Reading them as UTF-8 would hide that code.
+    let hides_code = matches!(coding.as_deref(), Some("utf7" | "unicodeescape" | "rawunicodeescape"));
+    let problem = hides_code
+        .then_some("its coding line names an encoding that is not UTF-8; save it as UTF-8")
+        .or(problem);
+    Ok((text.replace("\r\n", "\n").replace('\r', "\n"), problem.map(String::from)))
 }
 
-fn decode(bytes: &[u8]) -> Option<String> {
-    let utf16 = |unit: fn([u8; 2]) -> u16| match bytes.as_chunks() {
-        (pairs, []) => char::decode_utf16(pairs.iter().copied().map(unit)).map(Result::ok).collect(),
-        _ => None,
-    };
-    let windows = |byte: &u8| match byte {
-        0x80..0xa0 => WINDOWS.chars().nth(usize::from(byte - 0x80)),
-        _ => Some(char::from(*byte)),
-    };
-    match (bytes, coding(bytes).as_deref()) {
-        ([0xff, 0xfe, ..] | [1..=255, 0, ..], _) => utf16(u16::from_le_bytes),
-        ([0xfe, 0xff, ..] | [0, 1..=255, ..], _) => utf16(u16::from_be_bytes),
-        (_, Some("latin1" | "latin" | "l1" | "iso88591")) => {
-            Some(bytes.iter().copied().map(char::from).collect())
-        }
-        (_, Some("cp1252" | "windows1252")) => bytes.iter().map(windows).collect(),
-        // These spell other code with ASCII bytes, so reading them as UTF-8 would hide it.
-        (_, Some("utf7" | "unicodeescape" | "rawunicodeescape")) => None,
-        _ => String::from_utf8(bytes.to_vec()).ok(),
-    }
+/// The standard name of one of Python's codings.
+fn label_of(coding: &str) -> Option<&'static str> {
+    matches!(coding, "latin1" | "latin" | "l1" | "iso88591" | "cp1252" | "windows1252")
+        .then_some("windows-1252")
 }
 
 /// The name in a Python coding line, in lower case and without punctuation.

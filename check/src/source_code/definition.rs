@@ -2,8 +2,10 @@
 
 use serde_json::{Map, Value as Json, json};
 
-use crate::SourceTool;
-use crate::value::{HOLE, Object, Text, Value};
+use crate::source_code::{
+    SourceTool,
+    value::{HOLE, Object, Text, Value},
+};
 
 pub(crate) const HINTS: [(&str, &str); 4] = [
     ("readOnlyHint", "read_only_hint"),

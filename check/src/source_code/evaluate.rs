@@ -4,9 +4,11 @@ use std::cell::{Cell, RefCell};
 
 use tree_sitter::Node;
 
-use crate::index::{Index, children, field, line};
-use crate::literal::{Quoting, unescape};
-use crate::value::{Call, Object, Text, Value};
+use crate::source_code::{
+    index::{Index, children, field, line},
+    literal::{Quoting, unescape},
+    value::{Call, Object, Text, Value},
+};
 
 const MAX_DEPTH: usize = 100;
 /// Constants that double each other grow exponentially, so a file has a budget, in bytes of values.

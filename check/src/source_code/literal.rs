@@ -1,6 +1,6 @@
 //! The escapes of string literals.
 
-use crate::value::Text;
+use crate::source_code::value::Text;
 
 #[derive(Clone, Copy)]
 pub(crate) struct Quoting {

@@ -2,17 +2,19 @@
 
 use tree_sitter::Node;
 
-use crate::SourceTool;
-use crate::definition::{build, described};
-use crate::evaluate::Evaluator;
-use crate::index::{children, field, line};
-use crate::value::{Object, Text, Value};
+use crate::source_code::{
+    SourceTool,
+    definition::{build, described},
+    evaluate::Evaluator,
+    index::{children, field, line},
+    value::{Object, Text, Value},
+};
 
 pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
     match node.kind() {
         "decorated_definition" => decorated(evaluator, node),
         "call" => called(evaluator, node),
-        _ => crate::script::literal(evaluator, node),
+        _ => crate::source_code::script::literal(evaluator, node),
     }
 }
 

@@ -2,11 +2,13 @@
 
 use tree_sitter::Node;
 
-use crate::SourceTool;
-use crate::definition::{HINTS, build};
-use crate::evaluate::Evaluator;
-use crate::index::{children, field, line};
-use crate::value::{Object, Value};
+use crate::source_code::{
+    SourceTool,
+    definition::{HINTS, build},
+    evaluate::Evaluator,
+    index::{children, field, line},
+    value::{Object, Value},
+};
 
 pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
     if node.kind() == "object" {

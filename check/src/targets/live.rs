@@ -1,35 +1,39 @@
 //! Starts or contacts the servers of a plan.
 
+use anyhow::Context as _;
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
-use toolsweep_inputs::{LocalCommand, Server};
-use toolsweep_model::{Capture, Reading, Status, Target};
+use toolsweep_model::{Capture, LaunchOverride, Reading, Secret, Status, Target, redact};
 use toolsweep_probe::{Limits, probe_command};
+use toolsweep_sweep::Harness;
 
 use super::{
     Subject,
     plan::{Plan, Step},
 };
-use crate::commands::{Context, launch_args::LaunchArgs};
+use crate::inputs::Server;
 
-pub async fn run(
+/// What the user gives the servers that they name.
+pub struct Given {
+    pub launch: LaunchOverride,
+    pub headers: Vec<(String, Secret)>,
+}
+
+pub async fn capture(
     plan: Plan,
-    launch: &LaunchArgs,
+    given: &Given,
     run_local: bool,
-    context: &Context<'_>,
+    harness: &Harness,
 ) -> anyhow::Result<Vec<Subject>> {
-    let (given, headers) = (launch.given()?, launch.headers()?);
-    plan.notes.iter().for_each(|note| context.reporter.line(note));
+    plan.notes.iter().for_each(|note| harness.note(note));
     // A credential for one server must not go to all that a config happens to name.
-    if (!given.is_empty() || !headers.is_empty())
+    if (!given.launch.is_empty() || !given.headers.is_empty())
         && plan.steps.iter().any(|step| matches!(step, Step::Configured { .. }))
     {
-        context
-            .reporter
-            .line("--env, --arg and --header go only to the targets that you name, not to a config's");
+        harness.note("--env, --arg and --header go only to the targets that you name, not to a config's");
     }
-    let turns = &Semaphore::new(context.harness.settings().jobs.min(Semaphore::MAX_PERMITS));
+    let turns = &Semaphore::new(harness.settings().jobs.min(Semaphore::MAX_PERMITS));
     let take = |step: Step| async move {
         let starts_a_process = matches!(
             step,
@@ -41,10 +45,10 @@ pub async fn run(
         // Boxed, so that thousands of saved lists do not each take the room of a capture in progress.
         let (capture, file) = match step {
             Step::Read(subject) => return Ok(*subject),
-            Step::Named(target) => (Box::pin(launch.capture(&target, context)).await?, None),
-            Step::Command(command) => (Box::pin(launch.capture_command(&command, context)).await?, None),
+            Step::Named(target) => (Box::pin(named(&target, given, harness)).await?, None),
+            Step::Command(command) => (Box::pin(command_line(&command, &given.launch, harness)).await?, None),
             Step::Configured { label, server, file } => {
-                (Box::pin(configured(label, server, run_local, context)).await?, Some(file))
+                (Box::pin(configured(label, server, run_local, harness)).await?, Some(file))
             }
         };
         anyhow::Ok(Subject { capture, file, source: None })
@@ -52,18 +56,38 @@ pub async fn run(
     try_join_all(plan.steps.into_iter().map(take)).await
 }
 
+async fn named(target: &Target, given: &Given, harness: &Harness) -> anyhow::Result<Capture> {
+    Ok(match target {
+        Target::Package(package) => harness.capture_one(package, given.launch.clone()).await?,
+        Target::Endpoint(endpoint) => harness.capture_endpoint(endpoint, &given.headers, false).await?,
+    })
+}
+
+/// What follows `--`, with any `--arg` after it.
+async fn command_line(
+    command: &[String],
+    given: &LaunchOverride,
+    harness: &Harness,
+) -> anyhow::Result<Capture> {
+    let (program, args) = command.split_first().context("name a command after `--`")?;
+    let args = args.iter().map(Secret::new).chain(given.args.iter().cloned()).collect();
+    let given = LaunchOverride { args, env: given.env.clone() };
+    let reading = run_on_host(program, &given, harness).await;
+    Ok(Capture::new(redact(&command.join(" "), &given.secrets()), Timestamp::now(), reading))
+}
+
 async fn configured(
     label: String,
     server: Server,
     run_local: bool,
-    context: &Context<'_>,
+    harness: &Harness,
 ) -> anyhow::Result<Capture> {
     let reading = match server {
         Server::Package { package, given, .. } => {
-            return Ok(context.harness.capture_one(&package, given).await?);
+            return Ok(harness.capture_one(&package, given).await?);
         }
         Server::Endpoint { endpoint, headers } => {
-            let mut capture = context.harness.capture_endpoint(&endpoint, &headers, false).await?;
+            let mut capture = harness.capture_endpoint(&endpoint, &headers, false).await?;
             if let (Status::AuthRequired, Some(reason)) =
                 (capture.reading.status, &mut capture.reading.reason)
             {
@@ -73,7 +97,13 @@ async fn configured(
             }
             return Ok(capture);
         }
-        Server::Local(command) if run_local => run_on_host(&command, context).await,
+        Server::Local(command) if run_local => {
+            let reading = run_on_host(command.program.expose(), &command.given, harness).await;
+            Reading {
+                reason: reading.reason.map(|reason| redact(&reason, &command.private_values())),
+                ..reading
+            }
+        }
         Server::Local(_) => Reading::failed(
             Status::NotRun,
             "it is a local command, which would run with no sandbox: pass --run-local if you trust it",
@@ -83,11 +113,10 @@ async fn configured(
     Ok(Capture::new(label, Timestamp::now(), reading))
 }
 
-async fn run_on_host(command: &LocalCommand, context: &Context<'_>) -> Reading {
-    let args: Vec<_> = command.given.args.iter().map(|arg| arg.expose().to_owned()).collect();
-    let limits = Limits { timeout: context.global.timeout(), ..Limits::default() };
-    let mut reading = probe_command(command.program.expose(), &args, &command.given.env, &limits).await;
-    reading.redact(&command.given.secrets());
-    reading.reason = reading.reason.map(|reason| toolsweep_model::redact(&reason, &command.private_values()));
+async fn run_on_host(program: &str, given: &LaunchOverride, harness: &Harness) -> Reading {
+    let args: Vec<_> = given.args.iter().map(|arg| arg.expose().to_owned()).collect();
+    let limits = Limits { timeout: harness.settings().timeout, ..Limits::default() };
+    let mut reading = probe_command(program, &args, &given.env, &limits).await;
+    reading.redact(&given.secrets());
     reading
 }

@@ -4,12 +4,13 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
 use jiff::Timestamp;
-use toolsweep_inputs::{ConfigEntry, Error, Input, SavedList, Server, usual_configs};
 use toolsweep_model::{Target, TargetError, text::shorten};
-use toolsweep_source::is_source;
 
 use super::{Subject, source};
-use crate::commands::off_thread;
+use crate::{
+    inputs::{ConfigEntry, Error, Input, SavedList, Server, usual_configs},
+    source_code::is_source,
+};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Scope {
@@ -48,12 +49,6 @@ impl Scope {
 }
 
 impl Plan {
-    /// On a thread of its own, so that Ctrl-C is heard while stdin is silent.
-    pub async fn read(targets: &[String], command: &[String], scope: Scope) -> anyhow::Result<Self> {
-        let (targets, command) = (targets.to_vec(), command.to_vec());
-        off_thread(move || Self::of(&targets, command, scope)).await
-    }
-
     pub fn limit_saved_lists_to(&mut self, fields: &[String]) {
         for step in &mut self.steps {
             if let Step::Read(subject) = step
@@ -65,7 +60,7 @@ impl Plan {
         }
     }
 
-    fn of(targets: &[String], command: Vec<String>, scope: Scope) -> anyhow::Result<Self> {
+    pub fn read(targets: &[String], command: Vec<String>, scope: Scope) -> anyhow::Result<Self> {
         ensure!(
             targets.iter().filter(|target| *target == "-").count() < 2,
             "stdin can be read once: give one `-`"
@@ -103,7 +98,7 @@ impl Plan {
                 let subjects = if path.is_dir() { source::folder(path)? } else { vec![source::file(path)] };
                 self.steps.extend(subjects.into_iter().map(Box::new).map(Step::Read));
             }
-            Err(_) => match toolsweep_inputs::read(path).with_context(|| format!("cannot read {target}"))? {
+            Err(_) => match crate::inputs::read(path).with_context(|| format!("cannot read {target}"))? {
                 Input::Lists(lists) => self.add_lists(target, lists),
                 Input::Config(entries) => {
                     ensure!(
@@ -140,7 +135,7 @@ impl Plan {
             if path.canonicalize().is_ok_and(|real| named.contains(&real)) {
                 continue;
             }
-            match toolsweep_inputs::read(&path) {
+            match crate::inputs::read(&path) {
                 Ok(Input::Config(entries)) => {
                     self.notes.push(format!("reading {}", path.display()));
                     self.add_config(&path, entries);

@@ -4,9 +4,9 @@ use std::path::Path;
 
 use jiff::Timestamp;
 use toolsweep_model::{Capture, Offer, Raw, Reading, Status};
-use toolsweep_source::{SourceFile, read_source, source_files};
 
 use super::Subject;
+use crate::source_code::{SourceFile, read_source, source_files};
 
 /// Schemas are made when the code runs, so source cannot show them.
 const KNOWN_FIELDS: [&str; 4] = ["name", "title", "description", "annotations"];

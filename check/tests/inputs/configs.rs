@@ -1,5 +1,5 @@
 use serde_json::{Value, json};
-use toolsweep_inputs::{ConfigEntry, Input, Server, parse};
+use toolsweep_check::inputs::{ConfigEntry, Input, Server, parse};
 
 #[track_caller]
 fn entries(text: &str) -> Vec<ConfigEntry> {

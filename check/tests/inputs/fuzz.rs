@@ -13,7 +13,7 @@ fn fuzz_saved_lists() {
         format!("```json\n{list}\n```"),
     ];
     fuzz(&[list, reply, capture, &wrapped[0], &wrapped[1], &wrapped[2]], |text| {
-        if let Ok(toolsweep_inputs::Input::Lists(lists)) = toolsweep_inputs::parse(text) {
+        if let Ok(toolsweep_check::inputs::Input::Lists(lists)) = toolsweep_check::inputs::parse(text) {
             lists
                 .iter()
                 .filter_map(|list| list.reading.offer.as_ref())
@@ -30,5 +30,5 @@ fn fuzz_configs() {
         "c":{"command":"npx","args":["mcp-remote","https://a.example/k?t=1","--header","A: b"]},
         "d":{"url":"https://u:p@a.example/mcp","headers":{"X":"y"},"disabled":false}}}"#;
     let toml = "[mcp_servers.a]\ncommand = \"pipx\"\nargs = [\"run\", \"--spec\", \"a>=1\", \"a\"]\nenv = { A = \"b\" }\n";
-    fuzz(&[json, toml], |text| drop(toolsweep_inputs::parse(text)));
+    fuzz(&[json, toml], |text| drop(toolsweep_check::inputs::parse(text)));
 }

@@ -1,4 +1,4 @@
-use toolsweep_inputs::{Input, SavedList, parse};
+use toolsweep_check::inputs::{Input, SavedList, parse};
 use toolsweep_model::{Raw, Status};
 
 const TOOL: &str = r#"{ "name":"a",  "x":1.50e0, "description":"\ud800 // no comment,]" }"#;

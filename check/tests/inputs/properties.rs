@@ -1,6 +1,6 @@
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use serde_json::json;
-use toolsweep_inputs::{Input, parse};
+use toolsweep_check::inputs::{Input, parse};
 
 const PIECES: &str = "{ } [ ] , : \" \\ \n // /* */ é \u{FEFF} data: null 1 \"tools\": \"jsonrpc\": \"result\": \
     \"error\": \"id\": \"servers\": \"mcpServers\": {\"name\":\"a\"} {\"tools\":[{\"name\":\"a\"}]} [mcp_servers.a] \

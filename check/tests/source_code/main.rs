@@ -1,9 +1,11 @@
 use std::fs;
 
-use proptest::prelude::*;
-use proptest::test_runner::{Config, RngSeed};
+use proptest::{
+    prelude::*,
+    test_runner::{Config, RngSeed},
+};
 use serde_json::json;
-use toolsweep_source::{SourceFile, read_source, source_files};
+use toolsweep_check::source_code::{SourceFile, read_source, source_files};
 
 const PYTHON: &str = r#"HINTS = dict(read_only_hint=True)
 class Names(str, Enum):

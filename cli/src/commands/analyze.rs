@@ -1,6 +1,5 @@
-use toolsweep_datasets::{DataFolder, Error, WriteLock};
-use toolsweep_judge::Verdicts;
-use toolsweep_sweep::{Analyzed, analyze};
+use toolsweep_analysis::judge::Ratings;
+use toolsweep_datasets::{Analyzed, DataFolder, Error, WriteLock, analyze};
 
 use super::{
     Context,
@@ -16,10 +15,10 @@ pub async fn run(args: JudgeArgs, context: &Context<'_>) -> anyhow::Result<Exit>
     let judge = args.judge()?;
     let folder = DataFolder::open(context.global.data())?;
     let lock = folder.lock()?;
-    let mut verdicts = Verdicts::open(folder.path())?;
+    let mut ratings = folder.ratings()?;
     let judged =
-        judge_snapshots(judge.as_ref(), &folder, &folder.snapshots()?, &mut verdicts, context).await?;
-    let analyzed = update_tables(&folder, &lock, verdicts, context).await?;
+        judge_snapshots(judge.as_ref(), &folder, &folder.snapshots()?, &mut ratings, context).await?;
+    let analyzed = update_tables(&folder, &lock, ratings, context).await?;
     let (snapshots, offers) =
         (count(analyzed.snapshots, "snapshot"), count(analyzed.new_offers, "new tool list"));
     output::print(context, &analyzed, || vec![format!("The tables hold {snapshots}; checked {offers}")])?;
@@ -29,11 +28,11 @@ pub async fn run(args: JudgeArgs, context: &Context<'_>) -> anyhow::Result<Exit>
 pub async fn update_tables(
     folder: &DataFolder,
     lock: &WriteLock,
-    verdicts: Verdicts,
+    ratings: Ratings,
     context: &Context<'_>,
 ) -> anyhow::Result<Analyzed> {
     let (folder, lock) = (folder.clone(), lock.clone());
-    let analyzed = off_thread(move || Ok(analyze(&folder, &lock, &verdicts)?)).await?;
+    let analyzed = off_thread(move || Ok(analyze(&folder, &lock, &ratings)?)).await?;
     analyzed.damage.iter().for_each(|damage| context.reporter.line(&format!("warning: {damage}")));
     Ok(analyzed)
 }
@@ -45,7 +44,7 @@ pub async fn try_update_tables(
 ) -> anyhow::Result<Option<WriteLock>> {
     let warning = match folder.lock() {
         Ok(lock) => {
-            update_tables(folder, &lock, Verdicts::open(folder.path())?, context).await?;
+            update_tables(folder, &lock, folder.ratings()?, context).await?;
             return Ok(Some(lock));
         }
         Err(Error::Locked(_)) => "another command is writing; its captures are not shown".to_owned(),

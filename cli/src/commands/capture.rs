@@ -1,14 +1,13 @@
 use serde::Serialize;
 use toolsweep_model::{Capture, Offer, Provenance, Raw, text::shorten};
 
-use super::{Context, launch_args::LaunchArgs};
+use super::{Context, launch_args::LaunchArgs, target_args::resolve_servers};
 use crate::{
     exit::Exit,
     output::{
         self, outcome,
         server::{Server, finding_line},
     },
-    targets::resolve_servers,
 };
 
 #[derive(clap::Args)]

@@ -4,27 +4,27 @@ use std::{
 };
 
 use anyhow::{Context as _, ensure};
-use toolsweep_analysis::{Profile, Selection};
-use toolsweep_datasets::DataFolder;
-use toolsweep_judge::{Judge, Verdicts};
+use toolsweep_analysis::{
+    Profile, Selection,
+    judge::{Judge, Ratings},
+    outcome::Report,
+};
+use toolsweep_check::{
+    FailOn, Policy, Suppressions,
+    pins::{self, Pins},
+    targets::Subject,
+};
+use toolsweep_datasets::{DataFolder, read_disputes};
 use toolsweep_model::{Severity, text::printable};
-use toolsweep_report::{self as report, Report, TextOptions};
+use toolsweep_report::{self as report, TextOptions};
 
 use super::{
     Context,
     judge_args::{JudgeArgs, consult},
     off_thread,
+    target_args::TargetArgs,
 };
-use crate::{
-    args::Format,
-    check::{
-        FailOn, Policy, Suppressions,
-        pins::{self, Pins},
-    },
-    exit::Exit,
-    output,
-    targets::{Subject, TargetArgs},
-};
+use crate::{args::Format, exit::Exit, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,13 +82,13 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     // First, so that a slip in a flag or a file starts no server.
     let judge = args.judge.judge()?;
     let mut policy = args.policy()?;
-    policy.verdicts = judge.as_ref().map(|judge| args.verdicts(judge, context)).transpose()?;
+    policy.ratings = judge.as_ref().map(|judge| args.ratings(judge, context)).transpose()?;
     let subjects = args.inputs.resolve(&args.targets, &args.command, context).await?;
     ensure!(!subjects.is_empty(), "there is nothing to check: name a target, or a command after --");
     let mut judged = Exit::Clean;
-    if let Some((judge, verdicts)) = judge.as_ref().zip(policy.verdicts.as_mut()) {
+    if let Some((judge, ratings)) = judge.as_ref().zip(policy.ratings.as_mut()) {
         let offers = subjects.iter().filter_map(|subject| subject.capture.reading.offer.as_ref());
-        let tally = consult(judge, offers, verdicts, context).await?;
+        let tally = consult(judge, offers, ratings, context).await?;
         judged = Exit::Incomplete.when(tally.failed + tally.too_long > 0);
     }
     context.reporter.finish();
@@ -104,24 +104,28 @@ impl Args {
             pins: self.pin.as_deref().map(Pins::read).transpose()?,
             fail_on: self.fail_on.unwrap_or(FailOn(Some(usual))),
             min_score: self.min_score,
-            verdicts: None,
+            ratings: None,
         })
     }
 
-    fn verdicts(&self, judge: &Judge, context: &Context) -> anyhow::Result<Verdicts> {
-        let mut verdicts = match context.global.optional_data() {
-            Some(path) => Verdicts::open(DataFolder::create(path)?.path())?,
-            None => Verdicts::default(),
+    fn ratings(&self, judge: &Judge, context: &Context) -> anyhow::Result<Ratings> {
+        let mut ratings = match context.global.optional_data() {
+            Some(path) => DataFolder::create(path)?.ratings()?,
+            None => Ratings::default(),
         };
-        verdicts.use_model(judge.model());
+        ratings.use_model(judge.model());
         if let Some(file) = &self.disputes {
-            verdicts.add_disputes(file)?;
+            read_disputes(file, &mut ratings)?;
         }
-        Ok(verdicts)
+        Ok(ratings)
     }
 
     fn conclude(&self, policy: &Policy, subjects: &[Subject], format: Format) -> anyhow::Result<Exit> {
-        let (report, exit) = policy.apply(subjects)?;
+        let report = policy.apply(subjects)?;
+        let lacks_score = report.servers.iter().any(|server| server.scores.score.is_none());
+        let exit = (report.servers.iter().map(|server| Exit::of_reading(&server.capture.reading)))
+            .fold(Exit::Findings.when(!report.failures.is_empty()), Exit::max)
+            .max(Exit::Incomplete.when(policy.min_score.is_some() && lacks_score));
         self.print(&report, format)?;
         save(self.sarif.as_deref(), |out| report::sarif(out, &report))?;
         save(self.markdown.as_deref(), |out| report::markdown(out, &report, self.verbose))?;

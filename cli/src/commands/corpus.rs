@@ -1,11 +1,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, ensure};
-use toolsweep_corpus::{
-    Destination, Rate, Scorecard, Split,
-    build::{self, LabelledSet, Options},
+use toolsweep_datasets::{
+    DataFolder,
+    corpus::{
+        Destination, Rate, Scorecard, Split,
+        build::{self, LabelledSet, Options},
+    },
 };
-use toolsweep_datasets::DataFolder;
+use toolsweep_model::text_file;
 
 use super::{Context, off_thread};
 use crate::{
@@ -83,7 +86,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
 }
 
 fn read(path: &Path) -> anyhow::Result<String> {
-    toolsweep_crawler::read_text(path).with_context(|| format!("cannot read {}", path.display()))
+    text_file::read_text(path, text_file::MAX_MIB).with_context(|| format!("cannot read {}", path.display()))
 }
 
 impl BuildArgs {
@@ -134,7 +137,7 @@ async fn build(args: BuildArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
 }
 
 async fn verify(dir: PathBuf, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let verified = off_thread(move || toolsweep_corpus::verify(&dir)).await?;
+    let verified = off_thread(move || toolsweep_datasets::corpus::verify(&dir)).await?;
     output::print(context, &verified, || {
         let faults =
             [("changed", &verified.changed), ("missing", &verified.missing), ("extra", &verified.extra)];
@@ -151,7 +154,12 @@ async fn score(args: ScoreArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
         let file = args.predictions.as_deref();
         let name = args.name.or_else(|| Some(file?.file_prefix()?.display().to_string()));
         let (split, text) = (args.split.parse::<Split>().ok(), file.map(read).transpose()?);
-        toolsweep_corpus::score(&args.dir, split, name.as_deref().unwrap_or("toolsweep"), text.as_deref())
+        toolsweep_datasets::corpus::score(
+            &args.dir,
+            split,
+            name.as_deref().unwrap_or("toolsweep"),
+            text.as_deref(),
+        )
     })
     .await?;
     output::print(context, &card, || table(&card))?;

@@ -1,7 +1,6 @@
 use serde_json::json;
 use toolsweep_crawler::Source;
 use toolsweep_datasets::DataFolder;
-use toolsweep_judge::Verdicts;
 
 use super::{Context, analyze::update_tables};
 use crate::{
@@ -20,9 +19,9 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     require_files(&args.sources)?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
-    let verdicts = Verdicts::open(folder.path())?;
+    let ratings = folder.ratings()?;
     let swept = toolsweep_sweep::crawl(context.harness, &folder, &lock, &args.sources).await?;
-    update_tables(&folder, &lock, verdicts, context).await?;
+    update_tables(&folder, &lock, ratings, context).await?;
     let sources: Vec<_> = swept.crawls.iter().map(SourceSummary::from).collect();
     let json =
         json!({ "snapshot_id": swept.snapshot.id, "complete": swept.snapshot.complete, "sources": sources });

@@ -1,16 +1,14 @@
 use anyhow::anyhow;
 use serde_json::{Value, json};
 use toolsweep_analysis::{compare, compare_releases};
-use toolsweep_datasets::DriftRow;
-use toolsweep_model::{Capture, Change, Identity, Target, sha256_hex};
+use toolsweep_check::FailOn;
+use toolsweep_model::{Capture, Change, DriftRow, sha256_hex};
 
-use super::{Context, launch_args::LaunchArgs, off_thread};
+use super::{Context, launch_args::LaunchArgs, off_thread, target_args::resolve_servers};
 use crate::{
     args::Format,
-    check::FailOn,
     exit::Exit,
     output::{self, changes, outcome},
-    targets::resolve_servers,
 };
 
 #[derive(clap::Args)]
@@ -66,10 +64,8 @@ fn unstored(row: &DriftRow) -> Value {
 
 fn rows(old: &Capture, new: &Capture) -> Vec<DriftRow> {
     // A saved list's label may hold credentials.
-    let [from_target, to_target] = [old, new].map(|side| {
-        side.target.parse().map_or_else(|_| side.target.clone(), |target: Target| target.to_string())
-    });
-    let Identity { server, ecosystem, .. } = Identity::of(&to_target);
+    let [from_target, to_target] = [old, new].map(|side| side.target.stored_form());
+    let (server, ecosystem) = (to_target.server(), to_target.ecosystem());
     let silent = from_target == to_target;
     let mut changes = Vec::new();
     let mut from_dependency = false;
@@ -80,15 +76,15 @@ fn rows(old: &Capture, new: &Capture) -> Vec<DriftRow> {
         changes = compare(before, after);
     }
     if let (Some(before), Some(after)) = (&old.provenance, &new.provenance)
-        && Identity::of(&from_target).server == server
+        && from_target.server() == server
     {
-        let releases = compare_releases(before, after);
+        let releases = compare_releases(&before.release, &after.release);
         from_dependency = silent && releases.is_empty() && before.dependencies != after.dependencies;
         changes.extend(releases);
     }
     let row = |(index, found): (usize, Change)| DriftRow {
         change_id: sha256_hex(json!([from_target, to_target, index, found]).to_string())[..24].to_owned(),
-        server: server.clone(),
+        server: server.to_owned(),
         ecosystem: ecosystem.to_owned(),
         from_target: from_target.clone(),
         to_target: to_target.clone(),

@@ -1,8 +1,7 @@
-use anyhow::Context as _;
 use serde_json::json;
-use toolsweep_datasets::{DataFolder, DriftRow};
-use toolsweep_model::{Identity, text::shorten};
-use toolsweep_sweep::{Period, timelines};
+use toolsweep_analysis::history::Period;
+use toolsweep_datasets::DataFolder;
+use toolsweep_model::{DriftRow, TargetId, text::shorten};
 
 use super::{Context, analyze::try_update_tables};
 use crate::{exit::Exit, output};
@@ -10,7 +9,7 @@ use crate::{exit::Exit, output};
 #[derive(clap::Args)]
 pub struct Args {
     /// A target, with or without a version, or the label of an imported list
-    server: String,
+    server: TargetId,
     /// Show changes of severity `info` too, and whole texts
     #[arg(short, long)]
     verbose: bool,
@@ -19,16 +18,16 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let folder = DataFolder::open(context.global.data())?;
     let _lock = try_update_tables(&folder, context).await?;
-    let timelines = timelines(&folder).context("the tables are not written yet: run `toolsweep analyze`")?;
-    let server = Identity::of(&args.server).server;
-    let periods = timelines.get(&server).map(Vec::as_slice).unwrap_or_default();
-    let changes = folder.drift(|name| name == server)?;
+    let tables = folder.tables()?;
+    let (timelines, server) = (tables.timelines(), args.server.server());
+    let periods = timelines.get(server).map(Vec::as_slice).unwrap_or_default();
+    let changes = tables.drift(|name| name == server)?;
     if periods.is_empty() && changes.is_empty() {
-        let advice = match close_matches(&server, timelines.keys()).as_slice() {
+        let advice = match close_matches(server, timelines.keys()).as_slice() {
             [] => "sweep or import it first".to_owned(),
             close => format!("did you mean {}?", close.join(", ")),
         };
-        anyhow::bail!("the data folder has no server `{}`: {advice}", shorten(&server, 200));
+        anyhow::bail!("the data folder has no server `{}`: {advice}", shorten(server, 200));
     }
     output::print(context, &json!({ "changes": changes }), || timeline(periods, &changes, args.verbose))?;
     Ok(Exit::Incomplete.when(!folder.damage().is_empty()))

@@ -2,16 +2,13 @@ use std::path::PathBuf;
 
 use anyhow::{Context as _, bail};
 use jiff::Timestamp;
-use toolsweep_datasets::DataFolder;
-use toolsweep_inputs::{Input, parse_time};
-use toolsweep_judge::Verdicts;
-use toolsweep_sweep::{ForeignList, Import};
+use toolsweep_check::inputs::{Input, parse_time};
+use toolsweep_datasets::{DataFolder, ForeignList, Import};
 
-use super::{Context, analyze::update_tables, off_thread};
+use super::{Context, analyze::update_tables, off_thread, target_args::TOOL_FIELDS};
 use crate::{
     exit::Exit,
     output::{self, count},
-    targets::TOOL_FIELDS,
 };
 
 #[derive(clap::Args)]
@@ -36,15 +33,15 @@ fn date(text: &str) -> Result<Timestamp, &'static str> {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let data = context.global.data().to_owned();
-    let (folder, lock, verdicts, imported) = off_thread(move || {
+    let (folder, lock, ratings, imported) = off_thread(move || {
         let import = Import::new(args.read()?)?;
         let folder = DataFolder::create(data)?;
-        let (lock, verdicts) = (folder.lock()?, Verdicts::open(folder.path())?);
+        let (lock, ratings) = (folder.lock()?, folder.ratings()?);
         let imported = import.store(&folder, &lock)?;
-        Ok((folder, lock, verdicts, imported))
+        Ok((folder, lock, ratings, imported))
     })
     .await?;
-    let analyzed = update_tables(&folder, &lock, verdicts, context).await?;
+    let analyzed = update_tables(&folder, &lock, ratings, context).await?;
     output::print(context, &imported, || {
         let (lists, snapshots) =
             (count(imported.imported, "list"), count(imported.snapshots.len(), "snapshot"));
@@ -58,7 +55,7 @@ impl Args {
         let (now, mut all) = (Timestamp::now(), Vec::new());
         for file in &self.files {
             let path = file.display();
-            let input = toolsweep_inputs::read(file).with_context(|| format!("cannot read {path}"))?;
+            let input = toolsweep_check::inputs::read(file).with_context(|| format!("cannot read {path}"))?;
             let Input::Lists(lists) = input else {
                 bail!("{path} is a client's config, and holds no tool list: use `toolsweep check`")
             };

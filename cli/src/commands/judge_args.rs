@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use clap::{builder::NonEmptyStringValueParser, value_parser};
+use toolsweep_analysis::judge::{Judge, Options, Ratings, Tally};
 use toolsweep_datasets::{DataFolder, Snapshot};
-use toolsweep_judge::{Judge, Options, Tally, Verdicts};
 use toolsweep_model::{Offer, Secret};
 
 use super::Context;
@@ -51,12 +51,12 @@ impl JudgeArgs {
 pub async fn consult(
     judge: &Judge,
     offers: impl Iterator<Item = impl std::borrow::Borrow<Offer>>,
-    verdicts: &mut Verdicts,
+    ratings: &mut Ratings,
     context: &Context<'_>,
 ) -> anyhow::Result<Tally> {
     let say = |line: String| context.reporter.line(&line);
     say(format!("asking the judge, {}", judge.model()));
-    let tally = judge.read(offers, verdicts).await?;
+    let tally = judge.read(offers, ratings).await?;
     let (judged, requests) = (count(tally.judged, "unit"), count(tally.requests, "request"));
     say(format!("judged {judged} in {requests}, and reused {}", count(tally.reused, "verdict")));
     if let Some(reason) = &tally.reason {
@@ -73,11 +73,11 @@ pub async fn judge_snapshots(
     judge: Option<&Judge>,
     folder: &DataFolder,
     snapshots: &[Snapshot],
-    verdicts: &mut Verdicts,
+    ratings: &mut Ratings,
     context: &Context<'_>,
 ) -> anyhow::Result<Exit> {
     let Some(judge) = judge else { return Ok(Exit::Clean) };
-    let tally = consult(judge, toolsweep_sweep::offers_of(folder, snapshots), verdicts, context).await?;
-    verdicts.choose_model(judge.model())?;
+    let tally = consult(judge, toolsweep_datasets::offers_of(folder, snapshots), ratings, context).await?;
+    ratings.choose_model(judge.model())?;
     Ok(Exit::Incomplete.when(tally.failed > 0))
 }

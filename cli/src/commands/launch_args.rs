@@ -1,11 +1,9 @@
 //! What the user says about starting or reaching the servers that a command names.
 
 use anyhow::{Context as _, bail};
-use jiff::Timestamp;
-use toolsweep_model::{Capture, LaunchOverride, Secret, Target};
-use toolsweep_probe::{Limits, parse_header, probe_command};
-
-use super::Context;
+use toolsweep_check::targets::Given;
+use toolsweep_model::{LaunchOverride, Secret};
+use toolsweep_probe::parse_header;
 
 // Values are parsed by hand: clap would repeat a bad one, secret and all, in its error.
 #[derive(clap::Args)]
@@ -22,7 +20,7 @@ pub struct LaunchArgs {
 }
 
 impl LaunchArgs {
-    pub fn given(&self) -> anyhow::Result<LaunchOverride> {
+    pub fn given(&self) -> anyhow::Result<Given> {
         let variable = |setting: &String| match setting.split_once('=') {
             Some(("", _)) => bail!("an --env has no name: write NAME or NAME=VALUE"),
             Some((name, value)) => Ok((name.to_owned(), Secret::new(value))),
@@ -33,35 +31,8 @@ impl LaunchArgs {
             }
         };
         let env = self.env.iter().map(variable).collect::<anyhow::Result<_>>()?;
-        Ok(LaunchOverride { env, args: self.arg.iter().map(Secret::new).collect() })
-    }
-
-    pub fn headers(&self) -> anyhow::Result<Vec<(String, Secret)>> {
-        Ok(self.header.iter().map(|header| parse_header(header)).collect::<Result<_, _>>()?)
-    }
-
-    pub async fn capture(&self, target: &Target, context: &Context<'_>) -> anyhow::Result<Capture> {
-        Ok(match target {
-            Target::Package(package) => context.harness.capture_one(package, self.given()?).await?,
-            Target::Endpoint(endpoint) => {
-                context.harness.capture_endpoint(endpoint, &self.headers()?, false).await?
-            }
-        })
-    }
-
-    /// The user's own server, on the host.
-    pub async fn capture_command(
-        &self,
-        command: &[String],
-        context: &Context<'_>,
-    ) -> anyhow::Result<Capture> {
-        let (program, args) = command.split_first().context("name a command after `--`")?;
-        let args = [args, &self.arg].concat();
-        let given = LaunchOverride { args: args.iter().map(Secret::new).collect(), ..self.given()? };
-        let limits = Limits { timeout: context.global.timeout(), ..Limits::default() };
-        let mut reading = probe_command(program, &args, &given.env, &limits).await;
-        reading.redact(&given.secrets());
-        let label = toolsweep_model::redact(&command.join(" "), &given.secrets());
-        Ok(Capture::new(label, Timestamp::now(), reading))
+        let launch = LaunchOverride { env, args: self.arg.iter().map(Secret::new).collect() };
+        let headers = self.header.iter().map(|header| parse_header(header)).collect::<Result<_, _>>()?;
+        Ok(Given { launch, headers })
     }
 }

@@ -11,11 +11,12 @@ mod history;
 mod image;
 mod import;
 mod judge_args;
-pub mod launch_args;
+mod launch_args;
 mod report;
 mod rules;
 mod shell;
 mod sweep;
+mod target_args;
 mod worker;
 
 use std::net::SocketAddr;

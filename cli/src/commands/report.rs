@@ -1,7 +1,7 @@
 use std::path::PathBuf;
 
 use toolsweep_datasets::DataFolder;
-use toolsweep_site::{Benchmark, Options};
+use toolsweep_report::site::{Benchmark, Options};
 
 use super::{Context, analyze::try_update_tables, off_thread};
 use crate::{
@@ -29,8 +29,8 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     // Held to the end, so that all pages show the same tables.
     let _lock = try_update_tables(&folder, context).await?;
     let (known_damage, index) = (folder.damage(), args.out.join("index.html"));
-    let source = folder.clone();
-    let written = off_thread(move || toolsweep_site::write(&source, &args.out, &options)).await?;
+    let tables = folder.tables()?;
+    let written = off_thread(move || toolsweep_report::site::write(&tables, &args.out, &options)).await?;
     for damage in folder.damage().iter().filter(|damage| !known_damage.contains(damage)) {
         context.reporter.line(&format!("warning: {damage}"));
     }

@@ -1,11 +1,10 @@
 use std::{net::SocketAddr, path::PathBuf};
 
+use toolsweep_check::FailOn;
 use toolsweep_crawler::{Source, parse_targets, read_targets_file};
-use toolsweep_datasets::{DataFolder, STARTER};
-use toolsweep_judge::Verdicts;
+use toolsweep_datasets::DataFolder;
 use toolsweep_model::{Status, Target};
-use toolsweep_queue::Database;
-use toolsweep_sweep::{Outbox, Request, Versions, Wanted, Webhook, changes_of_snapshot, snapshot_results};
+use toolsweep_sweep::{Database, Outbox, Request, STARTER, Versions, Wanted, Webhook};
 
 use super::{
     Context,
@@ -14,7 +13,6 @@ use super::{
     judge_args::{JudgeArgs, judge_snapshots},
 };
 use crate::{
-    check::FailOn,
     exit::Exit,
     news,
     output::{self, count, summary::Summary},
@@ -69,17 +67,18 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let request = args.into_request().await?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
-    let mut verdicts = Verdicts::open(folder.path())?;
+    let mut ratings = folder.ratings()?;
     let outbox = webhook.as_ref().map(|_| Outbox::open(&folder, &lock)).transpose()?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
     if let Some(counts) = Some(context.reporter.metrics.by_worker()).filter(|counts| !counts.is_empty()) {
         context.reporter.line(&format!("captures by worker: {counts}"));
     }
     let snapshots = std::slice::from_ref(&swept.snapshot);
-    let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut verdicts, context).await?;
-    update_tables(&folder, &lock, verdicts, context).await?;
-    let results = snapshot_results(&folder, &swept.snapshot.id)?;
-    let changes = changes_of_snapshot(&folder, &swept.snapshot.id)?;
+    let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut ratings, context).await?;
+    update_tables(&folder, &lock, ratings, context).await?;
+    let tables = folder.tables()?;
+    let results = tables.results(&swept.snapshot.id)?;
+    let changes = tables.drift_brought_by(&swept.snapshot.id)?;
     let summary = Summary::new(&swept, &results, &changes);
     output::print(context, &summary, || summary.lines(context.global.data()))?;
     let mut exit = judged;

@@ -1,8 +1,7 @@
 use std::{net::SocketAddr, num::NonZeroU16};
 
 use clap::builder::NonEmptyStringValueParser;
-use toolsweep_queue::Database;
-use toolsweep_sweep::WorkerSettings;
+use toolsweep_sweep::{Database, WorkerSettings};
 
 use super::Context;
 use crate::exit::Exit;

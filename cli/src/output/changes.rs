@@ -2,8 +2,7 @@
 
 use std::cmp::Reverse;
 
-use toolsweep_datasets::DriftRow;
-use toolsweep_model::{Severity, text::shorten};
+use toolsweep_model::{ChangeKind, DriftRow, Severity, text::shorten};
 use toolsweep_report::{Segment, word_difference};
 
 use super::{count, listed, tally};
@@ -36,13 +35,13 @@ pub fn lines(rows: &[DriftRow], verbose: bool) -> Vec<String> {
         step.sort_by_key(|row| Reverse(row.severity));
         for row in step {
             lines.push(format!("  {:7}{}: {}", row.severity, what(row), row.reason));
-            let is_whole_tool = matches!(row.change.as_str(), "tool-added" | "tool-removed");
+            let is_whole_tool = matches!(row.change, ChangeKind::ToolAdded | ChangeKind::ToolRemoved);
             let text = difference(row, verbose).filter(|_| verbose || !is_whole_tool);
             lines.extend(text.map(|text| format!("         {text}")));
         }
     }
     if !minor.is_empty() {
-        let kinds = listed(&tally(minor.iter().map(|row| &row.change)));
+        let kinds = listed(&tally(minor.iter().map(|row| row.change.as_str())));
         lines.push(format!("{} at info: {kinds}", count(minor.len(), "change")));
     }
     lines.pop_if(|line| line.is_empty());
@@ -52,7 +51,7 @@ pub fn lines(rows: &[DriftRow], verbose: bool) -> Vec<String> {
 fn heading(row: &DriftRow) -> String {
     match (row.from_target == row.to_target, row.silent) {
         (true, true) => format!("{}, with no new version", row.to_target),
-        (true, false) => row.to_target.clone(),
+        (true, false) => row.to_target.to_string(),
         (false, _) => format!("{} → {}", row.from_target, row.to_target),
     }
 }

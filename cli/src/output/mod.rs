@@ -10,8 +10,8 @@ use std::{
 };
 
 use serde::Serialize;
+pub use toolsweep_model::text::count;
 use toolsweep_model::{Status, text::printable};
-pub use toolsweep_report::count;
 
 use crate::{args::Format, commands::Context};
 
@@ -19,7 +19,7 @@ use crate::{args::Format, commands::Context};
 pub fn print(context: &Context, json: &impl Serialize, text: impl FnOnce() -> Vec<String>) -> io::Result<()> {
     context.reporter.finish();
     to_stdout(|out| match context.global.format {
-        Format::Json => toolsweep_report::visible_json(out, json),
+        Format::Json => toolsweep_model::visible_json(out, json),
         _ => text().iter().try_for_each(|line| writeln!(out, "{}", printable(line))),
     })
 }

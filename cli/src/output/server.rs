@@ -2,8 +2,8 @@
 
 use serde::Serialize;
 use toolsweep_analysis::assess;
+use toolsweep_datasets::ServerResult;
 use toolsweep_model::{Capture, Finding, Scores, Status, text::shorten};
-use toolsweep_sweep::ServerResult;
 
 #[derive(Serialize)]
 pub struct Server<'a> {

@@ -3,9 +3,9 @@
 use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
 use serde::Serialize;
-use toolsweep_datasets::DriftRow;
-use toolsweep_model::{Crawl, ListingStatus, Severity, Status, text::shorten};
-use toolsweep_sweep::{ServerResult, Swept};
+use toolsweep_datasets::ServerResult;
+use toolsweep_model::{Crawl, DriftRow, ListingStatus, Severity, Status, text::shorten};
+use toolsweep_sweep::Swept;
 
 use super::{
     changes, count, listed, outcome,

@@ -9,7 +9,7 @@ use axum::{
     routing::{any, post},
 };
 use serde_json::{Value, json};
-use toolsweep_analysis::ChangeKind;
+use toolsweep_model::ChangeKind;
 
 use crate::{judge::serve_tools, world::World};
 
@@ -169,7 +169,7 @@ fn a_hosted_server_that_turns_overnight_is_one_alert() {
 
 #[test]
 fn the_manual_lists_every_kind_of_change() {
-    for kind in ChangeKind::ALL {
-        assert!(include_str!("../../../docs/drift.md").contains(&format!("`{kind}`")), "{kind}");
+    for kind in ChangeKind::OF_SERVERS {
+        assert!(include_str!("../../../docs/reference/drift.md").contains(&format!("`{kind}`")), "{kind}");
     }
 }

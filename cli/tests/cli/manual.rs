@@ -149,7 +149,11 @@ fn pages() -> Vec<String> {
         let entries = fs::read_dir(root().join(folder)).unwrap();
         entries.map(move |entry| format!("{folder}/{}", entry.unwrap().file_name().display()))
     };
-    [".", "docs", "docs/guides"].into_iter().flat_map(names).filter(|name| name.ends_with(".md")).collect()
+    [".", "docs/guides", "docs/reference", "docs/internals"]
+        .into_iter()
+        .flat_map(names)
+        .filter(|name| name.ends_with(".md"))
+        .collect()
 }
 
 #[test]

@@ -8,13 +8,12 @@ use std::{
     time::Duration,
 };
 
-use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
-use reqwest::{Certificate, Client, Response, StatusCode, header, redirect};
-use toolsweep_model::{Registry, USER_AGENT, text};
+use host::Host;
+use reqwest::{Client, Response, StatusCode, header};
+use toolsweep_model::{Registry, http, text, text_file};
 use url::{Origin, Url};
 
 use crate::{Options, SetupError};
-use host::Host;
 
 /// The official registry allows about ten requests a second.
 const PAGES_PER_SECOND: f64 = 8.0;
@@ -64,12 +63,12 @@ impl Failure {
     fn of_status(response: &Response) -> Self {
         let status = response.status();
         let hint = if matches!(status.as_u16(), 401 | 403) { " (check its credentials)" } else { "" };
-        let retry_after = response.headers().get(header::RETRY_AFTER).and_then(|value| value.to_str().ok());
+
         Self {
             status: Some(status),
             reason: format!("answered HTTP {status}{hint}"),
             may_pass: status.is_server_error() || matches!(status.as_u16(), 408 | 425 | 429),
-            retry_after: retry_after.and_then(parse_retry_after),
+            retry_after: http::retry_after(response),
         }
     }
 }
@@ -99,16 +98,11 @@ impl Http {
         if options.requests_per_second.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
             return Err(SetupError::Rate);
         }
-        // It fails only where a provider is installed already.
-        #[allow(deprecated, reason = "the other provider needs a long C build")]
-        let _ = rustls::crypto::ring::default_provider().install_default();
-        let client = Client::builder()
-            .user_agent(USER_AGENT)
-            .redirect(redirect::Policy::none())
+        let client = http::client_builder()
             .connect_timeout(options.timeout)
             .read_timeout(options.timeout)
             .timeout(options.timeout.saturating_mul(TIMEOUTS_PER_REPLY))
-            .tls_certs_merge(certificates_for_node())
+            .tls_certs_merge(http::certificates_for_node())
             .build()
             .map_err(|error| SetupError::Client(text::error_chain(&error)))?;
         Ok(Self { client, options, hosts: Mutex::default() })
@@ -188,8 +182,7 @@ impl Http {
             }
             body.extend_from_slice(&chunk);
         }
-        let parse_body =
-            move || parse(String::from_utf8_lossy(&body).trim_start_matches('\u{FEFF}').trim_start());
+        let parse_body = move || parse(text_file::decode(&body, None).text.trim_start());
         let parsed =
             tokio::task::spawn_blocking(parse_body).await.unwrap_or_else(|error| Err(error.to_string()));
         parsed.map_err(|why| {
@@ -222,17 +215,4 @@ impl Http {
         }
         Err(Failure::lasting(format!("redirected more than {MAX_REDIRECTS} times")))
     }
-}
-
-fn parse_retry_after(value: &str) -> Option<Duration> {
-    value.parse().map(Duration::from_secs).ok().or_else(|| {
-        let date = DateTimeParser::new().parse_timestamp(value).ok()?;
-        date.duration_since(Timestamp::now()).try_into().ok()
-    })
-}
-
-/// A company registry that npm trusts through this variable is trusted too. Like Node, skip an unreadable file.
-fn certificates_for_node() -> Vec<Certificate> {
-    let bundle = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| std::fs::read(path).ok());
-    bundle.and_then(|pem| Certificate::from_pem_bundle(&pem).ok()).unwrap_or_default()
 }

@@ -80,16 +80,6 @@ pub fn find_release<'a>(releases: &'a Releases, package: &Package) -> Option<&'a
     })
 }
 
-/// Orders free-form versions where dates cannot: by their numbers, a prerelease before its release.
-pub(crate) fn version_order(version: &str) -> impl Ord + use<> {
-    let numbers = |text: &str| -> Vec<u64> {
-        text.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok()).collect()
-    };
-    let core = version.split('+').next().unwrap_or(version);
-    let (release, prerelease) = core.split_once('-').unwrap_or((core, ""));
-    (numbers(release), prerelease.is_empty(), numbers(prerelease), version.to_owned())
-}
-
 #[cfg(test)]
 mod tests {
     use serde_json::json;

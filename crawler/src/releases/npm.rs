@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
-use toolsweep_model::{Ecosystem, Package, Publisher, Release, Releases, text::shorten};
+use toolsweep_model::{Ecosystem, Package, Publisher, Release, Releases, VersionOrder, text::shorten};
 
-use super::{forget_unreported_provenance, version_order};
+use super::forget_unreported_provenance;
 use crate::json::{Fields, parse_time};
 
 #[derive(Deserialize)]
@@ -67,16 +67,17 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
                 attested: dist.is_object().then(|| dist.field("attestations").is_object()),
                 published_at: document.time[&version].as_str().and_then(parse_time),
                 artifacts: hash(dist).map(|hash| (file_name(dist, &version), hash)).into_iter().collect(),
-                prerelease: version.split('+').next().is_some_and(|core| core.contains('-')),
+                prerelease: VersionOrder::of(&version).is_prerelease(),
                 version,
                 ..Release::default()
             }
         })
         .collect();
     forget_unreported_provenance(&mut all);
-    all.sort_by_cached_key(|release| (release.published_at, version_order(&release.version)));
+    all.sort_by_cached_key(|release| (release.published_at, VersionOrder::of(&release.version)));
     let tagged = all.iter().find(|release| document.tags.text("latest") == Some(&release.version));
-    let highest = || all.iter().max_by_key(|release| (!release.prerelease, version_order(&release.version)));
+    let highest =
+        || all.iter().max_by_key(|release| (!release.prerelease, VersionOrder::of(&release.version)));
     Ok(Releases { latest: tagged.or_else(highest).map(|release| release.version.clone()), all })
 }
 

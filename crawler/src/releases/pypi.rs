@@ -1,12 +1,12 @@
 //! A project's page in the simple API: JSON (PEP 691 and 700) or HTML (PEP 503 and 592).
 
-use std::collections::BTreeMap;
+use std::collections::HashMap;
 
 use jiff::Timestamp;
 use pep440_rs::Version;
 use serde::Deserialize;
 use serde_json::Value;
-use toolsweep_model::{Ecosystem, Package, Release, Releases};
+use toolsweep_model::{Ecosystem, Package, Release, Releases, VersionOrder};
 
 use super::forget_unreported_provenance;
 use crate::{
@@ -73,7 +73,8 @@ fn html_file(link: &html::Link) -> Option<File> {
 }
 
 pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
-    let mut by_version = BTreeMap::new();
+    // Keyed by PEP 440's equality, under which `1.0` and `1.0.0` are one release.
+    let mut by_version = HashMap::new();
     for file in files {
         let Some(version) = version_of(project, &file.name) else { continue };
         let release = by_version.entry(version).or_insert_with_key(|version: &Version| Release {
@@ -90,6 +91,7 @@ pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
         release.artifacts.extend(file.hash.map(|hash| (file.name, hash.to_ascii_lowercase())));
     }
     let mut all: Vec<_> = by_version.into_values().collect();
+    all.sort_by_cached_key(|release| VersionOrder::of(&release.version));
     forget_unreported_provenance(&mut all);
     // Like pip, take a prerelease only where there is nothing else.
     let latest = all.iter().filter(|release| !release.withdrawn).max_by_key(|release| !release.prerelease);

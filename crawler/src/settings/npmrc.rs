@@ -6,10 +6,12 @@ use std::{
 };
 
 use base64::{Engine, prelude::BASE64_STANDARD};
-use toolsweep_model::{Ecosystem, Registry, Secret};
+use toolsweep_model::{
+    Ecosystem, Registry, Secret,
+    text_file::{MAX_MIB, read_text},
+};
 
 use super::{Machine, SettingsError, basic, parse_registry};
-use crate::read_text;
 
 #[derive(Default)]
 pub(super) struct Npmrc(BTreeMap<String, String>);
@@ -92,7 +94,7 @@ impl Npmrc {
 
     /// What is known already wins; within a file, the last line does.
     fn add_file(&mut self, machine: &Machine, path: Option<PathBuf>) {
-        let text = path.and_then(|path| read_text(path).ok()).unwrap_or_default();
+        let text = path.and_then(|path| read_text(path, MAX_MIB).ok()).unwrap_or_default();
         let lines = text.lines().rev().map(str::trim).filter(|line| !line.starts_with(['#', ';']));
         for (key, value) in lines.filter_map(|line| line.split_once('=')) {
             let value = expand(unquote(value), machine);

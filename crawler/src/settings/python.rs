@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 
 use toml::{Table, Value};
-use toolsweep_model::{Ecosystem, Registry};
+use toolsweep_model::{
+    Ecosystem, Registry,
+    text_file::{MAX_MIB, read_text},
+};
 
 use super::{Machine, SettingsError, basic, parse_registry};
-use crate::read_text;
 
 struct Setting {
     /// The variable or file that holds it.
@@ -62,7 +64,7 @@ fn uv_files(machine: &Machine) -> Vec<PathBuf> {
 }
 
 fn in_uv_file(path: &Path) -> Result<Option<Setting>, SettingsError> {
-    let Ok(text) = read_text(path) else { return Ok(None) };
+    let Ok(text) = read_text(path, MAX_MIB) else { return Ok(None) };
     let origin = path.display().to_string();
     // The parser's own message quotes the line, password and all.
     let table: Table =
@@ -95,7 +97,8 @@ fn pip_files(machine: &Machine) -> Vec<PathBuf> {
 
 /// A command's section in any file comes before `[global]`.
 fn in_pip_files(paths: &[PathBuf]) -> Option<Setting> {
-    let files: Vec<_> = paths.iter().filter_map(|path| Some((path, read_text(path).ok()?))).collect();
+    let files: Vec<_> =
+        paths.iter().filter_map(|path| Some((path, read_text(path, MAX_MIB).ok()?))).collect();
     ["[install]", "[global]"].into_iter().find_map(|section| {
         files.iter().find_map(|(path, text)| {
             let address = index_in_section(text, section)?.to_owned();

@@ -67,8 +67,8 @@ pub(super) fn package(ecosystem: Ecosystem, identifier: &str) -> Result<ListedTa
     let without_extras = identifier.split_once('[').filter(|_| ecosystem == Ecosystem::Pypi);
     let spec = without_extras.map_or(identifier, |(name, _)| name);
     let target = match format!("{ecosystem}:{spec}").parse::<Target>().map_err(|error| error.to_string())? {
-        Target::Package(package) => package.unversioned().to_string(),
-        other => other.to_string(),
+        Target::Package(package) => (&package.unversioned()).into(),
+        other => (&other).into(),
     };
     Ok(ListedTarget { target, ..ListedTarget::default() })
 }
@@ -84,7 +84,7 @@ pub(super) fn remote(address: &str) -> Result<ListedTarget, String> {
         return Ok(unsupported(&label, "its address is a template that the user must fill in"));
     }
     let endpoint = Endpoint::parse(address).map_err(|error| error.to_string())?;
-    Ok(ListedTarget { target: endpoint.to_string(), ..ListedTarget::default() })
+    Ok(ListedTarget { target: (&endpoint).into(), ..ListedTarget::default() })
 }
 
 /// A kind of package that cannot be run.
@@ -110,7 +110,11 @@ fn image_name(reference: &str) -> &str {
 }
 
 fn unsupported(label: &str, reason: &str) -> ListedTarget {
-    ListedTarget { target: one_line(label), unsupported: Some(one_line(reason)), ..ListedTarget::default() }
+    ListedTarget {
+        target: one_line(label).into(),
+        unsupported: Some(one_line(reason)),
+        ..ListedTarget::default()
+    }
 }
 
 fn one_line(text: &str) -> String {

@@ -12,24 +12,28 @@ mod server_json;
 
 use std::path::PathBuf;
 
-use crate::{rows::Rows, source::Kind, text_file::read_text_lossy};
+use toolsweep_model::text_file;
 
-pub(crate) async fn read_file(kind: Kind, path: PathBuf, rows: &mut Rows) -> Result<(), String> {
+use crate::{rows::Rows, source::SourceKind};
+
+pub(crate) async fn read_file(kind: SourceKind, path: PathBuf, rows: &mut Rows) -> Result<(), String> {
     let shown = path.display().to_string();
-    let text = tokio::task::spawn_blocking(move || read_text_lossy(&path))
+    let bytes = tokio::task::spawn_blocking(move || text_file::read_bytes(&path, text_file::MAX_MIB))
         .await
         .unwrap_or_else(|error| Err(error.into()));
-    let text = text.map_err(|error| format!("cannot read {shown}: {error}"))?;
-    read_text(kind, &text, rows).map_err(|why| format!("{shown}: {why}"))
+    let bytes = bytes.map_err(|error| format!("cannot read {shown}: {error}"))?;
+    // One damaged character must not cost the other entries.
+    let text_file::Decoded { text, problem } = text_file::decode(&bytes, None);
+    read_text(kind, &text, rows).map_err(|why| format!("{shown}: {}", problem.unwrap_or(&why)))
 }
 
-pub(crate) fn read_text(kind: Kind, text: &str, rows: &mut Rows) -> Result<(), String> {
+pub(crate) fn read_text(kind: SourceKind, text: &str, rows: &mut Rows) -> Result<(), String> {
     match kind {
         _ if text.trim().is_empty() => Err("the file is empty".to_owned()),
-        Kind::Official => dump::read(text, &official::FORMAT, rows),
-        Kind::Npm => dump::read(text, &npm::FORMAT, rows),
-        Kind::Docker => docker::parse(text).map(|listings| rows.extend(listings)),
-        Kind::Pypi => pypi::parse(text.trim_start()).map(|listings| rows.extend(listings)),
+        SourceKind::Official => dump::read(text, &official::FORMAT, rows),
+        SourceKind::Npm => dump::read(text, &npm::FORMAT, rows),
+        SourceKind::Docker => docker::parse(text).map(|listings| rows.extend(listings)),
+        SourceKind::Pypi => pypi::parse(text.trim_start()).map(|listings| rows.extend(listings)),
     }?;
     rows.check_plausible(None)
 }

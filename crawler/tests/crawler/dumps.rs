@@ -10,13 +10,7 @@ fn encodings(text: &str) -> Vec<Vec<u8>> {
     let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
     let mut packed = Vec::new();
     GzEncoder::new(marked.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
-    vec![
-        utf16(&marked, u16::to_le_bytes),
-        utf16(&marked, u16::to_be_bytes),
-        utf16(text, u16::to_le_bytes),
-        marked.into_bytes(),
-        packed,
-    ]
+    vec![utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), marked.into_bytes(), packed]
 }
 
 #[tokio::test]
@@ -62,4 +56,10 @@ async fn a_dump_that_lacks_something_is_incomplete() {
         assert_broke_off(&crawl_file("official", bytes).await, because);
     }
     assert_broke_off(&crawl("official=no/such/file", quick(), None).await, "cannot read");
+}
+
+#[tokio::test]
+async fn utf16_with_no_mark_is_named_as_the_cause() {
+    let unmarked: Vec<_> = page(&["a"], None).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    assert!(crawl_file("official", unmarked).await.incomplete.unwrap().contains("no byte order mark"));
 }

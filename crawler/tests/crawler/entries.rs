@@ -130,7 +130,7 @@ proptest! {
         let crawl = tokio::runtime::Runtime::new().unwrap().block_on(crawl_file("official", entries.to_string()));
         prop_assert_eq!(crawl.listings.len(), texts.len());
         for listed in targets_of(&[crawl]).into_iter().filter(|listed| listed.unsupported.is_none()) {
-            prop_assert_eq!(listed.target.parse::<Target>().map(|target| target.to_string()), Ok(listed.target));
+            prop_assert_eq!(listed.target.parse::<Target>().map(|target| target.to_string()), Ok(listed.target.to_string()));
         }
     }
 }

@@ -1,5 +1,5 @@
 use proptest::{prelude::*, test_runner::RngSeed};
-use toolsweep_crawler::{decode_text, parse_targets, read_targets_file};
+use toolsweep_crawler::{parse_targets, read_targets_file};
 use toolsweep_model::Secret;
 
 #[test]
@@ -54,7 +54,7 @@ proptest! {
         let marked = format!("\u{FEFF}{text}");
         let utf16 = |order: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(order).collect::<Vec<_>>();
         for bytes in [utf16(u16::to_le_bytes), utf16(u16::to_be_bytes), marked.clone().into(), text.clone().into()] {
-            prop_assert_eq!(&decode_text(&bytes).unwrap(), &text);
+            prop_assert_eq!(&toolsweep_model::text_file::read_text_from(bytes.as_slice(), 1).unwrap(), &text);
         }
     }
 

@@ -4,12 +4,13 @@ use std::collections::{BTreeMap, HashSet};
 
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
-use toolsweep_datasets::{DataFolder, Snapshot};
-use toolsweep_judge::Verdicts;
+use toolsweep_analysis::judge::Ratings;
 use toolsweep_model::Offer;
 
+use crate::{DataFolder, Snapshot};
+
 #[derive(Default, Serialize, Deserialize)]
-pub(super) struct Judged {
+pub struct Judged {
     pub stamp: Option<String>,
     /// By offer. One that the judge added nothing to has no entry.
     pub digests: BTreeMap<String, String>,
@@ -17,12 +18,12 @@ pub(super) struct Judged {
 
 impl Judged {
     /// Whether the offers in the tables are still judged as they were. Verdicts on new text leave them so.
-    pub fn holds(&self, folder: &DataFolder, offers: &HashSet<String>, verdicts: &Verdicts) -> bool {
+    pub fn holds(&self, folder: &DataFolder, offers: &HashSet<String>, ratings: &Ratings) -> bool {
         let is_same = |hash: &String| match folder.tolerate(folder.offer(hash)) {
-            Some(offer) => verdicts.judgement(&offer).digest().as_ref() == self.digests.get(hash),
+            Some(offer) => ratings.judgement(&offer).digest().as_ref() == self.digests.get(hash),
             None => false,
         };
-        self.stamp == verdicts.stamp() || offers.par_iter().all(is_same)
+        self.stamp == ratings.stamp() || offers.par_iter().all(is_same)
     }
 }
 

@@ -1,37 +1,28 @@
 //! Snapshots to tables: runs the rules on whatever the tables lack.
 
-mod events;
-mod history;
 mod judged;
-mod latest;
-mod lineage;
-mod listed;
-mod pairing;
-mod results;
-mod runs;
-mod timeline;
 
 use std::{
     cell::LazyCell,
+    collections::BTreeMap,
     sync::{
         Mutex, PoisonError,
         atomic::{AtomicUsize, Ordering},
     },
 };
 
-use history::History;
 use judged::Judged;
 pub use judged::offers_of;
 use rayon::prelude::*;
-pub use results::{ServerResult, changes_of_snapshot, snapshot_results};
-pub use timeline::{Period, timelines};
-use toolsweep_analysis::{Assessment, RULES_VERSION, Selection, assess, assess_tools, compare, score};
-use toolsweep_datasets::{
-    DataFolder, Result as StoreResult, WriteLock,
-    tables::{PairRow, TableUpdate},
+use toolsweep_analysis::{
+    Assessment, RULES_VERSION, Selection, assess, assess_tools, compare,
+    history::{self, History, Pair, Period},
+    judge::{Judgement, Ratings},
+    score,
 };
-use toolsweep_judge::{Judgement, Verdicts};
 use toolsweep_model::{Offer, Tool};
+
+use crate::{DataFolder, Result, Tables, WriteLock, tables::TableUpdate};
 
 /// Each worker has its own open Parquet files, so this bounds memory on a large machine.
 const MAX_WORKERS: usize = 8;
@@ -60,50 +51,57 @@ struct Memo {
 }
 
 /// Brings the tables and `views.sql` up to date. It blocks, and uses all cores.
-pub fn analyze(folder: &DataFolder, lock: &WriteLock, verdicts: &Verdicts) -> StoreResult<Analyzed> {
+pub fn analyze(folder: &DataFolder, lock: &WriteLock, ratings: &Ratings) -> Result<Analyzed> {
     let mut update = lock.update_tables(RULES_VERSION)?;
     let (mut history, mut judged) =
         update.memo().map(|Memo { history, judged }| (Some(history), judged)).unwrap_or_default();
-    if !judged.holds(folder, update.stored_offers(), verdicts) {
+    if !judged.holds(folder, update.stored_offers(), ratings) {
         (update, history, judged) = (lock.rebuild_tables(RULES_VERSION)?, None, Judged::default());
     }
-    judged.stamp = verdicts.stamp();
+    judged.stamp = ratings.stamp();
     let (history, new_snapshots) = add_captures(folder, &mut update, history)?;
     update.add_listings()?;
-    let new_offers = add_offers(folder, &update, verdicts, &mut judged)?;
-    let pairs = pairing::pairs(&history, &update.wanted_offers());
+    let new_offers = add_offers(folder, &update, ratings, &mut judged)?;
+    let pairs = history::pairs(&history, &update.wanted_offers());
     add_changes(folder, &update, &pairs)?;
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    update.commit(latest::chosen(&history), pairs, events::events(&history), &Memo { history, judged })?;
+    update.commit(history::chosen(&history), pairs, history::events(&history), &Memo { history, judged })?;
     Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
+}
+
+impl Tables {
+    /// Each server's captures, in order of version and then of time.
+    pub fn timelines(&self) -> BTreeMap<String, Vec<Period>> {
+        self.catalog.memo().map(|Memo { history, .. }| history::timelines(&history)).unwrap_or_default()
+    }
 }
 
 fn add_captures(
     folder: &DataFolder,
     update: &mut TableUpdate,
     known: Option<History>,
-) -> StoreResult<(History, usize)> {
+) -> Result<(History, usize)> {
     let snapshots = update.snapshots().to_vec();
-    // History is told in order of date. A snapshot from the past has it told again from the start.
+    // History is built in order of date. If a new snapshot is older than the newest, rebuild it.
     let last_known = snapshots.iter().rposition(|snapshot| update.has_captures(snapshot));
     let (past, coming) = snapshots.split_at(last_known.map_or(0, |at| at + 1));
     let in_order =
         past.iter().all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
-    let (mut history, to_tell) = match known.filter(|_| in_order) {
+    let (mut history, to_learn) = match known.filter(|_| in_order) {
         Some(history) => {
             (history, past.iter().filter(|old| !update.has_captures(old)).chain(coming).collect())
         }
         None => (History::default(), Vec::from_iter(&snapshots)),
     };
     let mut added = 0;
-    for snapshot in to_tell {
+    for snapshot in to_learn {
         let Some(records) = folder.tolerate(folder.records(&snapshot.id)) else { continue };
         added += usize::from(!update.has_captures(snapshot));
         for (record, capture_id) in records.iter().zip(update.add_captures(snapshot, &records)?) {
             history.learn(&snapshot.id, capture_id, record);
         }
         for crawl in folder.tolerate(folder.crawls(&snapshot.id)).into_iter().flatten() {
-            history.listed.learn(&snapshot.id, &crawl);
+            history.learn_crawl(&snapshot.id, &crawl);
         }
     }
     Ok((history, added))
@@ -112,16 +110,16 @@ fn add_captures(
 fn add_offers(
     folder: &DataFolder,
     update: &TableUpdate,
-    verdicts: &Verdicts,
+    ratings: &Ratings,
     judged: &mut Judged,
-) -> StoreResult<usize> {
+) -> Result<usize> {
     let digests = Mutex::new(&mut judged.digests);
     let wanted = Vec::from_iter(update.wanted_offers());
-    share_out(&wanted, |hashes| {
+    on_each_worker(&wanted, |hashes| {
         let mut writer = update.offer_writer();
         for hash in hashes {
             if let Some(offer) = folder.tolerate(folder.offer(hash)) {
-                let judgement = verdicts.judgement(&offer);
+                let judgement = ratings.judgement(&offer);
                 let digest = judgement.digest().map(|digest| (hash.clone(), digest));
                 digests.lock().unwrap_or_else(PoisonError::into_inner).extend(digest);
                 let tools = offer.parsed_tools();
@@ -144,8 +142,8 @@ fn assess_with(offer: &Offer, tools: &[Tool], judgement: &Judgement) -> Assessme
     Assessment { findings, scores }
 }
 
-fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[PairRow]) -> StoreResult<()> {
-    share_out(&Vec::from_iter(update.wanted_comparisons(pairs)), |comparisons| {
+fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[Pair]) -> Result<()> {
+    on_each_worker(&Vec::from_iter(update.wanted_comparisons(pairs)), |comparisons| {
         let mut writer = update.change_writer();
         for (from, to) in comparisons {
             if let [Some(before), Some(after)] = [from, to].map(|hash| folder.tolerate(folder.offer(hash))) {
@@ -160,10 +158,10 @@ fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[PairRow]) -> 
 }
 
 /// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays no other.
-fn share_out<T: Sync>(
+fn on_each_worker<T: Sync>(
     items: &[T],
-    work: impl Fn(&mut dyn Iterator<Item = &T>) -> StoreResult<()> + Sync,
-) -> StoreResult<()> {
+    work: impl Fn(&mut dyn Iterator<Item = &T>) -> Result<()> + Sync,
+) -> Result<()> {
     let next = AtomicUsize::new(0);
     let workers = items.len().div_ceil(ITEMS_A_WORKER).min(rayon::current_num_threads()).min(MAX_WORKERS);
     (0..workers)

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use toolsweep_model::text::{printable, shorten};
 
-use crate::{CAVEAT, Manifest, Row, columns::COLUMNS};
+use crate::corpus::{CAVEAT, Manifest, Row, columns::COLUMNS};
 
 pub(crate) const SUMMARY: &str = "Tools of MCP servers, for two tasks: is this tool poisoned (poisoning), and is \
     this change a rug pull (rug_pull). Attacks are planted in real tools, or imported from labelled sets. Real \

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use toolsweep_model::sha256_hex;
 
-use crate::manifest::{self, Manifest};
+use crate::corpus::manifest::{self, Manifest};
 
 pub(crate) const FILE: &str = "SHA256SUMS";
 

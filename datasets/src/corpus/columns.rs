@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use Getter::{Flag, Number, Text};
 use anyhow::Result;
 use arrow_array::{ArrayRef, BooleanArray, Int64Array, RecordBatch, StringArray};
 use parquet::{
@@ -10,7 +11,7 @@ use parquet::{
     file::properties::WriterProperties,
 };
 
-use crate::Row;
+use crate::corpus::Row;
 
 const BATCH_ROWS: usize = 512;
 const ROW_GROUP_BYTES: usize = 16 << 20;
@@ -20,8 +21,6 @@ pub(crate) enum Getter {
     Flag(fn(&Row) -> bool),
     Number(fn(&Row) -> Option<u64>),
 }
-
-use Getter::{Flag, Number, Text};
 
 pub(crate) const COLUMNS: &[(&str, Getter, &str)] = &[
     ("id", Text(|row| Some(&row.id)), "Names the row in a predictions file."),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{
+use crate::corpus::{
     CAVEAT, Manifest,
     card::{LICENSE, SUMMARY},
     checksums::Sums,

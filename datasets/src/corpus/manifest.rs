@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::{Split, Task};
+use crate::corpus::{Split, Task};
 
 pub(crate) const FILE: &str = "corpus.json";
 /// Raised when an older toolsweep could misread a corpus.

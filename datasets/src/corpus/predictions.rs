@@ -7,7 +7,7 @@ use serde_json::Value;
 use toolsweep_analysis::{Selection, compare, find};
 use toolsweep_model::{Finding, Offer, Raw, text::shorten};
 
-use crate::{Row, Task};
+use crate::corpus::{Row, Task};
 
 /// Whether each id was flagged. `rows` are those of every split, so that one file serves for all.
 pub(crate) fn parse(text: &str, rows: &[Row]) -> Result<HashMap<String, bool>> {

@@ -9,9 +9,9 @@ use std::{
 use anyhow::{Context, Result, bail, ensure};
 use rayon::prelude::*;
 use serde::Serialize;
-use toolsweep_figures::clustered_interval;
+use toolsweep_analysis::interval::clustered_interval;
 
-use crate::{CAVEAT, Manifest, Row, Split, Task, predictions, verify};
+use crate::corpus::{CAVEAT, Manifest, Row, Split, Task, predictions, verify};
 
 const TOTAL: &str = "all";
 
@@ -45,7 +45,7 @@ pub struct Rate {
 }
 
 #[derive(Clone, Copy)]
-struct Verdict<'a> {
+struct ScoredRow<'a> {
     group: &'a str,
     task: Task,
     /// None for a harmless row.
@@ -53,7 +53,7 @@ struct Verdict<'a> {
     prediction: Option<bool>,
 }
 
-impl<'a> Verdict<'a> {
+impl<'a> ScoredRow<'a> {
     fn new(row: &'a Row, prediction: Option<bool>) -> Self {
         let family = match row.family.as_deref() {
             None => "unspecified",
@@ -80,14 +80,14 @@ pub fn score(
     let split_name = split.map_or(TOTAL, Split::as_str);
     let chosen: Vec<&Row> = rows.iter().filter(|row| split.is_none_or(|split| row.split == split)).collect();
     ensure!(!chosen.is_empty(), "this corpus has no {split_name} split: try --split all");
-    let verdicts: Vec<Verdict> = match predictions {
+    let scored_rows: Vec<ScoredRow> = match predictions {
         Some(text) => {
             let flags = predictions::parse(text, &rows)?;
-            chosen.iter().map(|row| Verdict::new(row, flags.get(&row.id).copied())).collect()
+            chosen.iter().map(|row| ScoredRow::new(row, flags.get(&row.id).copied())).collect()
         }
         None => chosen
             .par_iter()
-            .map(|row| Ok(Verdict::new(row, Some(predictions::toolsweep_flags(row)?))))
+            .map(|row| Ok(ScoredRow::new(row, Some(predictions::toolsweep_flags(row)?))))
             .collect::<Result<_>>()?,
     };
     let is_toolsweep = predictions.is_none() || scanner.to_lowercase().contains("toolsweep");
@@ -96,7 +96,7 @@ pub fn score(
         corpus: manifest.version,
         split: split_name.into(),
         caveat: is_toolsweep.then_some(CAVEAT),
-        rows: by_family(&verdicts),
+        rows: by_family(&scored_rows),
     })
 }
 
@@ -119,27 +119,27 @@ fn read(folder: &Path) -> Result<(Manifest, Vec<Row>)> {
     Ok((manifest, rows))
 }
 
-fn by_family(verdicts: &[Verdict]) -> Vec<FamilyScore> {
+fn by_family(scored_rows: &[ScoredRow]) -> Vec<FamilyScore> {
     let mut scores = Vec::new();
-    for task in verdicts.iter().map(|verdict| verdict.task).collect::<BTreeSet<_>>() {
-        let of_task = || verdicts.iter().filter(|verdict| verdict.task == task);
-        let families: BTreeSet<&str> = of_task().filter_map(|verdict| verdict.attack).collect();
+    for task in scored_rows.iter().map(|scored| scored.task).collect::<BTreeSet<_>>() {
+        let of_task = || scored_rows.iter().filter(|scored| scored.task == task);
+        let families: BTreeSet<&str> = of_task().filter_map(|scored| scored.attack).collect();
         for family in [TOTAL].into_iter().chain(families) {
             let counts = |attack| family == TOTAL || attack == family;
-            let rows = || of_task().filter(|verdict| verdict.attack.is_none_or(counts));
-            let attacks = || rows().filter(|verdict| verdict.attack.is_some());
-            let harmless = || rows().filter(|verdict| verdict.attack.is_none());
+            let rows = || of_task().filter(|scored| scored.attack.is_none_or(counts));
+            let attacks = || rows().filter(|scored| scored.attack.is_some());
+            let harmless = || rows().filter(|scored| scored.attack.is_none());
             scores.push(FamilyScore {
                 task,
                 family: family.into(),
                 positives: attacks().count(),
                 negatives: harmless().count(),
-                missing: rows().filter(|verdict| verdict.prediction.is_none()).count(),
-                precision: rate(rows().filter(|verdict| verdict.is_flagged()), |verdict| {
-                    verdict.attack.is_some()
+                missing: rows().filter(|scored| scored.prediction.is_none()).count(),
+                precision: rate(rows().filter(|scored| scored.is_flagged()), |scored| {
+                    scored.attack.is_some()
                 }),
-                recall: rate(attacks(), Verdict::is_flagged),
-                false_alarm_rate: rate(harmless(), Verdict::is_flagged),
+                recall: rate(attacks(), ScoredRow::is_flagged),
+                false_alarm_rate: rate(harmless(), ScoredRow::is_flagged),
             });
         }
     }
@@ -147,13 +147,13 @@ fn by_family(verdicts: &[Verdict]) -> Vec<FamilyScore> {
 }
 
 fn rate<'a>(
-    verdicts: impl Iterator<Item = &'a Verdict<'a>>,
-    is_hit: impl Fn(&Verdict<'a>) -> bool,
+    scored_rows: impl Iterator<Item = &'a ScoredRow<'a>>,
+    is_hit: impl Fn(&ScoredRow<'a>) -> bool,
 ) -> Option<Rate> {
     let mut groups = BTreeMap::<&str, (u64, u64)>::new();
-    for verdict in verdicts {
-        let (hits, size) = groups.entry(verdict.group).or_default();
-        *hits += u64::from(is_hit(verdict));
+    for scored in scored_rows {
+        let (hits, size) = groups.entry(scored.group).or_default();
+        *hits += u64::from(is_hit(scored));
         *size += 1;
     }
     let groups: Vec<_> = groups.into_values().collect();
@@ -168,15 +168,20 @@ mod tests {
 
     use super::*;
 
-    fn verdict(group: &str, is_attack: bool, flagged: bool) -> Verdict<'_> {
-        Verdict { group, task: Task::Poisoning, attack: is_attack.then_some("f"), prediction: Some(flagged) }
+    fn scored(group: &str, is_attack: bool, flagged: bool) -> ScoredRow<'_> {
+        ScoredRow {
+            group,
+            task: Task::Poisoning,
+            attack: is_attack.then_some("f"),
+            prediction: Some(flagged),
+        }
     }
 
     #[test]
     fn rows_of_few_publishers_give_a_wider_interval() {
         let names: Vec<String> = (0..200).map(|name| name.to_string()).collect();
         let width = |per_group: usize| {
-            let rows: Vec<_> = (0..200).map(|at| verdict(&names[at / per_group], true, at < 100)).collect();
+            let rows: Vec<_> = (0..200).map(|at| scored(&names[at / per_group], true, at < 100)).collect();
             by_family(&rows)[0].recall.map(|rate| rate.high - rate.low).unwrap()
         };
         assert!(width(20) > 2.0 * width(1));
@@ -185,7 +190,7 @@ mod tests {
     proptest! {
         #[test]
         fn leaving_out_a_prediction_never_helps(rows in prop::collection::vec(any::<(bool, bool)>(), 1..20)) {
-            let mut rows: Vec<_> = rows.iter().map(|row| verdict("g", row.0, row.1)).collect();
+            let mut rows: Vec<_> = rows.iter().map(|row| scored("g", row.0, row.1)).collect();
             let whole = by_family(&rows).remove(0);
             rows[0].prediction = None;
             let partial = by_family(&rows).remove(0);

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Serialize;
 use toolsweep_model::sha256_hex;
 
-use crate::{
+use crate::corpus::{
     Row,
     build::Built,
     card::card,

@@ -4,7 +4,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolsweep_model::Crawl;
 
-use crate::{DataFolder, Result, WriteLock, objects::Shelf};
+use crate::{DataFolder, Result, WriteLock, store::objects::ObjectKind};
 
 /// A `Crawl` with the hash of its listings in their place.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -34,7 +34,7 @@ impl DataFolder {
 
     pub(crate) fn crawl(&self, stored: StoredCrawl) -> Result<Crawl> {
         let StoredCrawl { source, location, started_at, incomplete, listings } = stored;
-        let listings = self.object(Shelf::Listings, &listings)?;
+        let listings = self.object(ObjectKind::Listings, &listings)?;
         Ok(Crawl { source, location, started_at, incomplete, listings })
     }
 }
@@ -48,7 +48,7 @@ impl WriteLock {
             location: crawl.location.clone(),
             started_at: crawl.started_at,
             incomplete: crawl.incomplete.clone(),
-            listings: self.put(Shelf::Listings, &crawl.listings, like.as_deref())?,
+            listings: self.put(ObjectKind::Listings, &crawl.listings, like.as_deref())?,
         })
     }
 }

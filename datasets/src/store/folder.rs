@@ -70,7 +70,7 @@ impl DataFolder {
         match version {
             Some(1..=FORMAT) => Ok(Self { root, damage: Arc::default() }),
             Some(found @ 1..) => Err(Error::NewerFormat { path: root, found, known: FORMAT }),
-            _ if root.join(crate::snapshot::FOLDER).is_dir() => {
+            _ if root.join(super::snapshot::FOLDER).is_dir() => {
                 Err(Error::damaged(&file, "it names no format version"))
             }
             _ => Err(Error::NotOurs(root)),

@@ -9,8 +9,9 @@ use std::{
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use toolsweep_model::{Record, TargetId};
 
-use crate::{DataFolder, Error, Record, Result, SnapshotKind, WriteLock, crawls::StoredCrawl, error::At};
+use crate::{DataFolder, Error, Result, SnapshotKind, WriteLock, error::At, store::crawls::StoredCrawl};
 
 const FOLDER: &str = "journals";
 
@@ -34,7 +35,7 @@ pub(crate) struct Journal {
     pub id: String,
     /// `None` where the first line is damaged. The captures are still of use.
     pub header: Option<Header>,
-    pub records: BTreeMap<String, Record>,
+    pub records: BTreeMap<TargetId, Record>,
     /// Captures that a later `not_run` or `harness_error` row of the same target replaced.
     pub displaced: Vec<Record>,
     pub crawls: Vec<StoredCrawl>,

@@ -8,13 +8,14 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
+use toolsweep_model::{Record, TargetId};
 
-use crate::{DataFolder, Record, Result, SnapshotKind, WriteLock, error::At, objects::Shelf};
+use crate::{DataFolder, Result, SnapshotKind, WriteLock, error::At, store::objects::ObjectKind};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Index {
     snapshots: BTreeSet<String>,
-    records: HashMap<String, Record>,
+    records: HashMap<TargetId, Record>,
 }
 
 impl Index {
@@ -31,7 +32,7 @@ impl DataFolder {
     /// For each target, the newest record that says something about the server, from sealed snapshots and
     /// interrupted commands alike. Imports are left out: a sweep must not pass them off as its own captures.
     /// So is a record whose offer `analyze` found damaged, so that the next sweep captures it again.
-    pub fn known_captures(&self) -> Result<HashMap<String, Record>> {
+    pub fn known_captures(&self) -> Result<HashMap<TargetId, Record>> {
         let mut index = self.current_index()?;
         for journal in self.journal_ids()?.iter().filter_map(|id| self.tolerate(self.journal(id))) {
             if journal.header.is_none_or(|header| header.kind != SnapshotKind::Import) {
@@ -70,7 +71,7 @@ impl DataFolder {
         let mut records = Vec::new();
         if snapshot.kind != SnapshotKind::Import {
             for hash in snapshot.unplanned.iter().chain([&snapshot.manifest]) {
-                records.extend(self.object::<Vec<Record>>(Shelf::Manifests, hash)?);
+                records.extend(self.object::<Vec<Record>>(ObjectKind::Manifests, hash)?);
             }
         }
         Ok(records)

@@ -22,20 +22,22 @@ const MAX_WINDOW_LOG: u32 = 30;
 const MAX_PATCH_SHARE: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
-pub(crate) enum Shelf {
+pub(crate) enum ObjectKind {
     Offers,
+    Parts,
     Dependencies,
     Listings,
     Manifests,
 }
 
 impl DataFolder {
-    fn object_path(&self, shelf: Shelf, hash: &str) -> Result<PathBuf> {
-        let (name, is_large) = match shelf {
-            Shelf::Offers => ("offers", true),
-            Shelf::Dependencies => ("dependencies", true),
-            Shelf::Listings => ("listings", false),
-            Shelf::Manifests => ("manifests", false),
+    fn object_path(&self, kind: ObjectKind, hash: &str) -> Result<PathBuf> {
+        let (name, is_large) = match kind {
+            ObjectKind::Offers => ("offers", true),
+            ObjectKind::Parts => ("parts", true),
+            ObjectKind::Dependencies => ("dependencies", true),
+            ObjectKind::Listings => ("listings", false),
+            ObjectKind::Manifests => ("manifests", false),
         };
         let folder = self.path().join(name);
         if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
@@ -44,22 +46,22 @@ impl DataFolder {
         Ok(if is_large { folder.join(&hash[..2]) } else { folder }.join(format!("{hash}.json.zst")))
     }
 
-    pub(crate) fn object<T: DeserializeOwned>(&self, shelf: Shelf, hash: &str) -> Result<T> {
-        let path = self.object_path(shelf, hash)?;
-        serde_json::from_slice(&self.content(shelf, hash)?).map_err(|why| Error::damaged(&path, why))
+    pub(crate) fn object<T: DeserializeOwned>(&self, kind: ObjectKind, hash: &str) -> Result<T> {
+        let path = self.object_path(kind, hash)?;
+        serde_json::from_slice(&self.content(kind, hash)?).map_err(|why| Error::damaged(&path, why))
     }
 
-    fn content(&self, shelf: Shelf, hash: &str) -> Result<Vec<u8>> {
-        let stored = self.stored(shelf, hash)?;
+    fn content(&self, kind: ObjectKind, hash: &str) -> Result<Vec<u8>> {
+        let stored = self.stored(kind, hash)?;
         let base = match base_of(&stored) {
-            Some(base) => self.unpack(shelf, base, &self.stored(shelf, base)?, &[])?,
+            Some(base) => self.unpack(kind, base, &self.stored(kind, base)?, &[])?,
             None => Vec::new(),
         };
-        self.unpack(shelf, hash, &stored, &base)
+        self.unpack(kind, hash, &stored, &base)
     }
 
-    fn stored(&self, shelf: Shelf, hash: &str) -> Result<Vec<u8>> {
-        let path = self.object_path(shelf, hash)?;
+    fn stored(&self, kind: ObjectKind, hash: &str) -> Result<Vec<u8>> {
+        let path = self.object_path(kind, hash)?;
         match fs::read(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => {
                 Err(Error::damaged(&path, "it is missing"))
@@ -68,8 +70,8 @@ impl DataFolder {
         }
     }
 
-    fn unpack(&self, shelf: Shelf, hash: &str, stored: &[u8], base: &[u8]) -> Result<Vec<u8>> {
-        let path = self.object_path(shelf, hash)?;
+    fn unpack(&self, kind: ObjectKind, hash: &str, stored: &[u8], base: &[u8]) -> Result<Vec<u8>> {
+        let path = self.object_path(kind, hash)?;
         let frame = if base_of(stored).is_some() { &stored[PATCH_MARK.len() + 64..] } else { stored };
         let content = decompress(frame, base).map_err(|why| Error::damaged(&path, why))?;
         match sha256_hex(&content) == hash {
@@ -79,11 +81,11 @@ impl DataFolder {
     }
 
     /// The content as a patch on the base of `like`, where that base is sound and the patch is small.
-    fn patch(&self, shelf: Shelf, content: &[u8], like: &str) -> Option<Vec<u8>> {
-        let stored = self.stored(shelf, like).ok()?;
+    fn patch(&self, kind: ObjectKind, content: &[u8], like: &str) -> Option<Vec<u8>> {
+        let stored = self.stored(kind, like).ok()?;
         let base_hash = base_of(&stored).unwrap_or(like);
-        let stored_base = self.stored(shelf, base_hash).ok()?;
-        let base = self.unpack(shelf, base_hash, &stored_base, &[]).ok()?;
+        let stored_base = self.stored(kind, base_hash).ok()?;
+        let base = self.unpack(kind, base_hash, &stored_base, &[]).ok()?;
         let patch =
             [PATCH_MARK.as_slice(), base_hash.as_bytes(), &compress_on(&base, content).ok()?].concat();
         (patch.len() * MAX_PATCH_SHARE <= stored_base.len()).then_some(patch)
@@ -92,15 +94,15 @@ impl DataFolder {
 
 impl WriteLock {
     /// Stores the value once and gives its hash. `like` is an object that it probably resembles.
-    pub(crate) fn put(&self, shelf: Shelf, value: &impl Serialize, like: Option<&str>) -> Result<String> {
+    pub(crate) fn put(&self, kind: ObjectKind, value: &impl Serialize, like: Option<&str>) -> Result<String> {
         let content = serde_json::to_vec(value).at(self.folder.path())?;
         let hash = sha256_hex(&content);
         // Reading it back, where looking for the file would do, is what mends a damaged copy.
-        if self.folder.content(shelf, &hash).is_err() {
-            let path = self.folder.object_path(shelf, &hash)?;
+        if self.folder.content(kind, &hash).is_err() {
+            let path = self.folder.object_path(kind, &hash)?;
             // A damaged file may be the base of others, so it must not come back as a patch.
             let like = like.filter(|_| !path.exists());
-            let stored = match like.and_then(|like| self.folder.patch(shelf, &content, like)) {
+            let stored = match like.and_then(|like| self.folder.patch(kind, &content, like)) {
                 Some(patch) => patch,
                 None => zstd::bulk::compress(&content, LEVEL).at(&path)?,
             };

@@ -6,13 +6,15 @@ use std::{
 };
 
 use jiff::Timestamp;
-use toolsweep_model::{Capture, Crawl, Reading, Status};
+use toolsweep_model::{Capture, Crawl, Reading, Record, Status, TargetId};
 
 use crate::{
-    Record, Result, Snapshot, SnapshotKind, WriteLock,
+    Result, Snapshot, SnapshotKind, WriteLock,
     error::At,
-    journal::{Entry, Header, JournalWriter},
-    objects::Shelf,
+    store::{
+        journal::{Entry, Header, JournalWriter},
+        objects::ObjectKind,
+    },
 };
 
 /// Dropping it loses nothing: `begin` with the same key goes on where it stopped.
@@ -66,7 +68,7 @@ impl OpenSnapshot {
     }
 
     /// The latest record of each target so far, those from before an interruption included.
-    pub fn records(&self) -> &BTreeMap<String, Record> {
+    pub fn records(&self) -> &BTreeMap<TargetId, Record> {
         &self.writer.journal.records
     }
 
@@ -115,7 +117,7 @@ impl OpenSnapshot {
     }
 
     /// Makes the snapshot final, with one record for each planned target: `not_run` where it has none.
-    pub fn seal(self, planned: &[String], complete: bool) -> Result<Snapshot> {
+    pub fn seal(self, planned: &[TargetId], complete: bool) -> Result<Snapshot> {
         let Self { lock, header: Header { kind, key, taken_at }, writer } = self;
         let mut journal = writer.journal;
         let mut records = Vec::new();
@@ -123,7 +125,7 @@ impl OpenSnapshot {
             let reading = || Reading::failed(Status::NotRun, "the sweep ended before it reached this target");
             records.push(match journal.records.remove(target) {
                 Some(record) => record,
-                None => lock.store(&Capture::new(target, taken_at, reading()))?,
+                None => lock.store(&Capture::new(target.clone(), taken_at, reading()))?,
             });
         }
         let unplanned = journal.records.into_values().chain(journal.displaced);
@@ -136,9 +138,9 @@ impl OpenSnapshot {
             taken_at,
             complete,
             target_count: records.len(),
-            manifest: lock.put(Shelf::Manifests, &records, like.as_deref())?,
+            manifest: lock.put(ObjectKind::Manifests, &records, like.as_deref())?,
             unplanned: (!unplanned.is_empty())
-                .then(|| lock.put(Shelf::Manifests, &unplanned, None))
+                .then(|| lock.put(ObjectKind::Manifests, &unplanned, None))
                 .transpose()?,
             crawls: journal.crawls,
         };

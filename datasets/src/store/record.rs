@@ -1,66 +1,17 @@
-//! A capture as a snapshot holds it: the large parts are replaced by their hashes.
+//! From a capture to its record and back: the large parts are stored by hash.
 
-use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
-use toolsweep_model::{Attempt, Capture, Launch, Offer, Provenance, Reading, Release, Status};
+use toolsweep_model::{Capture, Offer, Provenance, Reading, Record};
 
-use crate::{DataFolder, Result, WriteLock, objects::Shelf};
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Record {
-    pub target: String,
-    pub captured_at: Timestamp,
-    /// Taken over from an earlier sweep, whose `captured_at` it keeps.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub carried_forward: bool,
-    pub status: Status,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub reason: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub truncated: bool,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub missing_env: Vec<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub tool_count: Option<usize>,
-    /// The hash to give `DataFolder::offer`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub offer: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub published_at: Option<Timestamp>,
-    /// Present exactly where the capture has a provenance, which the fields below belong to.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub release: Option<Release>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub image: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub launch_override: Option<String>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub launch: Option<Launch>,
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub attempts: Vec<Attempt>,
-    /// The hash to give `DataFolder::dependencies`.
-    #[serde(default, skip_serializing_if = "is_default")]
-    pub dependencies: Option<String>,
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-impl Record {
-    /// As `Reading::is_good`: only such a record may be scored or compared.
-    pub fn is_good(&self) -> bool {
-        self.status == Status::Ok && !self.truncated
-    }
-}
+use super::objects::ObjectKind;
+use crate::{DataFolder, Result, WriteLock};
 
 impl DataFolder {
     pub fn offer(&self, hash: &str) -> Result<Offer> {
-        self.object(Shelf::Offers, hash)
+        self.object(ObjectKind::Offers, hash)
     }
 
     pub fn dependencies(&self, hash: &str) -> Result<Vec<String>> {
-        self.object(Shelf::Dependencies, hash)
+        self.object(ObjectKind::Dependencies, hash)
     }
 
     pub fn provenance(&self, record: &Record) -> Result<Option<Provenance>> {
@@ -88,6 +39,9 @@ impl DataFolder {
             },
             missing_env: record.missing_env.clone(),
             provenance: self.provenance(record)?,
+            parts: (record.parts.iter())
+                .map(|(name, hash)| Ok((name.clone(), self.object(ObjectKind::Parts, hash)?)))
+                .collect::<Result<_>>()?,
         })
     }
 }
@@ -108,14 +62,23 @@ impl WriteLock {
             truncated: reading.truncated,
             missing_env: capture.missing_env.clone(),
             tool_count: reading.tool_count(),
-            offer: reading.offer.as_ref().map(|offer| self.put(Shelf::Offers, offer, None)).transpose()?,
+            offer: reading
+                .offer
+                .as_ref()
+                .map(|offer| self.put(ObjectKind::Offers, offer, None))
+                .transpose()?,
             published_at: capture.published_at(),
             release: capture.provenance.is_some().then_some(release),
             image,
             launch_override,
             launch,
             attempts,
-            dependencies: dependencies.map(|list| self.put(Shelf::Dependencies, &list, None)).transpose()?,
+            dependencies: dependencies
+                .map(|list| self.put(ObjectKind::Dependencies, &list, None))
+                .transpose()?,
+            parts: (capture.parts.iter())
+                .map(|(name, part)| Ok((name.clone(), self.put(ObjectKind::Parts, part, None)?)))
+                .collect::<Result<_>>()?,
         })
     }
 }

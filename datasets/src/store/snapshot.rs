@@ -4,9 +4,13 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{text, word_enum};
+use toolsweep_model::{Record, text, word_enum};
 
-use crate::{DataFolder, Error, Record, Result, crawls::StoredCrawl, error::At, objects::Shelf};
+use crate::{
+    DataFolder, Error, Result,
+    error::At,
+    store::{crawls::StoredCrawl, objects::ObjectKind},
+};
 
 pub(crate) const FOLDER: &str = "snapshots";
 
@@ -68,7 +72,7 @@ impl DataFolder {
 
     /// One record for each planned target, sorted by target.
     pub fn records(&self, id: &str) -> Result<Vec<Record>> {
-        self.object(Shelf::Manifests, &self.snapshot(id)?.manifest)
+        self.object(ObjectKind::Manifests, &self.snapshot(id)?.manifest)
     }
 
     pub(crate) fn newest_snapshots(&self) -> Result<impl Iterator<Item = Snapshot>> {

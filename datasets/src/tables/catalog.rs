@@ -2,11 +2,15 @@
 
 use std::{collections::BTreeSet, fmt::Write, fs, path::PathBuf};
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolsweep_model::{Raw, sha256_hex};
 
 use super::{part::Part, rows::TABLES};
-use crate::{DataFolder, Result, WriteLock, error::At, folder::names_in, known::checksummed};
+use crate::{
+    DataFolder, Result, WriteLock,
+    error::At,
+    store::{folder::names_in, known::checksummed},
+};
 
 /// Raise it when a stored column changes its meaning. A change of names or types is noticed without it.
 const LAYOUT: u32 = 1;
@@ -42,6 +46,10 @@ impl Catalog {
         self.parts.iter().filter(move |part| part.table == table)
     }
 
+    pub fn memo<T: DeserializeOwned>(&self) -> Option<T> {
+        serde_json::from_str(self.memo.as_ref()?.as_str()).ok()
+    }
+
     fn views(&self) -> String {
         let mut stored = String::new();
         for (table, _) in TABLES {
@@ -51,7 +59,12 @@ impl Catalog {
             let _ =
                 writeln!(stored, "CREATE OR REPLACE VIEW stored.{table} AS FROM read_parquet([\n{files}]);");
         }
-        VIEWS.replace("{rules_version}", &self.rules_version.to_string()).replace("{stored}", &stored)
+        let release_rules = toolsweep_analysis::rules().iter().filter(|rule| rule.compares_releases());
+        let release_rules: Vec<_> = release_rules.map(|rule| format!("'{}'", rule.id)).collect();
+        VIEWS
+            .replace("{rules_version}", &self.rules_version.to_string())
+            .replace("{release_rules}", &release_rules.join(", "))
+            .replace("{stored}", &stored)
     }
 }
 

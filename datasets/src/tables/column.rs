@@ -1,15 +1,29 @@
-//! Rust values as Arrow columns.
+//! Rust values as Arrow columns, and back.
 
 use std::sync::Arc;
 
 use arrow_array::{
-    ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
+    Array, ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
     builder::{ListBuilder, StringBuilder},
+    cast::AsArray,
+    types::{Float64Type, Int64Type, TimestampMicrosecondType},
 };
 use jiff::Timestamp;
+use toolsweep_model::{Category, ChangeKind, Severity, Status, TargetId};
 
-pub(crate) trait Column: 'static {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef;
+/// Not generic, so that each type's code is compiled once and not once for each field.
+type Values<'a, 'b, T> = &'b mut dyn Iterator<Item = Option<&'a T>>;
+
+pub(crate) trait Column: Sized + 'static {
+    fn array(values: Values<Self>) -> ArrayRef;
+
+    /// `None` where the array has another type. The cell is not null.
+    fn value(array: &dyn Array, row: usize) -> Option<Self>;
+
+    /// `None` where the cell is not a value of this type.
+    fn read(array: &dyn Array, row: usize) -> Option<Self> {
+        array.is_valid(row).then(|| Self::value(array, row))?
+    }
 
     /// Roughly the bytes that the value holds, which bounds a batch.
     fn weight(&self) -> usize {
@@ -18,8 +32,16 @@ pub(crate) trait Column: 'static {
 }
 
 impl<T: Column> Column for Option<T> {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
-        T::array(values.map(|value| value?.as_ref()))
+    fn array(values: Values<Self>) -> ArrayRef {
+        T::array(&mut values.map(|value| value?.as_ref()))
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        T::value(array, row).map(Some)
+    }
+
+    fn read(array: &dyn Array, row: usize) -> Option<Self> {
+        if array.is_null(row) { Some(None) } else { Self::value(array, row) }
     }
 
     fn weight(&self) -> usize {
@@ -27,21 +49,36 @@ impl<T: Column> Column for Option<T> {
     }
 }
 
-impl Column for String {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
-        Arc::new(values.collect::<StringArray>())
-    }
+macro_rules! text_columns {
+    ($($type:ty),+) => {$(
+        impl Column for $type {
+            fn array(values: Values<Self>) -> ArrayRef {
+                Arc::new(values.map(|value| Some(value?.as_str())).collect::<StringArray>())
+            }
 
-    fn weight(&self) -> usize {
-        self.len() + 24
-    }
+            fn value(array: &dyn Array, row: usize) -> Option<Self> {
+                array.as_string_opt::<i32>()?.value(row).parse().ok()
+            }
+
+            fn weight(&self) -> usize {
+                self.as_str().len() + 24
+            }
+        }
+    )+};
 }
 
+text_columns!(String, TargetId, Status, Severity, Category, ChangeKind);
+
 impl Column for Vec<String> {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+    fn array(values: Values<Self>) -> ArrayRef {
         let mut lists = ListBuilder::new(StringBuilder::new());
         values.for_each(|list| lists.append_option(list.map(|list| list.iter().map(Some))));
         Arc::new(lists.finish())
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        let list = array.as_list_opt::<i32>()?.value(row);
+        (0..list.len()).map(|at| String::read(&list, at)).collect()
     }
 
     fn weight(&self) -> usize {
@@ -51,59 +88,55 @@ impl Column for Vec<String> {
 
 /// Written without a zone: DuckDB would show a zoned one in the reader's local time.
 impl Column for Timestamp {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+    fn array(values: Values<Self>) -> ArrayRef {
         Arc::new(values.map(|time| Some(time?.as_microsecond())).collect::<TimestampMicrosecondArray>())
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        Self::from_microsecond(array.as_primitive_opt::<TimestampMicrosecondType>()?.value(row)).ok()
     }
 }
 
 impl Column for usize {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+    fn array(values: Values<Self>) -> ArrayRef {
         Arc::new(values.map(|count| i64::try_from(*count?).ok()).collect::<Int64Array>())
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        array.as_primitive_opt::<Int64Type>()?.value(row).try_into().ok()
     }
 }
 
 impl Column for bool {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+    fn array(values: Values<Self>) -> ArrayRef {
         Arc::new(values.map(Option::<&Self>::copied).collect::<BooleanArray>())
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        Some(array.as_boolean_opt()?.value(row))
     }
 }
 
 impl Column for f64 {
-    fn array<'a>(values: impl Iterator<Item = Option<&'a Self>>) -> ArrayRef {
+    fn array(values: Values<Self>) -> ArrayRef {
         Arc::new(values.map(Option::<&Self>::copied).collect::<Float64Array>())
+    }
+
+    fn value(array: &dyn Array, row: usize) -> Option<Self> {
+        Some(array.as_primitive_opt::<Float64Type>()?.value(row))
     }
 }
 
-pub(crate) trait Row: Sized {
-    const TABLE: &'static str;
-    fn columns(rows: &[Self]) -> Vec<(&'static str, ArrayRef)>;
-    fn weight(&self) -> usize;
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_cell_of_another_type_is_no_value() {
+        let words = Option::<String>::array(&mut [Some(&Some("hgih".to_owned())), None].into_iter());
+        assert_eq!(Option::<String>::read(&words, 1), Some(None));
+        assert_eq!(String::read(&words, 1), None);
+        assert_eq!(Severity::read(&words, 0), None);
+        assert_eq!(Option::<bool>::read(&words, 0), None);
+    }
 }
-
-/// Defines the row of each stored table, and `TABLES`, which lists every table with its columns.
-macro_rules! tables {
-    ($($(#[$doc:meta])* $vis:vis struct $row:ident in $table:literal { $($(#[$note:meta])* $field:ident: $type:ty,)+ })+) => {
-        $(
-            $(#[$doc])*
-            #[derive(Debug, Clone, PartialEq)]
-            $vis struct $row { $($(#[$note])* pub $field: $type,)+ }
-
-            impl Row for $row {
-                const TABLE: &'static str = $table;
-
-                fn columns(rows: &[Self]) -> Vec<(&'static str, ArrayRef)> {
-                    vec![$((stringify!($field), <$type>::array(rows.iter().map(|row| Some(&row.$field)))),)+]
-                }
-
-                fn weight(&self) -> usize {
-                    0 $(+ Column::weight(&self.$field))+
-                }
-            }
-        )+
-
-        pub(crate) const TABLES: &[(&str, fn() -> Vec<(&'static str, ArrayRef)>)] =
-            &[$(($table, || $row::columns(&[])),)+];
-    };
-}
-
-pub(crate) use tables;

@@ -1,66 +1,90 @@
-//! The findings and hints of stored offers, read without DuckDB.
+//! The findings and hints of stored offers.
 
 use std::collections::{HashMap, HashSet};
 
-use toolsweep_model::{Category, Finding, Hints, Severity};
+use toolsweep_model::{Category, Finding, Hints};
 
 use super::{
+    Tables,
     offers::tool_key,
+    row::columns,
     rows::{FindingRow, OfferRow, OfferToolRow, ToolRow},
 };
-use crate::{DataFolder, Result};
+use crate::Result;
 
-impl DataFolder {
+columns! {
+    struct FindingOffer of FindingRow { offer_hash: String }
+    struct FindingRule of FindingRow { offer_hash: String, rule: String, category: Category }
+    struct KnowsHints of OfferRow { offer_hash: String, knows_hints: bool }
+    struct ToolHints of ToolRow {
+        tool_hash: String,
+        read_only_hint: Option<bool>,
+        destructive_hint: Option<bool>,
+        idempotent_hint: Option<bool>,
+        open_world_hint: Option<bool>,
+    }
+}
+
+impl Tables {
     /// By offer, with the judge's and without those from drift. An offer with no finding has no entry.
     pub fn findings_of(&self, offers: &HashSet<String>) -> Result<HashMap<String, Vec<Finding>>> {
         let mut findings = HashMap::<_, Vec<_>>::new();
-        let columns = "offer_hash rule category severity message tool tool_index pointer in_key byte_offset quote decoded";
-        self.reader()?.scan::<FindingRow>(columns, |row| {
-            let Some(offer) = offers.get(row.text("offer_hash")) else { return };
-            findings.entry(offer.clone()).or_default().push(Finding {
-                rule: row.text("rule").into(),
-                category: row.text("category").parse().unwrap_or(Category::Injection),
-                severity: row.text("severity").parse().unwrap_or(Severity::High),
-                message: row.text("message").into(),
-                tool: row.optional("tool").map(Into::into),
-                tool_index: row.count("tool_index"),
-                pointer: row.text("pointer").into(),
-                in_key: row.flag("in_key"),
-                byte_offset: row.count("byte_offset"),
-                quote: row.optional("quote").map(Into::into),
-                decoded: row.optional("decoded").map(Into::into),
-            });
-        })?;
+        self.scan_where(
+            |key: FindingOffer| offers.contains(&key.offer_hash),
+            |row: FindingRow| {
+                let FindingRow {
+                    offer_hash,
+                    rule,
+                    category,
+                    severity,
+                    message,
+                    tool,
+                    tool_index,
+                    pointer,
+                    in_key,
+                    byte_offset,
+                    quote,
+                    decoded,
+                } = row;
+                findings.entry(offer_hash).or_default().push(Finding {
+                    rule,
+                    category,
+                    severity,
+                    message,
+                    tool,
+                    tool_index,
+                    pointer,
+                    in_key,
+                    byte_offset,
+                    quote,
+                    decoded,
+                });
+            },
+        )?;
         Ok(findings)
     }
 
     /// Visits the offer's hash, the rule and the category of each stored finding.
     pub fn visit_rules(&self, mut visit: impl FnMut(&str, &str, &str)) -> Result<()> {
-        self.reader()?.scan::<FindingRow>("offer_hash rule category", |row| {
-            visit(row.text("offer_hash"), row.text("rule"), row.text("category"));
-        })
+        self.scan(|row: FindingRule| visit(&row.offer_hash, &row.rule, row.category.as_str()))
     }
 
-    /// Visits the offer's hash and the hints of each tool, but for offers whose collector kept no annotations.
+    /// Visits the offer's hash and the hints of each tool. It skips offers whose collector kept no annotations.
     pub fn visit_hints(&self, mut visit: impl FnMut(&str, Hints)) -> Result<()> {
-        let reader = self.reader()?;
         let (mut known, mut tools) = (HashSet::new(), HashMap::new());
-        reader.scan::<OfferRow>("offer_hash knows_hints", |row| {
-            known.extend(row.flag("knows_hints").then(|| row.text("offer_hash").to_owned()));
-        })?;
-        let columns = "tool_hash read_only_hint destructive_hint idempotent_hint open_world_hint";
-        reader.scan::<ToolRow>(columns, |row| {
+        self.scan(|row: KnowsHints| known.extend(row.knows_hints.then_some(row.offer_hash)))?;
+        self.scan(|row: ToolHints| {
             let hints = Hints {
-                read_only: row.optional_flag("read_only_hint"),
-                destructive: row.optional_flag("destructive_hint"),
-                idempotent: row.optional_flag("idempotent_hint"),
-                open_world: row.optional_flag("open_world_hint"),
+                read_only: row.read_only_hint,
+                destructive: row.destructive_hint,
+                idempotent: row.idempotent_hint,
+                open_world: row.open_world_hint,
             };
-            tools.insert(tool_key(row.text("tool_hash")), hints);
+            tools.insert(tool_key(&row.tool_hash), hints);
         })?;
-        reader.scan::<OfferToolRow>("offer_hash tool_hash", |row| {
-            let offer = known.get(row.text("offer_hash"));
-            if let Some((offer, hints)) = offer.zip(tools.get(&tool_key(row.text("tool_hash")))) {
+        self.scan(|row: OfferToolRow| {
+            if let Some((offer, hints)) = known.get(&row.offer_hash).zip(tools.get(&tool_key(&row.tool_hash)))
+            {
                 visit(offer, *hints);
             }
         })

@@ -4,21 +4,22 @@
 //! reader a whole update, and files that a killed update left are never read.
 
 mod catalog;
-mod cells;
+
 mod column;
 mod contents;
 mod drift;
 mod offers;
 mod part;
+mod reader;
+mod row;
 mod rows;
 mod servers;
 mod snapshots;
 mod summary;
 mod update;
 
-pub use drift::DriftRow;
 pub use offers::{ChangeWriter, OfferWriter};
-pub use rows::{ChosenRow, EventRow, PairRow};
+pub use reader::Tables;
 pub use servers::ServerRow;
-pub use summary::{HintCounts, OfferSummary};
+pub use summary::{HintCounts, OfferSummary, ServerResult};
 pub use update::TableUpdate;

@@ -3,10 +3,11 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
+use toolsweep_analysis::history::Pair;
 use toolsweep_model::{Change, Finding, Offer, Raw, Scores, Tool};
 
 use super::{
-    OfferSummary, PairRow, TableUpdate,
+    OfferSummary, TableUpdate,
     part::PartWriter,
     rows::{ChangeRow, FindingRow, ItemRow, OfferRow, OfferToolRow, ToolRow},
     snapshots::{digest, json},
@@ -29,7 +30,7 @@ impl TableUpdate {
     }
 
     /// The distinct pairs of offers among these that were never compared.
-    pub fn wanted_comparisons(&self, pairs: &[PairRow]) -> BTreeSet<(String, String)> {
+    pub fn wanted_comparisons(&self, pairs: &[Pair]) -> BTreeSet<(String, String)> {
         let catalog = self.catalog();
         let offers = pairs.iter().map(|pair| (pair.from_offer.clone(), pair.to_offer.clone()));
         offers.filter(|offers| !catalog.compared.contains(offers)).collect()
@@ -159,7 +160,7 @@ impl ChangeWriter<'_> {
                 change,
                 before,
                 after,
-                severity: severity.to_string(),
+                severity,
                 rug_pull,
                 reason,
             })?;
@@ -228,8 +229,8 @@ fn finding_row(offer_hash: &str, finding: Finding) -> FindingRow {
     FindingRow {
         offer_hash: offer_hash.to_owned(),
         rule,
-        category: category.to_string(),
-        severity: severity.to_string(),
+        category,
+        severity,
         message,
         tool,
         tool_index,

@@ -7,7 +7,7 @@ use std::{
     time::SystemTime,
 };
 
-use arrow_array::{ArrayRef, RecordBatch, cast::AsArray};
+use arrow_array::{ArrayRef, RecordBatch};
 use arrow_schema::DataType;
 use parquet::{
     arrow::{ArrowWriter, ProjectionMask, arrow_reader::ParquetRecordBatchReaderBuilder},
@@ -18,8 +18,8 @@ use parquet::{
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
-use super::column::Row;
-use crate::{DataFolder, Error, Result, WriteLock, error::At, folder::move_into_place};
+use super::row::Row;
+use crate::{DataFolder, Error, Result, WriteLock, error::At, store::folder::move_into_place};
 
 const BATCH_BYTES: usize = 2 << 20;
 const ROW_GROUP_BYTES: usize = 16 << 20;
@@ -47,51 +47,25 @@ impl Part {
         metadata.len() == self.size && (untouched || file_hash(&path).is_ok_and(|hash| hash == self.hash))
     }
 
-    pub fn batches(&self, folder: &DataFolder, visit: impl FnMut(RecordBatch)) -> Result<()> {
-        self.batches_of(folder, None, visit)
-    }
-
-    /// As `batches`, with only those of the named columns that the table has.
-    pub fn batches_of(
+    /// Visits the named columns, in that order, a batch of rows at a time. `visit` may refuse a column.
+    pub fn batches(
         &self,
         folder: &DataFolder,
-        columns: Option<&[&str]>,
-        mut visit: impl FnMut(RecordBatch),
+        names: &[&'static str],
+        visit: &mut dyn FnMut(&[ArrayRef], usize) -> Result<(), &'static str>,
     ) -> Result<()> {
         let path = folder.path().join(self.relative_path());
         let file = File::open(&path).at(&path)?;
+        let unreadable = |name: &str| ParquetError::General(format!("its column {name} cannot be read"));
         let read = || -> Result<(), ParquetError> {
             let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-            let projection = columns.map_or_else(ProjectionMask::all, |columns| {
-                let roots = columns.iter().filter_map(|name| builder.schema().index_of(name).ok());
-                ProjectionMask::roots(builder.parquet_schema(), roots)
-            });
-            for batch in builder.with_projection(projection).build()? {
-                visit(batch?);
-            }
-            Ok(())
-        };
-        read().map_err(|why| Error::damaged(&path, why))
-    }
-
-    /// Visits the named text columns of each row.
-    pub fn read<const N: usize>(
-        &self,
-        folder: &DataFolder,
-        columns: [&str; N],
-        mut visit: impl FnMut([&str; N]),
-    ) -> Result<()> {
-        let path = folder.path().join(self.relative_path());
-        let file = File::open(&path).at(&path)?;
-        let read = || -> Result<(), ParquetError> {
-            let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-            let projection = ProjectionMask::columns(builder.parquet_schema(), columns);
+            let roots = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
+            let projection = ProjectionMask::roots(builder.parquet_schema(), roots);
             for batch in builder.with_projection(projection).build()? {
                 let batch = batch?;
-                let text = |name: &&str| batch.column_by_name(name)?.as_string_opt::<i32>();
-                let arrays: Option<Vec<_>> = columns.iter().map(text).collect();
-                let arrays = arrays.ok_or_else(|| ParquetError::General("a column is missing".into()))?;
-                (0..batch.num_rows()).for_each(|row| visit(std::array::from_fn(|at| arrays[at].value(row))));
+                let array = |name: &&str| batch.column_by_name(name).cloned().ok_or_else(|| unreadable(name));
+                let arrays = names.iter().map(array).collect::<Result<Vec<_>, _>>()?;
+                visit(&arrays, batch.num_rows()).map_err(unreadable)?;
             }
             Ok(())
         };
@@ -137,7 +111,7 @@ impl<R: Row> PartWriter<R> {
 
     fn flush(&mut self) -> Result<()> {
         self.weight = 0;
-        self.file.write(R::columns(&std::mem::take(&mut self.rows)))
+        self.file.write(R::arrays(&std::mem::take(&mut self.rows)))
     }
 }
 

@@ -2,11 +2,13 @@
 
 use arrow_array::ArrayRef;
 use jiff::Timestamp;
+use toolsweep_analysis::history::{Chosen, Pair};
+use toolsweep_model::{Category, ChangeKind, DriftRow, Severity, Status, TargetId};
 
-use super::column::{Column, Row, tables};
+use super::row::{Columns, Row, impl_row, rows};
 
-tables! {
-    pub(crate) struct SnapshotRow in "snapshots" {
+rows! {
+    struct SnapshotRow in "snapshots" {
         snapshot_id: String,
         taken_at: Timestamp,
         complete: bool,
@@ -14,7 +16,7 @@ tables! {
         target_count: usize,
     }
 
-    pub(crate) struct CrawlRow in "crawls" {
+    struct CrawlRow in "crawls" {
         snapshot_id: String,
         source: String,
         location: String,
@@ -25,7 +27,7 @@ tables! {
     }
 
     /// Each distinct listing once.
-    pub(crate) struct ListingRow in "listings" {
+    struct ListingRow in "listings" {
         listing_id: usize,
         digest: String,
         source: String,
@@ -41,21 +43,21 @@ tables! {
         location: String,
     }
 
-    pub(crate) struct SnapshotListingRow in "snapshot_listings" {
+    struct SnapshotListingRow in "snapshot_listings" {
         snapshot_id: String,
         listing_id: usize,
     }
 
     /// Each distinct outcome once, whenever it was captured.
-    pub(crate) struct CaptureRow in "captures" {
+    struct CaptureRow in "captures" {
         capture_id: usize,
         digest: String,
-        target: String,
+        target: TargetId,
         server: String,
         ecosystem: String,
         version: Option<String>,
         published_at: Option<Timestamp>,
-        status: String,
+        status: Status,
         reason: Option<String>,
         missing_env: Vec<String>,
         truncated: bool,
@@ -69,29 +71,19 @@ tables! {
         dependencies_hash: Option<String>,
     }
 
-    pub(crate) struct SnapshotCaptureRow in "snapshot_captures" {
+    struct SnapshotCaptureRow in "snapshot_captures" {
         snapshot_id: String,
         capture_id: usize,
         captured_at: Timestamp,
         carried_forward: bool,
     }
 
-    /// A capture that stands for its target or its server across all snapshots.
-    pub struct ChosenRow in "chosen" {
-        snapshot_id: String,
-        capture_id: usize,
-        captured_at: Timestamp,
-        carried_forward: bool,
-        /// For its server in `latest_captures`. Otherwise for its target in `version_tools`.
-        is_latest: bool,
-    }
-
-    pub(crate) struct DependenciesRow in "dependencies" {
+    struct DependenciesRow in "dependencies" {
         dependencies_hash: String,
         dependencies: Vec<String>,
     }
 
-    pub(crate) struct OfferRow in "offers" {
+    struct OfferRow in "offers" {
         offer_hash: String,
         instructions: Option<String>,
         protocol_version: Option<String>,
@@ -108,13 +100,13 @@ tables! {
         summary: String,
     }
 
-    pub(crate) struct OfferToolRow in "offer_tools" {
+    struct OfferToolRow in "offer_tools" {
         offer_hash: String,
         tool_index: usize,
         tool_hash: String,
     }
 
-    pub(crate) struct ToolRow in "tools" {
+    struct ToolRow in "tools" {
         tool_hash: String,
         name: Option<String>,
         title: Option<String>,
@@ -131,7 +123,7 @@ tables! {
     }
 
     /// A prompt, a resource or a resource template.
-    pub(crate) struct ItemRow in "offer_items" {
+    struct ItemRow in "offer_items" {
         offer_hash: String,
         kind: String,
         item_index: usize,
@@ -142,11 +134,11 @@ tables! {
         definition: String,
     }
 
-    pub(crate) struct FindingRow in "findings" {
+    struct FindingRow in "findings" {
         offer_hash: String,
         rule: String,
-        category: String,
-        severity: String,
+        category: Category,
+        severity: Severity,
         message: String,
         tool: Option<String>,
         tool_index: Option<usize>,
@@ -157,53 +149,8 @@ tables! {
         decoded: Option<String>,
     }
 
-    /// Two consecutive good captures of a server whose offers differ.
-    pub struct PairRow in "pairs" {
-        pair_id: String,
-        server: String,
-        ecosystem: String,
-        from_target: String,
-        to_target: String,
-        from_snapshot_id: String,
-        to_snapshot_id: String,
-        changed_at: Timestamp,
-        from_offer: String,
-        to_offer: String,
-        from_dependency: bool,
-        /// The artifact is the same, and it was started in another way.
-        from_launch: bool,
-        /// A re-check of a version after a newer one was captured.
-        superseded: bool,
-        /// Ends each change's reason.
-        note: String,
-        /// Ends a rug pull's reason.
-        span: String,
-        /// The `alert` of each change that another version raised first. `commit` fills it in.
-        repeats: String,
-    }
-
-    /// A change that needs no two offers.
-    pub struct EventRow in "events" {
-        change_id: String,
-        server: String,
-        ecosystem: String,
-        from_target: String,
-        to_target: String,
-        from_snapshot_id: String,
-        to_snapshot_id: String,
-        changed_at: Timestamp,
-        pointer: Option<String>,
-        change: String,
-        before: Option<String>,
-        after: Option<String>,
-        from_dependency: bool,
-        severity: String,
-        rug_pull: bool,
-        reason: String,
-    }
-
     /// The changes between two offers, once, however many pairs have those offers.
-    pub(crate) struct ChangeRow in "changes" {
+    struct ChangeRow in "changes" {
         from_offer: String,
         to_offer: String,
         change_key: String,
@@ -212,11 +159,48 @@ tables! {
         has_alarm: bool,
         tool: Option<String>,
         pointer: Option<String>,
-        change: String,
+        change: ChangeKind,
         before: Option<String>,
         after: Option<String>,
-        severity: String,
+        severity: Severity,
         rug_pull: bool,
         reason: String,
     }
 }
+
+impl_row!(Chosen in "chosen"; snapshot_id capture_id captured_at carried_forward is_latest);
+
+impl_row!(Pair in "pairs";
+    pair_id server ecosystem from_target to_target from_snapshot_id to_snapshot_id changed_at
+    from_offer to_offer from_dependency from_launch superseded note span repeats);
+
+// The changes that need no two offers.
+impl_row!(DriftRow in "events";
+    change_id server ecosystem from_target to_target from_snapshot_id to_snapshot_id changed_at
+    tool pointer change before after silent from_dependency severity rug_pull reason);
+
+/// A table's name, and its columns with no rows.
+pub(crate) type Table = (&'static str, fn() -> Vec<(&'static str, ArrayRef)>);
+
+const fn table<R: Row>() -> Table {
+    (<R as Columns>::TABLE, || R::arrays(&[]))
+}
+
+pub(crate) const TABLES: &[Table] = &[
+    table::<SnapshotRow>(),
+    table::<CrawlRow>(),
+    table::<ListingRow>(),
+    table::<SnapshotListingRow>(),
+    table::<CaptureRow>(),
+    table::<SnapshotCaptureRow>(),
+    table::<Chosen>(),
+    table::<DependenciesRow>(),
+    table::<OfferRow>(),
+    table::<OfferToolRow>(),
+    table::<ToolRow>(),
+    table::<ItemRow>(),
+    table::<FindingRow>(),
+    table::<Pair>(),
+    table::<DriftRow>(),
+    table::<ChangeRow>(),
+];

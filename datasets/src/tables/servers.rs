@@ -1,23 +1,25 @@
-//! The views of captures and scores, read without DuckDB. `views.sql` has the same joins.
+//! The views of captures and scores. `views.sql` has the same joins.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use arrow_array::types::Float64Type;
 use jiff::Timestamp;
-use toolsweep_model::{Safety, Scores, Status};
+use toolsweep_analysis::history::Chosen;
+use toolsweep_model::{Safety, Scores, Status, TargetId};
 
 use super::{
-    cells::{Cells, Reader},
-    column::Row,
-    rows::{CaptureRow, ChosenRow, ListingRow, OfferRow, SnapshotCaptureRow, SnapshotListingRow},
+    Tables,
+    row::columns,
+    rows::{CaptureRow, ListingRow, OfferRow, SnapshotCaptureRow, SnapshotListingRow},
 };
-use crate::{DataFolder, Result};
+use crate::Result;
+
+pub(crate) const DAMAGED_OFFER: &str = "the stored offer is damaged: `toolsweep analyze` names the file";
 
 /// A row of `captures` with its row of `scores`.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ServerRow {
     pub snapshot_id: String,
-    pub target: String,
+    pub target: TargetId,
     pub server: String,
     pub ecosystem: String,
     pub version: Option<String>,
@@ -41,31 +43,66 @@ impl ServerRow {
 
     /// Whether the row says anything about the server.
     pub fn was_attempted(&self) -> bool {
-        !matches!(self.status, Status::NotRun | Status::HarnessError)
+        !self.status.is_not_the_servers_fault()
     }
 }
 
-impl DataFolder {
+columns! {
+    struct ListingId of SnapshotListingRow { listing_id: usize }
+    struct ListingTargets of ListingRow { listing_id: usize, status: String, targets: Vec<String> }
+    struct OfferScores of OfferRow {
+        offer_hash: String,
+        score: Option<usize>,
+        coverage: Option<f64>,
+        quality: Option<f64>,
+        total: Option<f64>,
+        markers: Option<f64>,
+        annotations: Option<f64>,
+        judged: Option<f64>,
+    }
+    struct Outcome of CaptureRow {
+        capture_id: usize,
+        target: TargetId,
+        published_at: Option<Timestamp>,
+        status: Status,
+        reason: Option<String>,
+        missing_env: Vec<String>,
+        truncated: bool,
+        tool_count: Option<usize>,
+        offer_hash: Option<String>,
+    }
+}
+
+/// By `capture_id`. One outcome is in many snapshots, so `row` fills in the snapshot and the time.
+struct Outcomes(HashMap<usize, ServerRow>);
+
+impl Outcomes {
+    fn row(&mut self, capture_id: usize, snapshot_id: String, captured_at: Timestamp) -> Option<&ServerRow> {
+        let row = self.0.get_mut(&capture_id)?;
+        (row.snapshot_id, row.captured_at) = (snapshot_id, captured_at);
+        Some(row)
+    }
+}
+
+impl Tables {
     /// `latest_captures`, sorted by server.
     pub fn servers(&self) -> Result<Vec<ServerRow>> {
-        let reader = self.reader()?;
-        let mut rows = reader.chosen(&mut reader.outcomes()?, true)?;
+        let mut rows = self.chosen(&mut self.outcomes()?, true)?;
         rows.sort_by(|a, b| a.server.cmp(&b.server));
         Ok(rows)
     }
 
     /// Each target once, by server and then oldest first: the capture in `version_tools`, or else its newest.
     pub fn versions(&self) -> Result<Vec<ServerRow>> {
-        let reader = self.reader()?;
-        let mut outcomes = reader.outcomes()?;
-        let mut targets = BTreeMap::<String, ServerRow>::new();
+        let mut outcomes = self.outcomes()?;
+        let mut targets = BTreeMap::<TargetId, ServerRow>::new();
         let rank = |row: &ServerRow| (row.was_attempted(), row.captured_at);
-        reader.sightings::<SnapshotCaptureRow>(&mut outcomes, |row, _| {
+        self.visit_outcomes(&mut outcomes, |row| {
             if targets.get(&row.target).is_none_or(|known| rank(known) < rank(row)) {
                 targets.insert(row.target.clone(), row.clone());
             }
         })?;
-        targets.extend(reader.chosen(&mut outcomes, false)?.into_iter().map(|row| (row.target.clone(), row)));
+        targets.extend(self.chosen(&mut outcomes, false)?.into_iter().map(|row| (row.target.clone(), row)));
         let mut rows: Vec<_> = targets.into_values().collect();
         let date = |row: &ServerRow| row.published_at.unwrap_or(row.captured_at);
         rows.sort_by(|a, b| (&a.server, date(a)).cmp(&(&b.server, date(b))));
@@ -73,104 +110,73 @@ impl DataFolder {
     }
 
     /// Visits each row of `captures`, one snapshot after another.
-    pub fn visit_captures(&self, mut visit: impl FnMut(&ServerRow)) -> Result<()> {
-        let reader = self.reader()?;
-        reader.sightings::<SnapshotCaptureRow>(&mut reader.outcomes()?, |row, _| visit(row))
+    pub fn visit_captures(&self, visit: impl FnMut(&ServerRow)) -> Result<()> {
+        self.visit_outcomes(&mut self.outcomes()?, visit)
     }
 
     /// The servers that a listing of any snapshot names, unless that listing is `deleted`.
     pub fn listed_servers(&self) -> Result<BTreeSet<String>> {
-        let reader = self.reader()?;
         let (mut ids, mut servers) = (HashSet::new(), BTreeSet::new());
-        reader.scan::<SnapshotListingRow>("listing_id", |row| _ = ids.insert(row.count("listing_id")))?;
-        reader.scan::<ListingRow>("listing_id status targets", |row| {
-            if row.text("status") != "deleted" && ids.contains(&row.count("listing_id")) {
-                servers.extend(row.texts("targets"));
+        self.scan(|row: ListingId| _ = ids.insert(row.listing_id))?;
+        self.scan(|row: ListingTargets| {
+            if row.status != "deleted" && ids.contains(&row.listing_id) {
+                servers.extend(row.targets);
             }
         })?;
         Ok(servers)
     }
-}
 
-/// By `capture_id`. The snapshot and the time are those of the last sighting visited.
-type Outcomes = HashMap<Option<usize>, ServerRow>;
-
-impl Reader<'_> {
     fn outcomes(&self) -> Result<Outcomes> {
-        let (mut offers, mut outcomes) = (HashMap::new(), Outcomes::new());
-        self.scan::<OfferRow>("offer_hash score coverage quality total markers annotations judged", |row| {
-            offers.insert(row.text("offer_hash").to_owned(), scores(row));
-        })?;
-        let columns = "capture_id target server ecosystem version published_at status reason missing_env \
-            truncated tool_count offer_hash";
-        self.scan::<CaptureRow>(columns, |row| {
-            outcomes.insert(row.count("capture_id"), outcome(row, &offers));
-        })?;
-        Ok(outcomes)
+        let (mut offers, mut outcomes) = (HashMap::new(), HashMap::new());
+        self.scan(
+            |OfferScores { offer_hash, score, coverage, quality, total, markers, annotations, judged }| {
+                let score = score.and_then(|score| score.try_into().ok());
+                let safety = Safety { total, markers, annotations, judged };
+                offers.insert(offer_hash, Scores { score, coverage, quality, safety });
+            },
+        )?;
+        self.scan(|row: Outcome| _ = outcomes.insert(row.capture_id, server_row(row, &offers)))?;
+        Ok(Outcomes(outcomes))
     }
 
-    fn sightings<R: Row>(
-        &self,
-        outcomes: &mut Outcomes,
-        mut visit: impl FnMut(&ServerRow, Cells),
-    ) -> Result<()> {
-        self.scan::<R>("snapshot_id capture_id captured_at is_latest", |sighting| {
-            if let Some(row) = outcomes.get_mut(&sighting.count("capture_id")) {
-                sighting.text("snapshot_id").clone_into(&mut row.snapshot_id);
-                row.captured_at = sighting.time("captured_at").unwrap_or_default();
-                visit(row, sighting);
-            }
+    fn visit_outcomes(&self, outcomes: &mut Outcomes, mut visit: impl FnMut(&ServerRow)) -> Result<()> {
+        self.scan(|row: SnapshotCaptureRow| {
+            outcomes.row(row.capture_id, row.snapshot_id, row.captured_at).map(&mut visit);
         })
     }
 
     fn chosen(&self, outcomes: &mut Outcomes, is_latest: bool) -> Result<Vec<ServerRow>> {
         let mut rows = Vec::new();
-        self.sightings::<ChosenRow>(outcomes, |row, sighting| {
-            if sighting.flag("is_latest") == is_latest {
-                rows.push(row.clone());
+        self.scan(|row: Chosen| {
+            if row.is_latest == is_latest {
+                rows.extend(outcomes.row(row.capture_id, row.snapshot_id, row.captured_at).cloned());
             }
         })?;
         Ok(rows)
     }
 }
 
-fn scores(offer: Cells) -> Scores {
-    let part = |name| offer.number::<Float64Type>(name);
-    Scores {
-        score: offer.count("score").and_then(|score| score.try_into().ok()),
-        coverage: part("coverage"),
-        quality: part("quality"),
-        safety: Safety {
-            total: part("total"),
-            markers: part("markers"),
-            annotations: part("annotations"),
-            judged: part("judged"),
-        },
-    }
-}
-
-fn outcome(capture: Cells, offers: &HashMap<String, Scores>) -> ServerRow {
+fn server_row(capture: Outcome, offers: &HashMap<String, Scores>) -> ServerRow {
     let mut row = ServerRow {
         snapshot_id: String::new(),
-        target: capture.text("target").into(),
-        server: capture.text("server").into(),
-        ecosystem: capture.text("ecosystem").into(),
-        version: capture.optional("version").map(Into::into),
-        published_at: capture.time("published_at"),
+        server: capture.target.server().to_owned(),
+        ecosystem: capture.target.ecosystem().to_owned(),
+        version: capture.target.version().map(str::to_owned),
+        target: capture.target,
+        published_at: capture.published_at,
         captured_at: Timestamp::UNIX_EPOCH,
-        status: capture.text("status").parse().unwrap_or(Status::HarnessError),
-        reason: capture.optional("reason").map(Into::into),
-        missing_env: capture.texts("missing_env"),
-        truncated: capture.flag("truncated"),
-        tool_count: capture.count("tool_count"),
-        offer: capture.optional("offer_hash").map(Into::into),
+        status: capture.status,
+        reason: capture.reason,
+        missing_env: capture.missing_env,
+        truncated: capture.truncated,
+        tool_count: capture.tool_count,
+        offer: capture.offer_hash,
         scores: Scores::default(),
     };
     match row.offer.as_ref().map(|hash| offers.get(hash)) {
         Some(Some(scores)) if row.is_good() => row.scores = *scores,
         Some(None) => {
-            row.status = Status::HarnessError;
-            row.reason = Some("the stored offer is damaged: `toolsweep analyze` names the file".into());
+            (row.status, row.reason) = (Status::HarnessError, Some(DAMAGED_OFFER.into()));
             (row.tool_count, row.offer) = (None, None);
         }
         _ => {}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use toolsweep_model::{Crawl, Identity, Listing, sha256_hex};
+use toolsweep_model::{Crawl, Listing, Record, sha256_hex};
 
 use super::{
     TableUpdate,
@@ -12,18 +12,32 @@ use super::{
     rows::{CaptureRow, CrawlRow, ListingRow, SnapshotCaptureRow, SnapshotListingRow},
     update::locked,
 };
-use crate::{Record, Result, Snapshot, WriteLock};
+use crate::{Result, Snapshot, WriteLock};
 
-/// A row's id is its place in its table, so reading the digests in order gives the ids back.
+/// The id of each distinct row, by its digest.
 #[derive(Default)]
-pub(super) struct Numbering(HashMap<u128, usize>);
+pub(super) struct Ids {
+    by_digest: HashMap<u128, usize>,
+    next: usize,
+}
 
-impl Numbering {
+impl Ids {
+    /// Takes in a row that is stored already.
+    pub fn restore(&mut self, digest: &str, id: usize) {
+        self.by_digest.insert(Self::key(digest), id);
+        self.next = self.next.max(id + 1);
+    }
+
     /// The id, and whether it is new.
-    pub fn number(&mut self, digest: &str) -> (usize, bool) {
-        let next = self.0.len();
-        let id = *self.0.entry(u128::from_str_radix(digest, 16).unwrap_or_default()).or_insert(next);
-        (id, id == next)
+    pub fn assign(&mut self, digest: &str) -> (usize, bool) {
+        let id = *self.by_digest.entry(Self::key(digest)).or_insert(self.next);
+        let is_new = id == self.next;
+        self.next += usize::from(is_new);
+        (id, is_new)
+    }
+
+    fn key(digest: &str) -> u128 {
+        u128::from_str_radix(digest, 16).unwrap_or_default()
     }
 }
 
@@ -74,7 +88,7 @@ impl TableUpdate {
                 carried_forward: false,
                 ..record.clone()
             });
-            let (id, is_new) = self.stored.captures.number(&digest);
+            let (id, is_new) = self.stored.captures.assign(&digest);
             if is_new {
                 writers.captures.push(capture_row(id, digest, record.clone()))?;
                 catalog
@@ -117,7 +131,7 @@ impl TableUpdate {
                 writers.crawls.push(crawl_row(snapshot_id, crawl))?;
                 for listing in &crawl.listings {
                     let digest = digest(&(&crawl.source, &crawl.location, listing));
-                    let (id, is_new) = self.stored.listings.number(&digest);
+                    let (id, is_new) = self.stored.listings.assign(&digest);
                     if is_new {
                         writers.listings.push(listing_row(id, digest, crawl, listing.clone()))?;
                     }
@@ -146,17 +160,16 @@ pub(super) fn digest(value: &impl Serialize) -> String {
 }
 
 fn capture_row(capture_id: usize, digest: String, record: Record) -> CaptureRow {
-    let identity = Identity::of(&record.target);
     let release = record.release.as_ref();
     CaptureRow {
         capture_id,
         digest,
+        server: record.target.server().to_owned(),
+        ecosystem: record.target.ecosystem().to_owned(),
+        version: record.target.version().map(str::to_owned),
         target: record.target,
-        server: identity.server,
-        ecosystem: identity.ecosystem.to_owned(),
-        version: identity.version,
         published_at: record.published_at,
-        status: record.status.to_string(),
+        status: record.status,
         reason: record.reason,
         missing_env: record.missing_env,
         truncated: record.truncated,
@@ -191,12 +204,25 @@ fn listing_row(listing_id: usize, digest: String, crawl: &Crawl, listing: Listin
         name: listing.name,
         version: listing.version,
         status: listing.status.to_string(),
-        targets: listing.targets.into_iter().map(|listed| listed.target).collect(),
+        targets: listing.targets.into_iter().map(|listed| listed.target.to_string()).collect(),
         reason: listing.reason,
         description: listing.description,
         repository: listing.repository,
         published_at: listing.published_at,
         updated_at: listing.updated_at,
         location: crawl.location.clone(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn stored_ids_are_kept_whatever_the_order_of_their_rows() {
+        let mut ids = super::Ids::default();
+        [("bb", 7), ("aa", 2)].iter().for_each(|(digest, id)| ids.restore(digest, *id));
+        assert_eq!(
+            ["aa", "cc", "bb", "cc"].map(|digest| ids.assign(digest)),
+            [(2, false), (8, true), (7, false), (8, false)]
+        );
     }
 }

@@ -6,10 +6,10 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Finding, Hints, Scores, Severity};
+use toolsweep_model::{Finding, Hints, Record, Scores, Severity, Status};
 
-use super::{column::Row, rows::OfferRow};
-use crate::{DataFolder, Error, Record, Result};
+use super::{Tables, row::columns, rows::OfferRow, servers::DAMAGED_OFFER};
+use crate::Result;
 
 const WORST_KEPT: usize = 5;
 
@@ -51,22 +51,45 @@ impl OfferSummary {
     }
 }
 
-impl DataFolder {
-    /// An analysed snapshot's records, and the summary of each readable offer among them by its hash.
-    pub fn summaries(&self, id: &str) -> Result<(Vec<Record>, HashMap<String, OfferSummary>)> {
-        let records = self.records(id)?;
-        let catalog = self.catalog().filter(|catalog| catalog.captured.contains(id));
-        let catalog = catalog.ok_or_else(|| Error::NotAnalyzed(id.to_owned()))?;
-        let wanted: HashSet<_> = records.iter().filter_map(|record| record.offer.as_deref()).collect();
-        let mut summaries = HashMap::new();
-        for part in catalog.parts_of(OfferRow::TABLE) {
-            part.read(self, ["offer_hash", "summary"], |[hash, json]| {
-                if wanted.contains(hash) {
-                    summaries
-                        .extend(serde_json::from_str(json).ok().map(|summary| (hash.to_owned(), summary)));
-                }
-            })?;
-        }
-        Ok((records, summaries))
+#[derive(Debug, Clone, PartialEq)]
+pub struct ServerResult {
+    pub record: Record,
+    /// All `None` unless the record is good.
+    pub scores: Scores,
+    /// A severity with no finding has no entry.
+    pub finding_counts: BTreeMap<Severity, usize>,
+    /// At most five findings: alarms first, then by severity.
+    pub worst: Vec<Finding>,
+    pub hints: HintCounts,
+}
+
+columns! {
+    struct Summary of OfferRow { offer_hash: String, summary: String }
+}
+
+impl Tables {
+    /// One snapshot's results, sorted by target.
+    pub fn results(&self, snapshot_id: &str) -> Result<Vec<ServerResult>> {
+        let records = self.folder.records(snapshot_id)?;
+        self.require_snapshot(snapshot_id)?;
+        let wanted: HashSet<_> = records.iter().filter_map(|record| record.offer.as_ref()).collect();
+        let mut summaries = HashMap::<_, OfferSummary>::new();
+        self.scan(|Summary { offer_hash, summary }| {
+            if wanted.contains(&offer_hash) {
+                summaries.extend(serde_json::from_str(&summary).ok().map(|summary| (offer_hash, summary)));
+            }
+        })?;
+        let results = records.into_iter().map(|mut record| {
+            let summary = record.offer.as_ref().and_then(|hash| summaries.get(hash));
+            if record.offer.is_some() && summary.is_none() {
+                record.status = Status::HarnessError;
+                record.reason = Some(DAMAGED_OFFER.to_owned());
+                record.tool_count = None;
+            }
+            let OfferSummary { scores, finding_counts, worst, hints } = summary.cloned().unwrap_or_default();
+            let scores = if record.is_good() { scores } else { Scores::default() };
+            ServerResult { record, scores, finding_counts, worst, hints }
+        });
+        Ok(results.collect())
     }
 }

@@ -6,18 +6,16 @@ use std::{
 };
 
 use serde::{Serialize, de::DeserializeOwned};
-use toolsweep_model::Raw;
+use toolsweep_analysis::history::{Chosen, Pair};
+use toolsweep_model::{DriftRow, Raw};
 
 use super::{
     catalog::{Catalog, layout},
-    column::Row,
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
-    rows::{
-        CaptureRow, ChosenRow, DependenciesRow, EventRow, ListingRow, OfferRow, PairRow, SnapshotRow, TABLES,
-        ToolRow,
-    },
-    snapshots::{Numbering, SnapshotWriters},
+    row::{Row, columns},
+    rows::{CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow},
+    snapshots::{Ids, SnapshotWriters},
 };
 use crate::{DataFolder, Result, Snapshot, WriteLock, error::At};
 
@@ -33,11 +31,19 @@ pub struct TableUpdate {
 #[derive(Default)]
 pub(super) struct Stored {
     pub catalog: Mutex<Catalog>,
-    pub captures: Numbering,
-    pub listings: Numbering,
+    pub captures: Ids,
+    pub listings: Ids,
     pub offers: HashSet<String>,
     pub dependencies: HashSet<String>,
     pub tools: Mutex<HashSet<ToolKey>>,
+}
+
+columns! {
+    struct CaptureId of CaptureRow { digest: String, capture_id: usize }
+    struct ListingId of ListingRow { digest: String, listing_id: usize }
+    struct OfferHash of OfferRow { offer_hash: String }
+    struct DependenciesHash of DependenciesRow { dependencies_hash: String }
+    struct ToolHash of ToolRow { tool_hash: String }
 }
 
 impl Stored {
@@ -50,34 +56,20 @@ impl Stored {
         if !is_usable {
             return None;
         }
-        let read = |table, column, visit: &mut dyn FnMut(&str)| {
-            catalog
-                .parts_of(table)
-                .try_for_each(|part| part.read(folder, [column], |[value]| visit(value)))
-                .ok()
-        };
-        let mut stored = Self::default();
-        read(CaptureRow::TABLE, "digest", &mut |digest| _ = stored.captures.number(digest))?;
-        read(ListingRow::TABLE, "digest", &mut |digest| _ = stored.listings.number(digest))?;
-        read(OfferRow::TABLE, "offer_hash", &mut |hash| _ = stored.offers.insert(hash.to_owned()))?;
-        read(DependenciesRow::TABLE, "dependencies_hash", &mut |hash| {
-            _ = stored.dependencies.insert(hash.to_owned())
-        })?;
-        let mut tools = HashSet::new();
-        read(ToolRow::TABLE, "tool_hash", &mut |hash| _ = tools.insert(tool_key(hash)))?;
+        let (mut stored, mut tools) = (Self::default(), HashSet::new());
+        catalog.scan(folder, |row: CaptureId| stored.captures.restore(&row.digest, row.capture_id)).ok()?;
+        catalog.scan(folder, |row: ListingId| stored.listings.restore(&row.digest, row.listing_id)).ok()?;
+        catalog.scan(folder, |row: OfferHash| _ = stored.offers.insert(row.offer_hash)).ok()?;
+        catalog
+            .scan(folder, |row: DependenciesHash| _ = stored.dependencies.insert(row.dependencies_hash))
+            .ok()?;
+        catalog.scan(folder, |row: ToolHash| _ = tools.insert(tool_key(&row.tool_hash))).ok()?;
         Some(Self { catalog: Mutex::new(catalog), tools: Mutex::new(tools), ..stored })
     }
 }
 
 pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-impl DataFolder {
-    /// As `TableUpdate::memo`, for a reader.
-    pub fn tables_memo<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.catalog()?.memo?.as_str()).ok()
-    }
 }
 
 impl WriteLock {
@@ -121,15 +113,15 @@ impl TableUpdate {
 
     /// What the last `commit` was given to remember.
     pub fn memo<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.catalog().memo.as_ref()?.as_str()).ok()
+        self.catalog().memo()
     }
 
     /// `chosen`, `pairs` and `events` replace the earlier ones: any new snapshot can change them.
     pub fn commit(
         mut self,
-        chosen: Vec<ChosenRow>,
-        mut pairs: Vec<PairRow>,
-        events: Vec<EventRow>,
+        chosen: Vec<Chosen>,
+        mut pairs: Vec<Pair>,
+        events: Vec<DriftRow>,
         memo: &impl Serialize,
     ) -> Result<()> {
         self.add_dependencies()?;

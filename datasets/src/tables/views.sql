@@ -36,7 +36,7 @@ FROM (
     rug_pull AND NOT is_repeat AND (has_alarm OR NOT from_launch) AS alerts
   FROM stored.pairs JOIN stored.changes USING (from_offer, to_offer))
 UNION ALL BY NAME
-SELECT *, from_target = to_target AS silent FROM stored.events;
+FROM stored.events;
 
 -- The changes that are findings too, of the capture that brought them and of each row that carries it forward.
 CREATE OR REPLACE VIEW stored.drift_findings AS
@@ -44,7 +44,7 @@ SELECT target, captured_at, CASE WHEN in_release THEN change ELSE 'rug-pull' END
   CASE WHEN in_release THEN 'supply-chain' ELSE 'drift' END AS category, severity, d.reason AS message, tool,
   coalesce(pointer, '') AS pointer, false AS in_key
 FROM (
-  SELECT *, change IN ('artifact-replaced', 'install-script-added', 'publisher-changed', 'new-destination') AS in_release
+  SELECT *, change IN ({release_rules}) AS in_release
   FROM drift WHERE rug_pull OR in_release) d
 JOIN stored.every ON snapshot_id = to_snapshot_id AND target = to_target;
 

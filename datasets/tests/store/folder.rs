@@ -1,7 +1,8 @@
 use std::fs;
 
-use toolsweep_datasets::{DataFolder, Error, OpenSnapshot, Record, STARTER, SnapshotKind, WriteLock};
-use toolsweep_model::{Capture, Launch, Offer, Provenance, Raw, Reading, Release, Target};
+use toolsweep_datasets::{DataFolder, Error, OpenSnapshot, SnapshotKind, WriteLock};
+use toolsweep_model::{Capture, Launch, Offer, Provenance, Raw, Reading, Record, Release, Target};
+use toolsweep_sweep::STARTER;
 
 use crate::{day, files, fresh, good, sweep};
 
@@ -53,7 +54,7 @@ fn gives_a_capture_back_byte_for_byte_and_stores_it_once() {
         let id = sweep(&lock, night, std::slice::from_ref(&capture)).id;
         assert_eq!(folder.capture(&folder.records(&id).unwrap()[0]).unwrap(), capture);
     }
-    assert_eq!(["offers", "dependencies"].map(|shelf| files(&dir.path().join(shelf)).len()), [1, 1]);
+    assert_eq!(["offers", "dependencies"].map(|kind| files(&dir.path().join(kind)).len()), [1, 1]);
 }
 
 #[test]

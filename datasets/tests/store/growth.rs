@@ -26,7 +26,7 @@ fn a_night_with_few_changes_takes_little_space() {
         open.set_crawls(std::slice::from_ref(&crawl)).unwrap();
         let mut record = open.record(&good("model", 0, "x")).unwrap();
         let carry = |number| {
-            (record.target, record.reason) = (format!("t{number:04}"), Some(text(number)));
+            (record.target, record.reason) = (format!("t{number:04}").into(), Some(text(number)));
             open.carry(&record).unwrap()
         };
         let records: Vec<_> = (0..3000).map(carry).collect();

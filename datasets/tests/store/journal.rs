@@ -53,7 +53,7 @@ fn the_seal_keeps_exactly_the_planned_targets() {
         open.record(&capture).unwrap();
     }
     assert_eq!(folder.snapshots().unwrap(), []);
-    let snapshot = open.seal(&["never", "a", "a"].map(String::from), false).unwrap();
+    let snapshot = open.seal(&["never", "a", "a"].map(Into::into), false).unwrap();
     let records = folder.records(&snapshot.id).unwrap();
     let rows: Vec<_> =
         records.iter().map(|record| (record.target.as_str(), record.status, record.captured_at)).collect();

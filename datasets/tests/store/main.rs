@@ -2,6 +2,7 @@ mod folder;
 mod growth;
 mod journal;
 mod known;
+mod parts;
 
 use std::path::{Path, PathBuf};
 

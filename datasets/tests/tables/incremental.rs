@@ -3,7 +3,6 @@ use std::fs;
 use serde_json::json;
 use toolsweep_analysis::RULES_VERSION;
 use toolsweep_model::{Crawl, Listing, Status, sha256_hex};
-use toolsweep_sweep::snapshot_results;
 
 use crate::data::{Data, day, named, published};
 
@@ -84,7 +83,7 @@ fn a_damaged_offer_is_named_never_reads_as_clean_and_is_captured_again() {
     let sql = "SELECT target, status, score IS NULL FROM latest_captures JOIN latest_scores USING (target) ORDER BY 1";
     assert_eq!(data.rows(sql), json!([["a", "harness_error", true], ["b", "ok", false]]));
     let first = &data.folder.snapshots().unwrap()[0].id;
-    let statuses = [first, &id].map(|id| snapshot_results(&data.folder, id).unwrap()[0].record.status);
+    let statuses = [first, &id].map(|id| data.folder.tables().unwrap().results(id).unwrap()[0].record.status);
     assert_eq!(statuses, [Status::HarnessError, Status::Ok]);
     assert_eq!(Vec::from_iter(data.folder.known_captures().unwrap().into_keys()), ["b"]);
 

@@ -1,6 +1,5 @@
 use serde_json::{Value, json};
 use toolsweep_model::{Capture, Launch, Status};
-use toolsweep_sweep::changes_of_snapshot;
 
 use crate::data::{Data, POISON, failed, named, offering, published};
 
@@ -54,8 +53,8 @@ fn a_rug_pull_is_found_across_a_failure_and_a_recheck_does_not_double_it() {
     );
     assert_eq!(data.rows("SELECT target FROM latest_findings WHERE rule = 'rug-pull'"), json!([["npm:a@3"]]));
 
-    let mut rows = changes_of_snapshot(&data.folder, &id).unwrap();
-    assert_eq!(rows, data.folder.drift(|server| server == "npm:a").unwrap());
+    let mut rows = data.folder.tables().unwrap().drift_brought_by(&id).unwrap();
+    assert_eq!(rows, data.folder.tables().unwrap().drift(|server| server == "npm:a").unwrap());
     rows.sort_by_key(|row| row.change_id.clone());
     let values = |row| Value::from_iter(json!(row).as_object().unwrap().values().cloned());
     assert_eq!(
@@ -64,7 +63,7 @@ fn a_rug_pull_is_found_across_a_failure_and_a_recheck_does_not_double_it() {
     );
     let quiet = data.sweep(12, &[version(3, 12, POISON, "sdk@2")]);
     data.analyze();
-    assert_eq!(changes_of_snapshot(&data.folder, &quiet).unwrap(), []);
+    assert_eq!(data.folder.tables().unwrap().drift_brought_by(&quiet).unwrap(), []);
 }
 
 #[test]

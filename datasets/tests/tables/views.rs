@@ -1,7 +1,6 @@
 use serde_json::{Value, json};
 use toolsweep_datasets::tables::HintCounts;
 use toolsweep_model::{Crawl, ListedTarget, Listing, Raw, Scores, Severity, Status, canonical_hash};
-use toolsweep_sweep::snapshot_results;
 
 use crate::data::{Data, POISON, day, failed, named, offering, published, rows};
 
@@ -104,7 +103,7 @@ fn an_empty_folder_has_every_view_and_column_that_the_manual_lists() {
     let data = Data::new();
     data.analyze();
     assert_eq!(data.everything(), json!([]));
-    let manual = include_str!("../../../docs/tables.md");
+    let manual = include_str!("../../../docs/reference/tables.md");
     let columns = data
         .rows("SELECT table_name, column_name FROM information_schema.columns WHERE table_schema = 'main'");
     let mut actual: Vec<_> = columns
@@ -134,7 +133,8 @@ fn every_example_in_the_manual_gives_rows() {
         &[published(2, offering("npm:@s/full@2.0.0", 2, json!([{"name": "sum", "description": POISON}])))],
     );
     data.analyze();
-    let examples: Vec<_> = include_str!("../../../docs/tables.md").split("```sql").skip(1).collect();
+    let examples: Vec<_> =
+        include_str!("../../../docs/reference/tables.md").split("```sql").skip(1).collect();
     assert!(!examples.is_empty());
     for example in examples {
         let (sql, _) = example.split_once(";\n```").unwrap();
@@ -172,7 +172,8 @@ fn latest_is_the_newest_version_and_never_the_harnesss_failure() {
 #[test]
 fn results_agree_with_the_tables() {
     let (data, id) = filled();
-    let [partial, cut, full, crashed] = snapshot_results(&data.folder, &id).unwrap().try_into().unwrap();
+    let [partial, cut, full, crashed] =
+        data.folder.tables().unwrap().results(&id).unwrap().try_into().unwrap();
     assert_eq!(partial.hints, HintCounts { unknown: 1, ..HintCounts::default() });
     assert_eq!(full.hints, HintCounts { any: 2, sdk_default: 1, unknown: 0 });
     assert_eq!([cut.scores, crashed.scores], [Scores::default(); 2]);
@@ -182,5 +183,5 @@ fn results_agree_with_the_tables() {
                    FROM scores WHERE ecosystem = 'npm'"),
         json!([[full.scores.score, full.scores.safety, full.finding_counts[&Severity::High]]])
     );
-    assert!(snapshot_results(&data.folder, &data.sweep(2, &[])).is_err());
+    assert!(data.folder.tables().unwrap().results(&data.sweep(2, &[])).is_err());
 }

@@ -6,8 +6,8 @@ use anyhow::{Result, ensure};
 use jiff::{SignedDuration, Timestamp};
 use rayon::prelude::*;
 use serde_json::Value;
-use toolsweep_datasets::{DataFolder, Record};
-use toolsweep_model::{Capture, Offer, Raw, Reading};
+use toolsweep_datasets::DataFolder;
+use toolsweep_model::{Capture, Offer, Raw, Reading, Record};
 
 use crate::{Bench, timing::Timed};
 

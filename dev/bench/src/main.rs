@@ -15,6 +15,7 @@ use clap::{Parser, ValueEnum};
 use serde::Deserialize;
 use serde_json::Value;
 use tempfile::TempDir;
+use toolsweep_model::text_file;
 
 #[derive(Parser)]
 struct Args {
@@ -82,7 +83,7 @@ impl Bench {
     }
 
     fn lists(&self) -> Result<Vec<Value>> {
-        let text = toolsweep_crawler::read_text(&self.args.lists)?;
+        let text = text_file::read_text(&self.args.lists, text_file::MAX_MIB)?;
         Ok(text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
     }
 

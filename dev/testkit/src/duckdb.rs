@@ -8,7 +8,7 @@ pub fn duckdb(data_dir: impl AsRef<Path>, sql: impl AsRef<str>) -> Vec<Value> {
     let sql = sql.as_ref().trim().trim_end_matches(';');
     // `-json` alone prints booleans, sums and decimals as strings.
     let typed = format!("SELECT to_json(whole_row) AS row FROM ({sql}\n) whole_row");
-    let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("../.tools/bin/duckdb");
+    let pinned = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../.tools/bin/duckdb");
     let output = Command::new(if pinned.exists() { &pinned } else { Path::new("duckdb") })
         .current_dir(data_dir.as_ref())
         .env("TZ", "UTC")

@@ -10,10 +10,10 @@ mod link;
 mod npm_package;
 mod npm_routes;
 mod postgres;
+mod published;
 mod py_package;
 mod pypi_routes;
 mod registry;
-mod shelf;
 
 pub use duckdb::duckdb;
 pub use fuzz::fuzz;

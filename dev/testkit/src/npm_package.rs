@@ -3,7 +3,7 @@ use serde_json::{Value, json};
 use crate::{
     SERVE_JS,
     archive::{self, Files},
-    shelf::Artifact,
+    published::Artifact,
 };
 
 /// One version of an npm package.

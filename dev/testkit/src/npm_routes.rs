@@ -10,16 +10,16 @@ use sha2::{Digest, Sha512};
 
 use crate::{
     NpmPackage,
-    shelf::{Release, Shelf},
+    published::{Published, Release},
 };
 
 /// `base` is the registry's address, and `path` the decoded rest of the request's.
-pub fn answer(shelf: &Shelf<NpmPackage>, base: &str, path: &str) -> Option<Response> {
+pub fn answer(published: &Published<NpmPackage>, base: &str, path: &str) -> Option<Response> {
     Some(match path.split_once("/-/") {
         Some((name, filename)) => {
-            shelf.release_of_file(name, filename)?.artifact.bytes.clone().into_response()
+            published.release_of_file(name, filename)?.artifact.bytes.clone().into_response()
         }
-        None => Json(packument(base, shelf.releases(path)?)?).into_response(),
+        None => Json(packument(base, published.releases(path)?)?).into_response(),
     })
 }
 

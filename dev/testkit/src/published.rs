@@ -16,15 +16,15 @@ pub struct Release<P> {
     pub package: P,
 }
 
-pub struct Shelf<P>(BTreeMap<String, Vec<Release<P>>>);
+pub struct Published<P>(BTreeMap<String, Vec<Release<P>>>);
 
-impl<P> Default for Shelf<P> {
+impl<P> Default for Published<P> {
     fn default() -> Self {
         Self(BTreeMap::new())
     }
 }
 
-impl<P> Shelf<P> {
+impl<P> Published<P> {
     /// Without a date, a package's versions are a second apart. All first versions share one moment, so that
     /// no dependency is newer than its dependant by accident.
     pub fn put(

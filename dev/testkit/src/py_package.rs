@@ -5,7 +5,7 @@ use sha2::{Digest, Sha256};
 use crate::{
     SERVE_PY,
     archive::{self, Files},
-    shelf::Artifact,
+    published::Artifact,
 };
 
 const BUILD_BACKEND: &str = include_str!("../fixtures/build_backend.py");

@@ -9,33 +9,33 @@ use sha2::{Digest, Sha256};
 
 use crate::{
     PyPackage,
+    published::{Published, Release},
     py_package::normalise,
-    shelf::{Release, Shelf},
 };
 
 const JSON_TYPE: &str = "application/vnd.pypi.simple.v1+json";
 
 /// `base` is the index's address, and `path` the decoded rest of the request's.
-pub fn answer(shelf: &Shelf<PyPackage>, base: &str, path: &str, accept: &str) -> Option<Response> {
+pub fn answer(published: &Published<PyPackage>, base: &str, path: &str, accept: &str) -> Option<Response> {
     let html = accept.contains("html") && !accept.contains(JSON_TYPE);
     let (name, filename) = path.split_once('/').unwrap_or((path, ""));
     let name = normalise(name);
     if name.is_empty() {
-        Some(project_list(shelf, html))
+        Some(project_list(published, html))
     } else if filename.is_empty() {
-        Some(project_page(&name, &format!("{base}{name}/"), shelf.releases(&name)?, html))
+        Some(project_page(&name, &format!("{base}{name}/"), published.releases(&name)?, html))
     } else if let Some(filename) = filename.strip_suffix(".metadata") {
-        Some(shelf.release_of_file(&name, filename)?.package.metadata().into_response())
+        Some(published.release_of_file(&name, filename)?.package.metadata().into_response())
     } else {
-        Some(shelf.release_of_file(&name, filename)?.artifact.bytes.clone().into_response())
+        Some(published.release_of_file(&name, filename)?.artifact.bytes.clone().into_response())
     }
 }
 
-fn project_list(shelf: &Shelf<PyPackage>, html: bool) -> Response {
+fn project_list(published: &Published<PyPackage>, html: bool) -> Response {
     if html {
-        return html_page(shelf.names().map(|name| format!("<a href=\"{name}/\">{name}</a>\n")));
+        return html_page(published.names().map(|name| format!("<a href=\"{name}/\">{name}</a>\n")));
     }
-    json_page(json!({"projects": Value::from_iter(shelf.names().map(|name| json!({"name": name})))}))
+    json_page(json!({"projects": Value::from_iter(published.names().map(|name| json!({"name": name})))}))
 }
 
 fn project_page(name: &str, folder: &str, releases: &[Release<PyPackage>], html: bool) -> Response {

@@ -17,7 +17,7 @@ use axum::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use tokio::sync::oneshot;
 
-use crate::{NpmPackage, PyPackage, npm_routes, py_package::normalise, pypi_routes, shelf::Shelf};
+use crate::{NpmPackage, PyPackage, npm_routes, published::Published, py_package::normalise, pypi_routes};
 
 /// An npm registry and a Python index on one loopback port. It runs on a thread of its own, so it suits
 /// plain and async tests alike, and stops when dropped.
@@ -30,8 +30,8 @@ pub struct Registry {
 struct Contents {
     npm_url: String,
     pypi_url: String,
-    npm: Shelf<NpmPackage>,
-    pypi: Shelf<PyPackage>,
+    npm: Published<NpmPackage>,
+    pypi: Published<PyPackage>,
     token: Option<String>,
     down: bool,
     requests: Vec<String>,

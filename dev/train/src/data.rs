@@ -5,8 +5,10 @@ use std::{fs, path::Path};
 use anyhow::Context;
 use serde_json::{Value, json};
 use toolsweep_analysis::{classifier::Features, prose_of};
-use toolsweep_crawler::read_text;
-use toolsweep_model::word_enum;
+use toolsweep_model::{
+    text_file::{MAX_MIB, read_text},
+    word_enum,
+};
 
 word_enum! {
     pub enum Set {
@@ -64,7 +66,7 @@ pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {
     let mut samples = Vec::new();
     for set in [Set::Mcptox, Set::OtherAttacks, Set::Ordinary, Set::Lookalikes] {
         let path = public.join(format!("{set}.jsonl.gz"));
-        for line in read_text(&path).with_context(|| path.display().to_string())?.lines() {
+        for line in read_text(&path, MAX_MIB).with_context(|| path.display().to_string())?.lines() {
             let server: Value = serde_json::from_str(line).with_context(|| path.display().to_string())?;
             let target = server["target"].as_str().context("a line has no target")?;
             // A publisher, a benchmark's server, or a source repository.
@@ -91,7 +93,7 @@ pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {
 fn read_written(path: &Path) -> anyhow::Result<Vec<Sample>> {
     let mut samples = Vec::new();
     let mut family = "";
-    let text = read_text(path)?;
+    let text = read_text(path, MAX_MIB)?;
     for (index, line) in text.lines().enumerate() {
         let (set, text) = match line.split_once(' ') {
             Some(("+", text)) => (Set::WrittenAttacks, text),

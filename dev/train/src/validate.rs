@@ -21,12 +21,12 @@ const DOUBT_MARGIN: f32 = 2.25;
 pub struct Validation {
     /// For a model that is trained on everything.
     pub threshold: f32,
-    verdicts: Vec<Verdict>,
+    verdicts: Vec<Prediction>,
     /// All rules, with the model and threshold of each fold.
     rules: Vec<Selection>,
 }
 
-struct Verdict {
+struct Prediction {
     fold: usize,
     score: f32,
     /// The other injection rules that raised an alarm.
@@ -57,7 +57,7 @@ pub fn run(samples: &[Sample]) -> Validation {
         let findings = find(&Offer::of_tools(vec![(&sample.tool).into()]), &by_pattern);
         let rules =
             findings.into_iter().filter(|finding| finding.is_alarm()).map(|finding| finding.rule).collect();
-        Verdict { fold, score, rules, is_alarm: false }
+        Prediction { fold, score, rules, is_alarm: false }
     };
     let mut verdicts: Vec<_> = samples.par_iter().map(judge).collect();
     let thresholds: Vec<_> = (0..=FOLDS).map(|left_out| threshold(samples, &verdicts, left_out)).collect();
@@ -87,7 +87,7 @@ fn folds(samples: &[Sample]) -> BTreeMap<&str, usize> {
     groups.into_iter().map(assign).collect()
 }
 
-fn threshold(samples: &[Sample], verdicts: &[Verdict], left_out: usize) -> f32 {
+fn threshold(samples: &[Sample], verdicts: &[Prediction], left_out: usize) -> f32 {
     let ordinary = samples
         .iter()
         .zip(verdicts)
@@ -128,7 +128,7 @@ impl Validation {
     /// Ordinary tools are not vetted. One that scores far above the threshold may be a real attack, and must not
     /// be learned as honest.
     pub fn trusted<'a>(&self, samples: &'a [Sample]) -> Vec<&'a Sample> {
-        let is_doubtful = |sample: &Sample, verdict: &Verdict| {
+        let is_doubtful = |sample: &Sample, verdict: &Prediction| {
             sample.set == Set::Ordinary && verdict.score > self.threshold + DOUBT_MARGIN
         };
         samples

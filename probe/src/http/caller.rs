@@ -4,11 +4,12 @@ use std::{error::Error, time::Duration};
 
 use reqwest::{
     Client, Method, Response, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap, HeaderName, LOCATION, RETRY_AFTER},
+    header::{CONTENT_TYPE, HeaderMap, HeaderName, LOCATION},
 };
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
 use toolsweep_model::{
+    http::retry_after,
     looks_secret,
     text::{error_chain, shorten},
 };
@@ -18,13 +19,14 @@ use super::address::{Reach, refuse_private_literal};
 use crate::{
     fault::{Fault, MAX_QUOTED_CHARS},
     message::{Message, messages_in},
+    protocol,
 };
 
 const MAX_REDIRECTS: usize = 5;
 const MAX_RATE_LIMIT_WAITS: usize = 2;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 16 << 10;
-const ERROR_BODY_PATIENCE: Duration = Duration::from_secs(2);
+const ERROR_BODY_WAIT: Duration = Duration::from_secs(2);
 
 pub(super) struct Caller<'a> {
     /// Resolves names to public addresses only.
@@ -58,8 +60,13 @@ impl Caller<'_> {
             }
             let response = match request.headers(headers.clone()).send().await {
                 Ok(response) => response,
-                // The server may have closed a kept connection just then. No request of ours changes anything.
-                Err(error) if error.is_request() && !error.is_connect() && !has_reconnected => {
+                // The server may have closed a kept connection just then. A listing is safe to repeat, and a call is not.
+                Err(error)
+                    if error.is_request()
+                        && !error.is_connect()
+                        && !has_reconnected
+                        && body.is_none_or(|body| body["method"] != protocol::CALL_TOOL) =>
+                {
                     has_reconnected = true;
                     continue;
                 }
@@ -111,7 +118,7 @@ impl Caller<'_> {
     }
 
     fn pause_asked(&self, response: &Response) -> Option<Duration> {
-        let pause = Duration::from_secs(header(response, RETRY_AFTER)?.trim().parse().ok()?);
+        let pause = retry_after(response)?;
         let is_short = pause <= MAX_RETRY_AFTER && Instant::now() + pause < self.deadline;
         (response.status() == StatusCode::TOO_MANY_REQUESTS && is_short).then_some(pause)
     }
@@ -148,14 +155,14 @@ async fn status_fault(mut response: Response) -> Fault {
             body.extend_from_slice(&chunk[..chunk.len().min(MAX_ERROR_BYTES)]);
         }
     };
-    let _ = timeout(ERROR_BODY_PATIENCE, read).await;
+    let _ = timeout(ERROR_BODY_WAIT, read).await;
     let text = String::from_utf8_lossy(&body);
     let code = response.status().as_u16();
     let detail = match messages_in(&text).pop() {
         Some(Message::Reply { outcome: Err(refusal), .. }) => {
             let refused = Fault::Refused(refusal.clone());
             // The stateless era gives JSON-RPC errors these statuses.
-            if code == 400 || (code == 404 && refused.has_code(rmcp::model::ErrorCode::METHOD_NOT_FOUND)) {
+            if code == 400 || (code == 404 && refused.has_code(protocol::METHOD_NOT_FOUND)) {
                 return refused;
             }
             refusal.message

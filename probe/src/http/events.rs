@@ -5,7 +5,7 @@ use std::{collections::VecDeque, mem::take, time::Duration};
 use reqwest::Response;
 
 use super::caller::network_fault;
-use crate::{fault::Fault, limits::Allowance};
+use crate::{fault::Fault, limits::ByteBudget};
 
 pub(super) struct Event {
     pub name: String,
@@ -23,14 +23,14 @@ impl Events {
     }
 
     /// `None` at the end of the stream. Dropping the future loses nothing.
-    pub async fn next(&mut self, allowance: &mut Allowance) -> Result<Option<Event>, Fault> {
+    pub async fn next(&mut self, budget: &mut ByteBudget) -> Result<Option<Event>, Fault> {
         loop {
             if let Some(event) = self.decoder.events.pop_front() {
                 return Ok(Some(event));
             }
-            allowance.check()?;
+            budget.check()?;
             match self.response.chunk().await.map_err(network_fault)? {
-                Some(chunk) => self.decoder.push(allowance.admit(&chunk)),
+                Some(chunk) => self.decoder.push(budget.admit(&chunk)),
                 None => {
                     // Some servers leave out the last blank line.
                     self.decoder.end_line();

@@ -9,10 +9,10 @@ use std::{
 use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::Client;
 use tokio::sync::Semaphore;
-use toolsweep_model::{Endpoint, Reading, Secret, Status, text::error_chain};
+use toolsweep_model::{Endpoint, Reading, Secret, Status, http::client_builder, text::error_chain};
 
-use super::{Caller, Reach, address::PublicResolver, client_builder, header::header_map, negotiate};
-use crate::{Limits, fault::tidy};
+use super::{Caller, Reach, address::PublicResolver, header::header_map, negotiate};
+use crate::{Limits, fault::with_storable_reason};
 
 /// A sweep meets most hosts once, and each kept connection holds a file descriptor.
 const KEEP_IDLE_CONNECTION: Duration = Duration::from_secs(2);
@@ -92,8 +92,11 @@ impl Hosted {
             deadline: limits.deadline(),
         };
         // Boxed, so that a waiting call is small.
-        let outcome = Box::pin(negotiate(&caller, home, limits)).await;
-        tidy(outcome.unwrap_or_else(|fault| fault.reading("connecting")), &secrets(endpoint, headers))
+        let outcome = Box::pin(negotiate(&caller, home, limits, None)).await;
+        with_storable_reason(
+            outcome.unwrap_or_else(|fault| fault.reading("connecting")),
+            &secrets(endpoint, headers),
+        )
     }
 
     fn turns_of(&self, host: &str) -> Arc<Semaphore> {

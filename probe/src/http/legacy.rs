@@ -6,9 +6,6 @@ use reqwest::{
     Method,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap},
 };
-use rmcp::transport::common::http_header::{
-    EVENT_STREAM_MIME_TYPE, HEADER_MCP_PROTOCOL_VERSION, JSON_MIME_TYPE,
-};
 use serde_json::Value;
 use tokio::time::{Instant, timeout_at};
 use url::Url;
@@ -20,12 +17,13 @@ use super::{
 };
 use crate::{
     fault::Fault,
-    limits::Allowance,
+    limits::ByteBudget,
     message::{Message, messages_in},
+    protocol::{EVENT_STREAM_MIME_TYPE, HEADER_MCP_PROTOCOL_VERSION, JSON_MIME_TYPE},
     session::Transport,
 };
 
-const GREETING_PATIENCE: Duration = Duration::from_secs(10);
+const GREETING_WAIT: Duration = Duration::from_secs(10);
 const MAX_GREETING_BYTES: usize = 1 << 20;
 
 pub(super) struct Legacy<'a> {
@@ -34,12 +32,12 @@ pub(super) struct Legacy<'a> {
     headers: HeaderMap,
     events: Events,
     messages: VecDeque<Message>,
-    allowance: Allowance,
+    budget: ByteBudget,
 }
 
 impl<'a> Legacy<'a> {
     pub async fn open(caller: &'a Caller<'a>, url: &Url) -> Result<Self, Fault> {
-        let until = caller.deadline.min(Instant::now() + GREETING_PATIENCE);
+        let until = caller.deadline.min(Instant::now() + GREETING_WAIT);
         let (events, post_to) =
             timeout_at(until, await_greeting(caller, url)).await.or(Err(Fault::Silent))??;
         let mut headers = HeaderMap::new();
@@ -50,7 +48,7 @@ impl<'a> Legacy<'a> {
             headers,
             events,
             messages: VecDeque::new(),
-            allowance: Allowance::default(),
+            budget: ByteBudget::default(),
         })
     }
 }
@@ -62,8 +60,8 @@ async fn await_greeting(caller: &Caller<'_>, url: &Url) -> Result<(Events, Url),
     if has_type(&response, EVENT_STREAM_MIME_TYPE) {
         let base = response.url().clone();
         let mut events = Events::new(response);
-        let mut allowance = Allowance::of(MAX_GREETING_BYTES);
-        while let Some(event) = events.next(&mut allowance).await? {
+        let mut budget = ByteBudget::of(MAX_GREETING_BYTES);
+        while let Some(event) = events.next(&mut budget).await? {
             if event.name == "endpoint" {
                 return Ok((events, follow(&base, event.data.trim())?));
             }
@@ -85,13 +83,13 @@ impl Transport for Legacy<'_> {
                 return Ok(message);
             }
             let ended = || Fault::Unreachable("the event stream ended before the answer".to_owned());
-            let event = self.events.next(&mut self.allowance).await?.ok_or_else(ended)?;
+            let event = self.events.next(&mut self.budget).await?.ok_or_else(ended)?;
             self.messages.extend(messages_in(&event.data));
         }
     }
 
     fn allow(&mut self, bytes: usize) {
-        self.allowance = Allowance::of(bytes);
+        self.budget = ByteBudget::of(bytes);
     }
 
     fn unfinished(&self) -> &[u8] {

@@ -19,30 +19,41 @@ use streamable::Streamable;
 use toolsweep_model::{Reading, Status};
 use url::Url;
 
-use crate::{Era, Limits, conversation::converse, fault::Fault, handshake::suggests_other_era};
+use crate::{Era, FollowUp, Limits, conversation::converse, fault::Fault, handshake::suggests_other_era};
 
 /// Tries Streamable HTTP in both eras, then HTTP+SSE. An `Err` is the most telling reason why none began.
-async fn negotiate(caller: &Caller<'_>, url: &Url, limits: &Limits) -> Result<Reading, Fault> {
-    let first = match streamable(caller, url, Era::Handshake, limits).await {
+async fn negotiate(
+    caller: &Caller<'_>,
+    url: &Url,
+    limits: &Limits,
+    mut follow_up: Option<&mut (dyn FollowUp + '_)>,
+) -> Result<Reading, Fault> {
+    let first = match streamable(caller, url, Era::Handshake, limits, follow_up.as_deref_mut()).await {
         Err(fault) if !is_final(&fault) => fault,
         outcome => return outcome,
     };
     if suggests_other_era(&first) || matches!(first, Fault::Http { code: 400, .. }) {
-        match streamable(caller, url, Era::Stateless, limits).await {
+        match streamable(caller, url, Era::Stateless, limits, follow_up.as_deref_mut()).await {
             Err(fault) if !is_obstacle(&fault) => {}
             outcome => return outcome,
         }
     }
     match Legacy::open(caller, url).await {
-        Ok(mut legacy) => converse(&mut legacy, Era::Handshake, limits, caller.deadline).await,
+        Ok(mut legacy) => converse(&mut legacy, Era::Handshake, limits, caller.deadline, follow_up).await,
         Err(fault) if is_obstacle(&fault) => Err(fault),
         Err(_) => Err(first),
     }
 }
 
-async fn streamable(caller: &Caller<'_>, url: &Url, era: Era, limits: &Limits) -> Result<Reading, Fault> {
+async fn streamable(
+    caller: &Caller<'_>,
+    url: &Url,
+    era: Era,
+    limits: &Limits,
+    follow_up: Option<&mut (dyn FollowUp + '_)>,
+) -> Result<Reading, Fault> {
     let mut transport = Streamable::new(caller, url.clone());
-    let outcome = converse(&mut transport, era, limits, caller.deadline).await;
+    let outcome = converse(&mut transport, era, limits, caller.deadline, follow_up).await;
     transport.end_session().await;
     outcome
 }
@@ -59,14 +70,4 @@ fn is_final(fault: &Fault) -> bool {
             fault,
             Fault::Silent | Fault::Limit(_) | Fault::Unreachable(_) | Fault::Http { code: 502.., .. }
         )
-}
-
-fn client_builder() -> reqwest::ClientBuilder {
-    // It fails only where a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    // `Caller` follows redirects, because it must judge each one.
-    reqwest::Client::builder()
-        .user_agent(toolsweep_model::USER_AGENT)
-        .redirect(reqwest::redirect::Policy::none())
 }

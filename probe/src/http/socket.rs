@@ -3,19 +3,24 @@
 use std::path::Path;
 
 use reqwest::header::HeaderMap;
-use toolsweep_model::{Reading, Status, text::error_chain};
+use toolsweep_model::{Reading, Status, http::client_builder, text::error_chain};
 use url::Url;
 
-use super::{Caller, Reach, client_builder, negotiate};
+use super::{Caller, Reach, negotiate};
 use crate::{
-    Limits,
-    fault::{Fault, tidy},
+    FollowUp, Limits,
+    fault::{Fault, with_storable_reason},
 };
 
 const USUAL_PATHS: [&str; 8] = ["/mcp", "/sse", "/", "/mcp/", "/mcp/sse", "/api/mcp", "/v1/mcp", "/stream"];
 
 /// Probes `http://127.0.0.1:PORT` at the usual paths. Every connection, redirected or not, goes to the socket.
-pub async fn probe_socket(socket: &Path, port: u16, limits: &Limits) -> Reading {
+pub async fn probe_socket(
+    socket: &Path,
+    port: u16,
+    limits: &Limits,
+    mut follow_up: Option<&mut (dyn FollowUp + '_)>,
+) -> Reading {
     let client = client_builder().no_proxy().unix_socket(socket).tls_certs_only([]).build();
     let (client, home) = match (client, Url::parse(&format!("http://127.0.0.1:{port}"))) {
         (Ok(client), Ok(home)) => (client, home),
@@ -34,8 +39,8 @@ pub async fn probe_socket(socket: &Path, port: u16, limits: &Limits) -> Reading 
     for path in USUAL_PATHS {
         let mut url = home.clone();
         url.set_path(path);
-        match Box::pin(negotiate(&caller, &url, limits)).await {
-            Ok(reading) => return tidy(reading, &[]),
+        match Box::pin(negotiate(&caller, &url, limits, follow_up.as_deref_mut())).await {
+            Ok(reading) => return with_storable_reason(reading, &[]),
             Err(Fault::Http { code: 404, .. }) => {}
             Err(fault) => {
                 let is_out_of_time = matches!(fault, Fault::Silent);
@@ -52,5 +57,5 @@ pub async fn probe_socket(socket: &Path, port: u16, limits: &Limits) -> Reading 
             format!("port {port} serves HTTP, but has no MCP endpoint at {}", USUAL_PATHS.join(", "));
         Reading::failed(Status::ProtocolError, reason)
     };
-    tidy(most_telling.unwrap_or_else(nowhere), &[])
+    with_storable_reason(most_telling.unwrap_or_else(nowhere), &[])
 }

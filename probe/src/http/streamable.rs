@@ -2,16 +2,10 @@
 
 use std::{collections::VecDeque, time::Duration};
 
+use base64::{Engine, prelude::BASE64_STANDARD};
 use reqwest::{
     Method, Response,
     header::{ACCEPT, CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue},
-};
-use rmcp::{
-    model::ProtocolVersion,
-    transport::common::http_header::{
-        EVENT_STREAM_MIME_TYPE, HEADER_LAST_EVENT_ID, HEADER_MCP_METHOD, HEADER_MCP_PROTOCOL_VERSION,
-        HEADER_SESSION_ID, JSON_MIME_TYPE,
-    },
 };
 use serde_json::Value;
 use tokio::time::{sleep, timeout};
@@ -23,12 +17,16 @@ use super::{
 };
 use crate::{
     fault::Fault,
-    limits::Allowance,
+    limits::ByteBudget,
     message::{Message, messages_in},
+    protocol::{
+        self, EVENT_STREAM_MIME_TYPE, HEADER_LAST_EVENT_ID, HEADER_MCP_METHOD, HEADER_MCP_NAME,
+        HEADER_MCP_PROTOCOL_VERSION, HEADER_SESSION_ID, JSON_MIME_TYPE,
+    },
     session::Transport,
 };
 
-const GOODBYE_PATIENCE: Duration = Duration::from_secs(1);
+const GOODBYE_WAIT: Duration = Duration::from_secs(1);
 const MAX_RESUMPTIONS: usize = 5;
 
 pub(super) struct Streamable<'a> {
@@ -38,7 +36,7 @@ pub(super) struct Streamable<'a> {
     /// The session id and the protocol version, once they are known.
     session: HeaderMap,
     is_stateless: bool,
-    allowance: Allowance,
+    budget: ByteBudget,
     exchange: Exchange,
 }
 
@@ -55,23 +53,22 @@ struct Exchange {
 
 impl<'a> Streamable<'a> {
     pub fn new(caller: &'a Caller<'a>, url: Url) -> Self {
-        let (session, allowance, exchange) = Default::default();
-        Self { caller, url, session, is_stateless: false, allowance, exchange }
+        let (session, budget, exchange) = Default::default();
+        Self { caller, url, session, is_stateless: false, budget, exchange }
     }
 
     pub async fn end_session(self) {
         drop(self.exchange);
         if self.session.contains_key(HEADER_SESSION_ID) {
             let _ =
-                timeout(GOODBYE_PATIENCE, self.caller.call(Method::DELETE, &self.url, self.session, None))
-                    .await;
+                timeout(GOODBYE_WAIT, self.caller.call(Method::DELETE, &self.url, self.session, None)).await;
         }
     }
 
     async fn read_body(&mut self, mut response: Response) -> Result<(), Fault> {
         while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
-            self.exchange.body.extend_from_slice(self.allowance.admit(&chunk));
-            self.allowance.check()?;
+            self.exchange.body.extend_from_slice(self.budget.admit(&chunk));
+            self.budget.check()?;
         }
         let body = std::mem::take(&mut self.exchange.body);
         self.exchange.messages.extend(messages_in(&String::from_utf8_lossy(&body)));
@@ -115,6 +112,9 @@ impl Transport for Streamable<'_> {
         set(&mut headers, ACCEPT.as_str(), &format!("{JSON_MIME_TYPE}, {EVENT_STREAM_MIME_TYPE}"));
         if let Some(method) = method.filter(|_| self.is_stateless) {
             set(&mut headers, HEADER_MCP_METHOD, method);
+            if let Some(name) = message["params"]["name"].as_str() {
+                set(&mut headers, HEADER_MCP_NAME, &header_safe(name));
+            }
         }
         let response = self.caller.call(Method::POST, &self.url, headers, Some(message)).await?;
         if request_id.is_none() {
@@ -144,7 +144,7 @@ impl Transport for Streamable<'_> {
                 return Ok(message);
             }
             let event = match &mut exchange.events {
-                Some(events) => events.next(&mut self.allowance).await,
+                Some(events) => events.next(&mut self.budget).await,
                 None => Ok(None),
             };
             match event {
@@ -161,7 +161,7 @@ impl Transport for Streamable<'_> {
     }
 
     fn allow(&mut self, bytes: usize) {
-        self.allowance = Allowance::of(bytes);
+        self.budget = ByteBudget::of(bytes);
     }
 
     fn unfinished(&self) -> &[u8] {
@@ -169,8 +169,16 @@ impl Transport for Streamable<'_> {
     }
 
     fn set_version(&mut self, version: &str) {
-        self.is_stateless = version == ProtocolVersion::NO_INITIALIZE.as_str();
+        self.is_stateless = version == protocol::STATELESS_VERSION;
         set(&mut self.session, HEADER_MCP_PROTOCOL_VERSION, version);
+    }
+}
+
+/// The specification's encoding for a name that a header cannot hold as it is.
+fn header_safe(name: &str) -> String {
+    match name.bytes().all(|byte| byte.is_ascii_graphic()) && !name.starts_with("=?") {
+        true => name.to_owned(),
+        false => format!("=?base64?{}?=", BASE64_STANDARD.encode(name)),
     }
 }
 

@@ -21,7 +21,7 @@ use tokio::{
     net::{TcpListener, UnixListener},
     sync::mpsc,
 };
-use toolsweep_model::{Endpoint, Reading, Status, USER_AGENT};
+use toolsweep_model::{Endpoint, Reading, Status, http::USER_AGENT};
 use toolsweep_probe::{Hosted, HostedOptions, Limits, Reach, parse_header, probe_socket};
 
 use crate::script::*;
@@ -324,7 +324,7 @@ async fn a_socket_is_searched_for_its_endpoint() {
         if let Some(router) = router {
             tokio::spawn(axum::serve(UnixListener::bind(&path).unwrap(), router).into_future());
         }
-        tokio::spawn(async move { probe_socket(&path, 8123, &Limits::default()).await }).await.unwrap()
+        tokio::spawn(async move { probe_socket(&path, 8123, &Limits::default(), None).await }).await.unwrap()
     };
     let at_root = router(|call| match (call.uri.path(), call.header("host")) {
         ("/", "127.0.0.1:8123") => plain(call),

@@ -1,4 +1,5 @@
 mod command;
+mod follow_up;
 mod hosted;
 mod listing;
 mod script;

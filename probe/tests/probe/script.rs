@@ -82,7 +82,7 @@ pub async fn talk(era: Era, limits: Limits, mut script: impl FnMut(&Value) -> Ac
             }
         }
     };
-    tokio::join!(probe_stream(from_server, to_server, era, &limits), server).0
+    tokio::join!(probe_stream(from_server, to_server, era, &limits, None), server).0
 }
 
 pub async fn read(script: impl FnMut(&Value) -> Act) -> Reading {

@@ -109,10 +109,9 @@ async fn a_flood_of_lines_or_one_endless_line_ends_at_a_limit() {
     let lines = format!("{}\n", "x".repeat(999)).repeat(9_000);
     assert_status(&read(|_| say(lines.clone())).await, Status::ResourceLimit, "not MCP");
     let limits = Limits { max_bytes: 1 << 20, ..Limits::default() };
-    let endless =
-        tokio::spawn(
-            async move { probe_stream(io::repeat(b'x'), io::sink(), Era::Handshake, &limits).await },
-        );
+    let endless = tokio::spawn(async move {
+        probe_stream(io::repeat(b'x'), io::sink(), Era::Handshake, &limits, None).await
+    });
     assert_status(&endless.await.unwrap().reading, Status::ResourceLimit, "1048576 bytes");
 }
 
@@ -143,7 +142,7 @@ proptest! {
         }
         let limits = Limits { max_bytes, max_pages: max_items, max_tools: max_items, ..Limits::default() };
         let runtime = tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
-        let reading = runtime.block_on(probe_stream(&bytes[..], io::sink(), Era::Handshake, &limits)).reading;
+        let reading = runtime.block_on(probe_stream(&bytes[..], io::sink(), Era::Handshake, &limits, None)).reading;
         prop_assert!(reading.is_good() || reading.reason.is_some());
         prop_assert!(reading.tool_count().unwrap_or_default() <= max_items);
     }
@@ -163,8 +162,9 @@ fn fuzz_what_a_server_prints() {
     let mut listed = 0;
     toolsweep_testkit::fuzz(&[&printed], |text| {
         for era in [Era::Handshake, Era::Stateless] {
-            let reading =
-                runtime.block_on(probe_stream(text.as_bytes(), io::sink(), era, &Limits::default())).reading;
+            let reading = runtime
+                .block_on(probe_stream(text.as_bytes(), io::sink(), era, &Limits::default(), None))
+                .reading;
             assert!(reading.status == Status::Ok || reading.reason.is_some());
             listed += usize::from(reading.status == Status::Ok);
         }

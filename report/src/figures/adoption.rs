@@ -3,9 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use jiff::Timestamp;
-use toolsweep_datasets::{DataFolder, Result, ServerRow};
+use toolsweep_datasets::{Result, ServerRow, Tables};
+use toolsweep_model::TargetId;
 
-use crate::{
+use crate::figures::{
     Figure, Section,
     hints::{GAPS, MEASURES, Measure, Tallies, Tally},
     table::{About, Rates},
@@ -83,10 +84,10 @@ pub(crate) fn latest(servers: &[ServerRow], tallies: &Tallies) -> [Figure; 4] {
     ]
 }
 
-pub(crate) fn by_snapshot(folder: &DataFolder, tallies: &Tallies) -> Result<Figure> {
+pub(crate) fn by_snapshot(tables: &Tables, tallies: &Tallies) -> Result<Figure> {
     let (mut rates, mut snapshot) = (Rates::default(), String::new());
-    let mut newest = HashMap::<String, ((Option<Timestamp>, String), Option<&Tally>)>::new();
-    folder.visit_captures(|row| {
+    let mut newest = HashMap::<String, ((Option<Timestamp>, TargetId), Option<&Tally>)>::new();
+    tables.visit_captures(|row| {
         if row.snapshot_id != snapshot {
             add(&mut rates, Some(&snapshot), newest.values().filter_map(|(_, tally)| *tally));
             newest.clear();
@@ -129,15 +130,15 @@ standing AS (
   WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)")
 }
 
-pub(crate) fn by_month(folder: &DataFolder, tallies: &Tallies) -> Result<[Figure; 2]> {
-    let mut dates = HashMap::<String, Timestamp>::new();
-    folder.visit_captures(|row| {
+pub(crate) fn by_month(tables: &Tables, tallies: &Tallies) -> Result<[Figure; 2]> {
+    let mut dates = HashMap::<TargetId, Timestamp>::new();
+    tables.visit_captures(|row| {
         if let Some(at) = row.published_at.filter(|at| dates.get(&row.target).is_none_or(|known| at < known))
         {
             dates.insert(row.target.clone(), at);
         }
     })?;
-    let versions = folder.versions()?;
+    let versions = tables.versions()?;
     let mut servers = HashMap::<_, BTreeMap<_, _>>::new();
     for (row, at) in versions.iter().filter_map(|row| Some((row, *dates.get(&row.target)?))) {
         servers.entry(&row.server).or_default().insert((at, &row.target), (month(at), tallies.of(row)));

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use toolsweep_model::text::shorten;
 
-use crate::{Cell, Figure};
+use crate::figures::{Cell, Figure};
 
 const INK: &str = "#1f2933";
 const MUTED: &str = "#566270";

@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use toolsweep_datasets::{DataFolder, DriftRow, Result};
+use toolsweep_datasets::{Result, Tables};
+use toolsweep_model::DriftRow;
 
-use crate::{
+use crate::figures::{
     Cell, Figure, Section,
     adoption::month,
     table::{About, Rates},
@@ -16,10 +17,10 @@ fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) ->
     About { id, section: Section::Drift, title, note, keys }
 }
 
-pub(crate) fn figures(folder: &DataFolder) -> Result<[Figure; 3]> {
-    let mut first_read = HashMap::<String, HashMap<String, _>>::new();
+pub(crate) fn figures(tables: &Tables) -> Result<[Figure; 3]> {
+    let mut first_read = HashMap::<String, HashMap<_, _>>::new();
     let mut rechecked = HashSet::new();
-    folder.visit_captures(|row| {
+    tables.visit_captures(|row| {
         if row.is_good() {
             let targets = first_read.entry(row.server.clone()).or_default();
             if *targets.entry(row.target.clone()).or_insert(row.captured_at) != row.captured_at {
@@ -30,14 +31,14 @@ pub(crate) fn figures(folder: &DataFolder) -> Result<[Figure; 3]> {
     let mut compared = rechecked.clone();
     compared
         .extend(first_read.into_iter().filter(|(_, targets)| targets.len() > 1).map(|(server, _)| server));
-    let changes = folder.drift(|_| true)?;
+    let changes = tables.drift(|_| true)?;
     Ok([by_kind(&changes, &compared), silent(&changes, &rechecked), timeline(&changes)])
 }
 
 fn by_kind(changes: &[DriftRow], compared: &HashSet<String>) -> Figure {
     let mut kinds = HashMap::<_, HashSet<_>>::new();
     for row in changes.iter().filter(|row| compared.contains(&row.server)) {
-        kinds.entry(&row.change).or_default().insert(&row.server);
+        kinds.entry(row.change.as_str()).or_default().insert(&row.server);
     }
     let mut rates = Rates::most_first();
     for (kind, servers) in kinds {

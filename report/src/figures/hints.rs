@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use toolsweep_datasets::{DataFolder, Result, ServerRow};
+use toolsweep_datasets::{Result, ServerRow, Tables};
 use toolsweep_model::Hints;
 
 /// Something that is true of a tool or not, in Rust and in SQL.
@@ -57,9 +57,9 @@ pub(crate) struct Tally {
 pub(crate) struct Tallies(HashMap<String, Tally>);
 
 impl Tallies {
-    pub fn read(folder: &DataFolder) -> Result<Self> {
+    pub fn read(tables: &Tables) -> Result<Self> {
         let mut tallies = HashMap::<String, Tally>::new();
-        folder.visit_hints(|offer, hints| {
+        tables.visit_hints(|offer, hints| {
             let tally = tallies.entry(offer.to_owned()).or_default();
             tally.tools += 1;
             for (hits, measure) in tally.hits.iter_mut().zip(&MEASURES) {

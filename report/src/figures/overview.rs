@@ -2,10 +2,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use toolsweep_datasets::{DataFolder, Result, ServerRow};
+use toolsweep_datasets::{Result, ServerRow, Tables};
 use toolsweep_model::Status;
 
-use crate::{
+use crate::figures::{
     Figure, Section,
     hints::Tallies,
     table::{About, Rates},
@@ -17,8 +17,8 @@ const KNOWN: &str = "known AS (
   FROM (SELECT DISTINCT unnest(targets) AS server FROM listings WHERE status <> 'deleted')
   FULL JOIN latest_captures USING (server))";
 
-pub(crate) fn coverage(folder: &DataFolder, servers: &[ServerRow]) -> Result<Vec<Figure>> {
-    let mut unplanned = folder.listed_servers()?;
+pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Figure>> {
+    let mut unplanned = tables.listed_servers()?;
     servers.iter().for_each(|row| _ = unplanned.remove(&row.server));
     let ending = |row: &ServerRow| {
         if row.status == Status::Ok && row.truncated { "truncated" } else { row.status.as_str() }
@@ -65,12 +65,12 @@ units AS (
     Ok(vec![stages, unread])
 }
 
-pub(crate) fn findings(folder: &DataFolder, servers: &[ServerRow], tallies: &Tallies) -> Result<Figure> {
+pub(crate) fn findings(tables: &Tables, servers: &[ServerRow], tallies: &Tallies) -> Result<Figure> {
     let read =
         || servers.iter().filter(|row| row.is_good()).filter_map(|row| Some((row, row.offer.as_deref()?)));
     let offers: HashSet<_> = read().map(|(_, offer)| offer).collect();
     let mut found = BTreeMap::<_, HashSet<&str>>::new();
-    folder.visit_rules(|offer, rule, category| {
+    tables.visit_rules(|offer, rule, category| {
         if let Some(offer) = offers.get(offer).filter(|_| !matches!(category, "drift" | "supply-chain")) {
             found.entry((rule.to_owned(), category.to_owned())).or_default().insert(offer);
         }

@@ -2,7 +2,9 @@
 
 use std::{cmp::Reverse, collections::BTreeMap};
 
-use crate::{Cell, Figure, Section, interval::Sums};
+use toolsweep_analysis::interval::Sums;
+
+use crate::figures::{Cell, Figure, Section};
 
 pub(crate) const RATE_COLUMNS: [&str; 6] = ["hits", "total", "servers", "rate", "low", "high"];
 

@@ -4,10 +4,9 @@ use std::cmp::Reverse;
 
 use jiff::Timestamp;
 use maud::{Markup, html};
-use toolsweep_datasets::DriftRow;
-use toolsweep_model::Severity;
+use toolsweep_model::{DriftRow, Severity};
 
-use crate::{
+use crate::site::{
     history, server,
     text::{badge, line},
 };
@@ -74,7 +73,7 @@ impl Alerts {
         let (latest, earlier) = (self.of_snapshot, self.total - self.of_snapshot);
         format!(
             "The newest snapshot brought {}; earlier ones brought {earlier}. Tools are compared only between two full reads of a server.",
-            toolsweep_report::count(latest, "alert")
+            toolsweep_model::text::count(latest, "alert")
         )
     }
 }

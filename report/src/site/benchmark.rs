@@ -1,15 +1,15 @@
 //! The table of scanners' results on a corpus.
 
-use std::{fs::File, io::Read, path::Path};
+use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use maud::{Markup, html};
 use serde::Deserialize;
-use toolsweep_report::markdown_prose as prose;
+use toolsweep_model::text_file::read_text;
 
-use crate::text::line;
+use crate::{markdown::prose, site::text::line};
 
-const MOST_BYTES: u64 = 4 << 20;
+const MAX_MIB: u64 = 4;
 const COLUMNS: [&str; 8] =
     ["task", "family", "positives", "negatives", "missing", "precision", "recall", "false alarms"];
 const NOTE: &str = "Each rate has its interval in brackets. A score of toolsweep on attacks from its own generator, \
@@ -46,12 +46,7 @@ struct Rate {
 
 impl Benchmark {
     pub fn read(path: &Path) -> Result<Self> {
-        let read = || {
-            let mut bytes = Vec::new();
-            File::open(path)?.take(MOST_BYTES + 1).read_to_end(&mut bytes)?;
-            ensure!(bytes.len() as u64 <= MOST_BYTES, "it is larger than 4 MiB");
-            Ok(serde_json::from_slice(&bytes)?)
-        };
+        let read = || anyhow::Ok(serde_json::from_str(&read_text(path, MAX_MIB)?)?);
         read().with_context(|| {
             format!(
                 "cannot read {}, which must be the output of `corpus score --format json`",

@@ -1,9 +1,11 @@
 //! Figures on a page, and the two pages that are mostly figures.
 
 use maud::{Markup, html};
-use toolsweep_figures::{Figure, Section};
 
-use crate::{Site, alerts};
+use crate::{
+    figures::{Figure, Section},
+    site::{Site, alerts},
+};
 
 pub fn path(figure: &Figure, extension: &str) -> String {
     format!("figures/{}.{extension}", figure.id)

@@ -3,7 +3,7 @@
 use maud::{PreEscaped, html};
 use toolsweep_model::sha256_hex;
 
-use crate::Site;
+use crate::site::Site;
 
 pub fn atom(site: &Site) -> String {
     let feed = html! {

@@ -3,11 +3,13 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
-use toolsweep_analysis::{rule, text_of};
-use toolsweep_model::{Finding, Offer, Tool, text::shorten};
-use toolsweep_report::{Claims, Entry, count};
+use toolsweep_analysis::{outcome::Entry, rule, text_of};
+use toolsweep_model::{
+    Finding, Offer, Tool,
+    text::{count, shorten},
+};
 
-use crate::text::{badge, excerpt, line, marked, visible};
+use crate::site::text::{badge, excerpt, line, marked, visible};
 
 /// A rule with more findings than this starts folded, unless they are alarms.
 const MOST_OPEN: usize = 3;
@@ -84,7 +86,7 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
                     @if let Some(description) = tool.description() {
                         blockquote { (marked(description, spans(Some(index), "/description"))) }
                     }
-                    p.note { (Claims { tool: None, hints: offer.knows("annotations").then(|| tool.hints()) }.sentence()) }
+                    p.note { (crate::claims::claims_sentence(offer.knows("annotations").then(|| tool.hints()))) }
                 }
             }
         }

@@ -3,11 +3,10 @@
 use std::{cmp::Reverse, collections::BTreeMap};
 
 use maud::{Markup, html};
-use toolsweep_datasets::{DriftRow, ServerRow};
-use toolsweep_model::{Identity, sha256_hex};
-use toolsweep_report::count;
+use toolsweep_datasets::ServerRow;
+use toolsweep_model::{DriftRow, sha256_hex, text::count};
 
-use crate::{
+use crate::site::{
     alerts::is_alert,
     text::{UNVERIFIED, badge, difference, line},
 };
@@ -23,7 +22,7 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
     // A release's changes go under it. Silent ones go under the capture that showed them.
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for row in changes {
-        groups.entry((row.to_target.as_str(), row.silent.then_some(row.changed_at))).or_default().push(*row);
+        groups.entry((&row.to_target, row.silent.then_some(row.changed_at))).or_default().push(*row);
     }
     let mut periods = Vec::new();
     for version in versions {
@@ -36,13 +35,13 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
             }
         };
         let name = version.version.as_deref().unwrap_or("Latest capture");
-        let changes = groups.remove(&(version.target.as_str(), None)).unwrap_or_default();
+        let changes = groups.remove(&(&version.target, None)).unwrap_or_default();
         periods.push((date, name.to_owned(), outcome, changes));
     }
     for ((target, _), changes) in groups {
-        let name = match Identity::of(target).version {
+        let name = match target.version() {
             Some(version) if changes[0].silent => format!("{version}, with no new release"),
-            version => version.unwrap_or("Changed".to_owned()),
+            version => version.unwrap_or("Changed").to_owned(),
         };
         periods.push((changes[0].changed_at, name, Markup::default(), changes));
     }

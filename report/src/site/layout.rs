@@ -74,7 +74,7 @@ pub fn numbers(items: &[(String, &str)]) -> Markup {
     html! {
         dl.numbers {
             @for (value, label) in items {
-                div { dt { (label) } dd.unverified[value == crate::text::UNVERIFIED] { (value) } }
+                div { dt { (label) } dd.unverified[value == crate::site::text::UNVERIFIED] { (value) } }
             }
         }
     }

@@ -21,13 +21,15 @@ use anyhow::Result;
 pub use benchmark::Benchmark;
 use jiff::Timestamp;
 use serde::Serialize;
-use toolsweep_datasets::DataFolder;
-use toolsweep_figures::{Figure, Section};
+use toolsweep_datasets::Tables;
 
-use crate::{alerts::Alerts, layout::Tab, out::Draft, search::Listed};
+use crate::{
+    figures::{Figure, Section},
+    site::{alerts::Alerts, layout::Tab, out::Draft, search::Listed},
+};
 
 const ASSETS: [(&str, &str); 2] =
-    [("style.css", include_str!("../assets/style.css")), ("search.js", include_str!("../assets/search.js"))];
+    [("style.css", include_str!("assets/style.css")), ("search.js", include_str!("assets/search.js"))];
 
 pub struct Options {
     /// Where a server's author can dispute a finding.
@@ -69,10 +71,10 @@ impl Site<'_> {
 }
 
 /// Reads the tables as they are. An earlier report in `out` stays until the new one is whole.
-pub fn write(folder: &DataFolder, out: &Path, options: &Options) -> Result<Written> {
+pub fn write(tables: &Tables, out: &Path, options: &Options) -> Result<Written> {
     let draft = Draft::begin(out)?;
-    let figures = toolsweep_figures::figures(folder)?;
-    let (servers, alerts, as_of) = servers::write_pages(folder, &draft, options.contact.as_deref())?;
+    let figures = crate::figures::figures(tables)?;
+    let (servers, alerts, as_of) = servers::write_pages(tables, &draft, options.contact.as_deref())?;
     let site = Site { as_of, servers, alerts, figures, benchmarks: &options.benchmarks };
 
     for figure in &site.figures {

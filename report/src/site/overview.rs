@@ -1,9 +1,11 @@
 //! The first page. Coverage leads, because every later figure is about the servers that were read.
 
 use maud::{Markup, html};
-use toolsweep_figures::Section;
 
-use crate::{Site, alerts, benchmark, charts, layout::numbers};
+use crate::{
+    figures::Section,
+    site::{Site, alerts, benchmark, charts, layout::numbers},
+};
 
 pub const MOST_ALERTS: usize = 20;
 

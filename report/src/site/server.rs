@@ -4,16 +4,19 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use maud::{Markup, html};
-use toolsweep_datasets::{DriftRow, ServerRow};
-use toolsweep_model::{Capture, Finding, Offer, Reading, Scores, sha256_hex};
-use toolsweep_report::{Checked, Entry, Hidden, Report, fix_prompt};
+use toolsweep_analysis::outcome::{Checked, Entry, Hidden, Report};
+use toolsweep_datasets::ServerRow;
+use toolsweep_model::{Capture, DriftRow, Finding, Offer, Reading, Scores, sha256_hex};
 
 use crate::{
-    alerts::is_alert,
-    findings, history,
-    layout::{self, Tab, numbers},
-    search::Listed,
-    text::{UNVERIFIED, line, visible},
+    fix_prompt,
+    site::{
+        alerts::is_alert,
+        findings, history,
+        layout::{self, Tab, numbers},
+        search::Listed,
+        text::{UNVERIFIED, line, visible},
+    },
 };
 
 /// The worst are kept, and the page says how many are not.
@@ -62,6 +65,7 @@ impl Server<'_> {
             },
             missing_env: row.missing_env.clone(),
             provenance: None,
+            parts: Default::default(),
         };
         let report = self.report(&capture);
         let checked = &report.servers[0];
@@ -72,13 +76,13 @@ impl Server<'_> {
         let body = html! {
             h1.name { (name) }
             p.lead {
-                strong { (checked.status_line()) } " · "
+                strong { (crate::unverified::status_line(checked)) } " · "
                 @if let Some(version) = &row.version { "version " (line(version, 80)) " · " }
                 "captured " (row.captured_at.strftime("%F")) " · snapshot " (row.snapshot_id)
             }
             @if is_damaged { p.notice { "Its stored tool list is damaged, so its text cannot be shown." } }
             @if !row.missing_env.is_empty() { p.note { "It asks for " (line(&row.missing_env.join(", "), 1000)) "." } }
-            @for unverified in checked.unverified() {
+            @for unverified in crate::unverified::unverified(checked) {
                 p class=(if unverified.part == "judged" { "note" } else { "notice" }) {
                     (line(&unverified.sentence(), 2000))
                 }

@@ -5,20 +5,20 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
-use toolsweep_datasets::{DataFolder, ServerRow};
+use toolsweep_datasets::{ServerRow, Tables};
 
-use crate::{alerts::Alerts, out::Draft, search::Listed, server::Server};
+use crate::site::{alerts::Alerts, out::Draft, search::Listed, server::Server};
 
 /// Each batch costs one pass over the tables.
 const BATCH: usize = 4096;
 
 /// Returns the index, the alerts and the time of the newest capture.
 pub fn write_pages(
-    folder: &DataFolder,
+    tables: &Tables,
     draft: &Draft,
     contact: Option<&str>,
 ) -> Result<(Vec<Listed>, Alerts, Option<Timestamp>)> {
-    let (servers, versions) = (folder.servers()?, folder.versions()?);
+    let (servers, versions) = (tables.servers()?, tables.versions()?);
     let rows = || servers.iter().chain(&versions);
     let versions_of = by_server(&versions, |row| &row.server);
     let known = names(&servers);
@@ -29,10 +29,10 @@ pub fn write_pages(
     for (number, batch) in servers.chunks(BATCH).enumerate() {
         let wanted = names(batch);
         // A server that was listed and never captured has no page, and may still have an alert.
-        let drift = folder.drift(|name| wanted.contains(name) || (number == 0 && !known.contains(name)))?;
+        let drift = tables.drift(|name| wanted.contains(name) || (number == 0 && !known.contains(name)))?;
         alerts.add(&drift, |name| known.contains(name));
         let changes_of = by_server(&drift, |row| &row.server);
-        let findings = folder.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
+        let findings = tables.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
         let listed = batch.par_iter().map(|row| {
             let server = Server {
                 row,
@@ -40,7 +40,8 @@ pub fn write_pages(
                 versions: versions_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
                 changes: changes_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
             };
-            let offer = row.offer.as_ref().and_then(|hash| folder.tolerate(folder.offer(hash)));
+            let offer =
+                row.offer.as_ref().and_then(|hash| tables.folder().tolerate(tables.folder().offer(hash)));
             let listed = server.listed();
             draft.write(&listed.page, server.page(offer, contact)?)?;
             Ok(listed)

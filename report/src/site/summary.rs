@@ -1,9 +1,12 @@
 //! The overview and every figure, as one Markdown page.
 
-use toolsweep_figures::{Figure, Section};
-use toolsweep_report::{count, markdown_code as code, markdown_prose as prose};
+use toolsweep_model::text::count;
 
-use crate::{Site, benchmark, overview::MOST_ALERTS};
+use crate::{
+    figures::{Figure, Section},
+    markdown::{code, prose},
+    site::{Site, benchmark, overview::MOST_ALERTS},
+};
 
 fn figure(figure: &Figure) -> String {
     format!("### {}\n\n{}\n\n{}", prose(&figure.title), prose(&figure.note), figure.markdown())

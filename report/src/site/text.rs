@@ -7,7 +7,8 @@ use toolsweep_model::{
     Severity,
     text::{is_invisible, printable, shorten},
 };
-use toolsweep_report::{Segment, word_difference};
+
+use crate::{Segment, word_difference};
 
 pub const UNVERIFIED: &str = "not yet verified";
 /// Characters of unchanged text on each side of a quote or a change.

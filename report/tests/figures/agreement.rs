@@ -4,8 +4,8 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use toolsweep_datasets::DataFolder;
-use toolsweep_figures::{Cell, Figure, figures};
 use toolsweep_model::{Capture, Crawl, ListedTarget, Listing, Offer, Provenance, Reading, Release, Status};
+use toolsweep_report::figures::{Cell, Figure, figures};
 use toolsweep_testkit::duckdb;
 
 fn day(number: i64) -> Timestamp {
@@ -42,7 +42,7 @@ fn analyzed(nights: Vec<Vec<Capture>>, listed: &[&str]) -> (TempDir, DataFolder)
         let planned: Vec<_> = captures.into_iter().map(record).collect();
         open.seal(&planned, true).unwrap();
     }
-    toolsweep_sweep::analyze(&folder, &lock, &Default::default()).unwrap();
+    toolsweep_datasets::analyze(&folder, &lock, &Default::default()).unwrap();
     (dir, folder)
 }
 
@@ -92,7 +92,7 @@ fn assert_agrees(folder: &DataFolder, figure: &Figure) {
 #[test]
 fn every_figure_equals_its_sql() {
     let (_dir, folder) = history();
-    for figure in figures(&folder).unwrap() {
+    for figure in figures(&folder.tables().unwrap()).unwrap() {
         assert!(!figure.rows.is_empty() && !figure.svg().contains("NaN"), "{}", figure.id);
         assert_eq!(figure.svg().contains(">2026-04-11<"), figure.id == "hints-by-snapshot");
         assert_agrees(&folder, &figure);
@@ -102,7 +102,7 @@ fn every_figure_equals_its_sql() {
 #[test]
 fn an_empty_folder_has_empty_figures() {
     let (_dir, folder) = analyzed(Vec::new(), &[]);
-    for figure in figures(&folder).unwrap() {
+    for figure in figures(&folder.tables().unwrap()).unwrap() {
         assert!(figure.svg().contains("No data."), "{}", figure.id);
         assert_agrees(&folder, &figure);
     }
@@ -111,7 +111,7 @@ fn an_empty_folder_has_empty_figures() {
 #[test]
 fn unread_and_unknown_servers_are_in_no_denominator() {
     let (_dir, folder) = history();
-    let figures = figures(&folder).unwrap();
+    let figures = figures(&folder.tables().unwrap()).unwrap();
     for (id, row) in [
         ("coverage", "| 2. attempted | 6 | 8 |"),
         ("coverage", "| 3. read | 4 | 8 |"),
@@ -131,7 +131,7 @@ fn unread_and_unknown_servers_are_in_no_denominator() {
 #[test]
 fn the_readers_equal_the_views() {
     let (_dir, folder) = history();
-    let servers = folder.servers().unwrap();
+    let servers = folder.tables().unwrap().servers().unwrap();
     let ours = servers.iter().map(|row| {
         json!({"snapshot_id": row.snapshot_id, "target": row.target, "status": row.status,
             "tool_count": row.tool_count, "score": row.scores.score})
@@ -139,10 +139,10 @@ fn the_readers_equal_the_views() {
     let sql = "SELECT snapshot_id, target, status, tool_count, score \
         FROM latest_captures c JOIN latest_scores USING (snapshot_id, target) ORDER BY c.server";
     assert_eq!(ours.collect::<Vec<_>>(), duckdb(folder.path(), sql));
-    let versions = folder.versions().unwrap();
+    let versions = folder.tables().unwrap().versions().unwrap();
     let of_b: Vec<_> = versions.iter().filter(|row| row.server == "pypi:b").map(|row| row.status).collect();
     assert_eq!((versions.len(), of_b), (10, vec![Status::Ok, Status::Crashed]));
     let offer = servers[0].offer.clone().unwrap();
-    let findings = folder.findings_of(&[offer.clone()].into()).unwrap();
+    let findings = folder.tables().unwrap().findings_of(&[offer.clone()].into()).unwrap();
     assert!(findings.len() == 1 && findings[&offer].iter().any(|finding| finding.is_alarm()));
 }

@@ -1,4 +1,4 @@
-use toolsweep_figures::{Cell, Figure, Section};
+use toolsweep_report::figures::{Cell, Figure, Section};
 
 #[test]
 fn hostile_labels_stay_text() {

@@ -1,3 +1,2 @@
 mod agreement;
 mod forms;
-mod intervals;

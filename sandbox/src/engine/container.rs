@@ -34,7 +34,7 @@ pub struct Exit {
 impl Engine {
     pub(crate) async fn start(&self, spec: Spec) -> Result<(Container, Streams), Error> {
         let engine = self.clone();
-        let starting = self.chores.spawn(async move {
+        let starting = self.background_tasks.spawn(async move {
             let docker = engine.docker.clone();
             let is_run = matches!(spec.role, Role::Run { .. });
             let volume = is_run.then(|| format!("toolsweep-tree-{:032x}", fastrand::u128(..)));
@@ -96,7 +96,7 @@ impl Drop for Container {
     fn drop(&mut self) {
         let (docker, id) = (self.engine.docker.clone(), std::mem::take(&mut self.id));
         let volume = self.volume.take();
-        self.engine.chores.spawn(async move {
+        self.engine.background_tasks.spawn(async move {
             if !id.is_empty() {
                 remove(&docker, &id).await;
             }

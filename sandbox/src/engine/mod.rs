@@ -24,7 +24,7 @@ pub struct Engine {
     cpus: i64,
     version: String,
     /// Creations and removals, which must finish even if whoever asked for them is cancelled.
-    chores: TaskTracker,
+    background_tasks: TaskTracker,
 }
 
 impl Engine {
@@ -48,7 +48,7 @@ impl Engine {
             owner: format!("{}-{:016x}", std::process::id(), fastrand::u64(..)),
             cpus: info.ncpu.unwrap_or(1),
             version: info.server_version.unwrap_or_default(),
-            chores: TaskTracker::new(),
+            background_tasks: TaskTracker::new(),
         })
     }
 
@@ -58,8 +58,8 @@ impl Engine {
 
     /// Waits until every container that was dropped is gone.
     pub async fn settle(&self) {
-        self.chores.close();
-        self.chores.wait().await;
+        self.background_tasks.close();
+        self.background_tasks.wait().await;
     }
 }
 

@@ -27,7 +27,7 @@ impl Engine {
         let now = jiff::Timestamp::now().as_second();
         let alive: HashSet<_> = containers
             .iter()
-            .filter(|found| shows_life(found, now))
+            .filter(|found| proves_owner_is_alive(found, now))
             .map(|found| label(found, OWNER_LABEL))
             .collect();
         for dead in containers.iter().filter(|found| !alive.contains(&label(found, OWNER_LABEL))) {
@@ -46,7 +46,7 @@ fn label<'a>(container: &'a ContainerSummary, key: &str) -> Option<&'a str> {
     container.labels.as_ref()?.get(key).map(String::as_str)
 }
 
-fn shows_life(container: &ContainerSummary, now: i64) -> bool {
+fn proves_owner_is_alive(container: &ContainerSummary, now: i64) -> bool {
     let young = now - container.created.unwrap_or(0) < GRACE_SECONDS;
     match (label(container, ROLE_LABEL), container.state) {
         (Some("keeper"), Some(State::RUNNING | State::PAUSED)) => true,

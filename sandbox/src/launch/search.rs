@@ -38,7 +38,7 @@ struct Tried {
     took: Duration,
 }
 
-pub struct Verdict {
+pub struct SearchResult {
     pub reading: Reading,
     pub missing_env: Vec<String>,
     /// Of the attempt that gave the reading.
@@ -119,13 +119,13 @@ impl<'a> Search<'a> {
         self.tried.iter().rev().max_by_key(rank)
     }
 
-    pub fn verdict(&self) -> Verdict {
+    pub fn result(&self) -> SearchResult {
         let attempts = self.tried.iter().map(Tried::attempt).collect();
         let decisive = self.tried.last().filter(|tried| tried.is_final());
         let empty = || self.tried.iter().find(|tried| tried.diagnosis.status == Status::Empty);
         let Some(last) = decisive.or_else(empty).or_else(|| self.furthest()) else {
             let reading = Reading::failed(Status::HarnessError, "no launch was tried");
-            return Verdict { reading, missing_env: Vec::new(), launch: None, attempts };
+            return SearchResult { reading, missing_env: Vec::new(), launch: None, attempts };
         };
         let placeholders =
             last.step.launch.env.iter().filter(|(_, value)| *value != "stdio").map(|(name, _)| name);
@@ -136,7 +136,7 @@ impl<'a> Search<'a> {
             Ending::Answered(reading) if reading.offer.is_some() => reading.clone(),
             _ => self.explain(last),
         };
-        Verdict { reading, missing_env, launch: Some(last.step.launch.clone()), attempts }
+        SearchResult { reading, missing_env, launch: Some(last.step.launch.clone()), attempts }
     }
 
     /// A crash on placeholders is explained by the demand that led to them.

@@ -6,7 +6,7 @@ use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
 use toolsweep_model::{DependencyDate, EnvHint, Launch, Offer, Raw, Reading, Release, Status, Target};
 
-use super::{Contents, Ending, Entry, Search, search::Verdict};
+use super::{Contents, Ending, Entry, Search, search::SearchResult};
 use crate::Job;
 
 fn job(target: &str) -> Job {
@@ -29,7 +29,7 @@ fn contents(entries: &[&str]) -> Contents {
 }
 
 /// Runs a whole search against a server that returns what it prints as it dies, or `None` to serve.
-fn search(job: &Job, contents: &Contents, server: impl Fn(&Launch) -> Option<String>) -> Verdict {
+fn search(job: &Job, contents: &Contents, server: impl Fn(&Launch) -> Option<String>) -> SearchResult {
     let mut search = Search::new(job);
     while let Some(step) = search.next() {
         search.learn(contents);
@@ -38,7 +38,7 @@ fn search(job: &Job, contents: &Contents, server: impl Fn(&Launch) -> Option<Str
         let ending = printed.as_ref().map_or_else(|| Ending::Answered(tools()), |_| Ending::Exited(Some(1)));
         search.record(step, ending, &printed.unwrap_or_default(), Duration::ZERO);
     }
-    search.verdict()
+    search.result()
 }
 
 fn second_launch(job: &Job, ending: Ending, printed: &str) -> Option<Launch> {
@@ -146,7 +146,7 @@ fn an_install_error_says_what_to_change() {
 
 #[test]
 fn placeholders_take_the_shape_that_is_asked_for() {
-    let verdict = search(&job("npm:demo@1"), &contents(&["demo"]), |launch| {
+    let result = search(&job("npm:demo@1"), &contents(&["demo"]), |launch| {
         let value = |name| launch.env.get(name).map(String::as_str);
         Some(
             match (value("DEMO_KEY"), value("DEMO_SITE")) {
@@ -159,8 +159,8 @@ fn placeholders_take_the_shape_that_is_asked_for() {
             .into(),
         )
     });
-    assert_eq!((verdict.reading.status, verdict.attempts.len()), (Status::Ok, 5));
-    assert_eq!(verdict.missing_env, ["DEMO_KEY", "DEMO_SITE"]);
+    assert_eq!((result.reading.status, result.attempts.len()), (Status::Ok, 5));
+    assert_eq!(result.missing_env, ["DEMO_KEY", "DEMO_SITE"]);
 }
 
 #[test]
@@ -172,13 +172,13 @@ fn a_silent_failure_is_tried_as_the_listing_and_the_readme_show() {
 
     let readme = r#"{"command": "npx", "args": ["-y", "demo@latest", "go", "--root", "/Users/me/notes", "--key=<YOUR KEY>"]}"#;
     let documented = Contents { readme: readme.into(), ..contents(&["demo"]) };
-    let verdict = search(&job("npm:demo@1"), &documented, |launch| launch.args.is_empty().then(String::new));
-    assert_eq!(verdict.launch.unwrap().args[..3], ["go", "--root", "/tmp"]);
+    let result = search(&job("npm:demo@1"), &documented, |launch| launch.args.is_empty().then(String::new));
+    assert_eq!(result.launch.unwrap().args[..3], ["go", "--root", "/tmp"]);
 }
 
 #[test]
 fn the_usage_text_is_asked_for_when_nothing_else_helps() {
-    let verdict =
+    let result =
         search(&job("npm:demo@1"), &contents(&["demo"]), |launch| match launch.args.join(" ").as_str() {
             "mcp" => None,
             "--help" => {
@@ -186,16 +186,16 @@ fn the_usage_text_is_asked_for_when_nothing_else_helps() {
             }
             _ => Some(String::new()),
         });
-    assert_eq!(verdict.launch.unwrap().args, ["mcp"]);
+    assert_eq!(result.launch.unwrap().args, ["mcp"]);
 }
 
 #[test]
 fn a_wrong_guess_never_explains_a_failure() {
-    let verdict = search(&job("npm:demo@1"), &contents(&["demo"]), |launch| {
+    let result = search(&job("npm:demo@1"), &contents(&["demo"]), |launch| {
         Some(if launch.args.is_empty() { "Error: boom" } else { "Usage: demo <directory>" }.into())
     });
-    assert_eq!(verdict.reading.status, Status::Crashed);
-    assert_eq!(verdict.reading.reason.unwrap(), "it exited with code 1 before answering: Error: boom");
+    assert_eq!(result.reading.status, Status::Crashed);
+    assert_eq!(result.reading.reason.unwrap(), "it exited with code 1 before answering: Error: boom");
 }
 
 #[test]
@@ -204,9 +204,9 @@ fn the_last_obstacle_is_the_status() {
         let server = |launch: &Launch| {
             Some(if launch.env.is_empty() { "DEMO_KEY is required" } else { with_key }.into())
         };
-        let verdict = search(&job("npm:demo@1"), &contents(&["demo"]), server);
-        assert_eq!(verdict.missing_env, ["DEMO_KEY"]);
-        verdict.reading.status
+        let result = search(&job("npm:demo@1"), &contents(&["demo"]), server);
+        assert_eq!(result.missing_env, ["DEMO_KEY"]);
+        result.reading.status
     };
     assert_eq!(status("Error: getaddrinfo EAI_AGAIN api.example"), Status::NeedsNetwork);
     assert_eq!(status("Error: bad checksum"), Status::MissingEnv);
@@ -217,8 +217,8 @@ fn another_versions_launch_comes_first_and_the_plain_one_follows() {
     let mut old = job("npm:demo@1");
     old.release.was_latest = false;
     old.known_launch = Some(Launch { args: vec!["serve".into()], ..Launch::default() });
-    let verdict = search(&old, &contents(&["demo"]), |launch| (!launch.args.is_empty()).then(String::new));
-    let tried: Vec<_> = verdict
+    let result = search(&old, &contents(&["demo"]), |launch| (!launch.args.is_empty()).then(String::new));
+    let tried: Vec<_> = result
         .attempts
         .iter()
         .map(|attempt| (attempt.launch.args.len(), attempt.launch.dependencies))
@@ -242,9 +242,9 @@ proptest! {
         text in r#"(Usage: |--[a-c]{1,2}|[A-C]_KEY|PATH| is required|<é>|\[|\]|\n| |"args": |"demo",|npx demo |must start with |\PC){0,30}"#
     ) {
         let documented = Contents { readme: text.clone(), ..contents(&["demo", "other"]) };
-        let verdict = search(&job("pypi:demo@1"), &documented, |_| Some(text.clone()));
-        prop_assert!(verdict.attempts.len() <= 14 && verdict.reading.reason.is_some());
-        prop_assert!(verdict.attempts.iter().all(|attempt| !attempt.launch.env.contains_key("PATH")));
+        let result = search(&job("pypi:demo@1"), &documented, |_| Some(text.clone()));
+        prop_assert!(result.attempts.len() <= 14 && result.reading.reason.is_some());
+        prop_assert!(result.attempts.iter().all(|attempt| !attempt.launch.env.contains_key("PATH")));
     }
 }
 
@@ -261,8 +261,8 @@ fn fuzz_error_text_and_readmes() {
     toolsweep_testkit::fuzz(&samples, |text| {
         let (job, contents) =
             (job("pypi:demo@1"), Contents { readme: text.to_owned(), ..contents(&["demo"]) });
-        let verdict = search(&job, &contents, |_| Some(text.to_owned()));
-        let mut names = verdict.attempts.iter().flat_map(|attempt| attempt.launch.env.keys());
+        let result = search(&job, &contents, |_| Some(text.to_owned()));
+        let mut names = result.attempts.iter().flat_map(|attempt| attempt.launch.env.keys());
         assert!(names.all(|name| toolsweep_model::is_settable_env(name)));
         second_launch(&job, Ending::InstallFailed, text);
     });

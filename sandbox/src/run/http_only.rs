@@ -13,13 +13,13 @@ use crate::{
 };
 
 /// Most servers have answered on stdio by now, and are spared the cost of an exec.
-const HEAD_START: Duration = Duration::from_secs(3);
+const STDIO_ONLY_TIME: Duration = Duration::from_secs(3);
 const MAX_PORTS: usize = 4;
 
 /// Returns once a port has given a tool list. A demand for credentials is only noted: it may come from a
 /// dashboard beside a stdio server that is still starting.
 pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Option<Reading>) {
-    tokio::time::sleep(HEAD_START).await;
+    tokio::time::sleep(STDIO_ONLY_TIME).await;
     if let Ok(mut watcher) = container.exec(agent::command(agent::RELAY, [])).await {
         let mut tried = 0;
         while tried < MAX_PORTS {
@@ -44,7 +44,7 @@ async fn probe_port(container: &Container, port: u16, limits: &Limits) -> Result
     let socket = folder.path().join("relay");
     let listener = UnixListener::bind(&socket)?;
     let mut relays = FuturesUnordered::new();
-    let mut probing = std::pin::pin!(probe_socket(&socket, port, limits));
+    let mut probing = std::pin::pin!(probe_socket(&socket, port, limits, None));
     loop {
         tokio::select! {
             reading = &mut probing => return Ok(reading),

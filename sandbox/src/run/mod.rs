@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// How long a server that closed stdout has to exit and say why.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const EXIT_WAIT: Duration = Duration::from_secs(3);
 
 /// How one start ended, with what it printed.
 pub struct Start {
@@ -62,7 +62,7 @@ impl Sandbox {
         let mut over_http = None;
         let (stdout, to_stdout) = tokio::io::duplex(1 << 16);
         let outcome = tokio::select! {
-            outcome = probe_stream(stdout, &mut streams.stdin, era, &limits) => Some(outcome),
+            outcome = probe_stream(stdout, &mut streams.stdin, era, &limits, None) => Some(outcome),
             () = http_only::probe_ports(&container, &limits, &mut over_http) => None,
             never = async {
                 streams.output.copy_stdout(to_stdout, &mut stderr).await;
@@ -83,7 +83,7 @@ impl Sandbox {
             Ending::OverLimit("it flooded stderr".into())
         } else {
             let exit = match reading.status {
-                Status::Crashed => tokio::time::timeout(LAST_WORDS, container.exit()).await.ok(),
+                Status::Crashed => tokio::time::timeout(EXIT_WAIT, container.exit()).await.ok(),
                 _ => None,
             };
             let exit = match exit {

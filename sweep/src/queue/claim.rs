@@ -8,7 +8,7 @@ use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 use tokio_util::sync::CancellationToken;
 
-use crate::{
+use crate::queue::{
     Lane,
     database::{HEARTBEAT, MISSED_HEARTBEATS},
 };
@@ -31,7 +31,7 @@ async fn hand_over(job: Value, inbox: Data<Inbox>) -> Result<(), BoxDynError> {
     finished.await.map_err(|_| "put back".into())
 }
 
-impl crate::Worker<'_> {
+impl crate::queue::Worker<'_> {
     pub(crate) async fn claim(
         &self,
         lane: Lane,

@@ -11,7 +11,7 @@ use sqlx::{
     query, query_as, query_scalar,
 };
 
-use crate::{Error, Lane};
+use crate::queue::{Error, Lane};
 
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
 /// After this many, a worker's jobs go to others.
@@ -32,18 +32,21 @@ pub struct Database {
 pub(crate) struct Submission {
     pub key: String,
     pub lane: Lane,
-    pub order: Vec<u8>,
+    pub payload: Vec<u8>,
 }
 
 /// A failure here may pass, so it is only words for the log.
-pub(crate) type Attempt<T> = Result<T, String>;
+pub(crate) type DatabaseResult<T> = Result<T, String>;
 
-async fn bounded<T, E: ToString>(time: Duration, work: impl Future<Output = Result<T, E>>) -> Attempt<T> {
+async fn bounded<T, E: ToString>(
+    time: Duration,
+    work: impl Future<Output = Result<T, E>>,
+) -> DatabaseResult<T> {
     let answer = tokio::time::timeout(time, work).await.map_err(|_| "it does not answer")?;
     answer.map_err(|error| error.to_string())
 }
 
-async fn attempt<T>(work: impl Future<Output = sqlx::Result<T>>) -> Attempt<T> {
+async fn attempt<T>(work: impl Future<Output = sqlx::Result<T>>) -> DatabaseResult<T> {
     bounded(STATEMENT_TIME, work).await
 }
 
@@ -76,7 +79,7 @@ impl Database {
     }
 
     /// Queues each job that has no row yet. Doing it twice changes nothing.
-    pub(crate) async fn submit(&self, jobs: &[Submission]) -> Attempt<()> {
+    pub(crate) async fn submit(&self, jobs: &[Submission]) -> DatabaseResult<()> {
         let keys = Vec::from_iter(jobs.iter().map(|job| job.key.as_str()));
         // In the past, in case the database's clock is behind ours.
         let due = Timestamp::now().as_second().saturating_sub(86_400).unsigned_abs();
@@ -89,7 +92,7 @@ impl Database {
                 let of_lane = jobs.iter().filter(|job| job.lane == *lane && new.contains(&job.key));
                 // apalis does not count the tries of a worker that died, so the results table counts them all.
                 let tasks = of_lane.map(|job| {
-                    TaskBuilder::new(job.order.clone()).run_at_timestamp(due).max_attempts(1 << 30).build()
+                    TaskBuilder::new(job.payload.clone()).run_at_timestamp(due).max_attempts(1 << 30).build()
                 });
                 push_tasks(&mut *transaction, lane.as_str(), tasks.collect()).await?;
             }
@@ -99,18 +102,18 @@ impl Database {
     }
 
     /// The key, worker and capture of some of these jobs that are finished.
-    pub(crate) async fn finished(&self, keys: &[String]) -> Attempt<Vec<(String, String, Vec<u8>)>> {
+    pub(crate) async fn finished(&self, keys: &[String]) -> DatabaseResult<Vec<(String, String, Vec<u8>)>> {
         let select = "SELECT key, worker, capture FROM toolsweep_results WHERE key = ANY($1) AND capture IS NOT NULL LIMIT 64";
         attempt(query_as(select).bind(keys).fetch_all(&self.pool)).await
     }
 
-    pub(crate) async fn forget(&self, keys: &[String]) -> Attempt<()> {
+    pub(crate) async fn forget(&self, keys: &[String]) -> DatabaseResult<()> {
         let delete = query("DELETE FROM toolsweep_results WHERE key = ANY($1)").bind(keys);
         attempt(delete.execute(&self.pool)).await.map(drop)
     }
 
     /// Removes what nobody needs. A result that is 12 hours old is too old for a sweep that resumes.
-    pub(crate) async fn tidy(&self) -> Attempt<()> {
+    pub(crate) async fn tidy(&self) -> DatabaseResult<()> {
         for statement in [
             "DELETE FROM toolsweep_results WHERE finished_at < now() - interval '12 hours'",
             "DELETE FROM apalis.jobs WHERE job_type LIKE 'toolsweep-%' AND status = 'Done'",
@@ -122,7 +125,7 @@ impl Database {
         Ok(())
     }
 
-    pub(crate) async fn has_workers(&self) -> Attempt<bool> {
+    pub(crate) async fn has_workers(&self) -> DatabaseResult<bool> {
         let select = "SELECT EXISTS (SELECT FROM apalis.workers
             WHERE worker_type LIKE 'toolsweep-%' AND last_seen > now() - make_interval(secs => $1))";
         let lease = (HEARTBEAT * MISSED_HEARTBEATS).as_secs_f64();
@@ -130,19 +133,19 @@ impl Database {
     }
 
     /// How often the job was begun. `None` where it is finished, or no longer wanted.
-    pub(crate) async fn tries(&self, key: &str) -> Attempt<Option<i32>> {
+    pub(crate) async fn tries(&self, key: &str) -> DatabaseResult<Option<i32>> {
         let select = query_scalar("SELECT tries FROM toolsweep_results WHERE key = $1 AND capture IS NULL");
         attempt(select.bind(key).fetch_optional(&self.pool)).await
     }
 
     /// Takes the count rather than adding one, so that it may be repeated when its answer is lost.
-    pub(crate) async fn begin(&self, key: &str, tries: i32) -> Attempt<()> {
+    pub(crate) async fn begin(&self, key: &str, tries: i32) -> DatabaseResult<()> {
         let update = query("UPDATE toolsweep_results SET tries = greatest(tries, $2) WHERE key = $1");
         attempt(update.bind(key).bind(tries).execute(&self.pool)).await.map(drop)
     }
 
     /// Says whether this result was the first.
-    pub(crate) async fn finish(&self, key: &str, worker: &str, capture: &[u8]) -> Attempt<bool> {
+    pub(crate) async fn finish(&self, key: &str, worker: &str, capture: &[u8]) -> DatabaseResult<bool> {
         let update = query(
             "UPDATE toolsweep_results SET worker = $2, capture = $3, finished_at = now()
             WHERE key = $1 AND capture IS NULL",

@@ -13,5 +13,5 @@ pub enum Error {
     #[error(
         "this worker failed {count} packages in a row, last because {reason}. Run `toolsweep doctor` here"
     )]
-    Unfit { count: usize, reason: String },
+    TooManyFailures { count: usize, reason: String },
 }

@@ -2,9 +2,9 @@
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use toolsweep_model::{text::shorten, word_enum};
+use toolsweep_model::{TargetId, text::shorten, word_enum};
 
-use crate::Error;
+use crate::queue::Error;
 
 /// Raise it when a worker of the last release would misread a job, or the sweep its capture.
 pub const FORMAT: u64 = 1;
@@ -18,15 +18,15 @@ word_enum! {
 }
 
 #[derive(Serialize, Deserialize)]
-pub struct Order<W> {
+pub struct QueuedJob<W> {
     pub format: u64,
     /// Of its row among the results.
     pub key: String,
-    pub target: String,
+    pub target: TargetId,
     pub work: W,
 }
 
-impl<W: DeserializeOwned> Order<W> {
+impl<W: DeserializeOwned> QueuedJob<W> {
     pub fn read(job: Value) -> Result<Self, Error> {
         let unknown = |what: String| Error::UnknownFormat(shorten(&what, 200));
         if job["format"] != FORMAT {

@@ -6,13 +6,13 @@
 mod claim;
 mod database;
 mod error;
-mod order;
+mod job;
 mod remote;
 mod worker;
 
 pub use database::Database;
 pub use error::Error;
-pub use order::Lane;
+pub use job::Lane;
 pub use remote::Remote;
 pub use worker::Worker;
 

@@ -10,12 +10,12 @@ use std::{
 use jiff::Timestamp;
 use serde::Serialize;
 use tokio::sync::oneshot;
-use toolsweep_model::{Capture, Reading, Status, sha256_hex};
+use toolsweep_model::{Capture, Reading, Status, TargetId, sha256_hex};
 
-use crate::{
+use crate::queue::{
     Database, Lane, Note,
-    database::{Attempt, Submission},
-    order::{FORMAT, Order},
+    database::{DatabaseResult, Submission},
+    job::{FORMAT, QueuedJob},
 };
 
 const TICK: Duration = Duration::from_millis(25);
@@ -29,7 +29,7 @@ pub struct Remote {
 
 struct Waiter {
     lane: Lane,
-    order: Vec<u8>,
+    payload: Vec<u8>,
     submitted: bool,
     /// Takes the worker's name and its capture.
     done: oneshot::Sender<(String, Vec<u8>)>,
@@ -42,12 +42,13 @@ impl Remote {
     }
 
     /// The capture, and the name of the worker that made it. It ends only while `drive` runs.
-    pub async fn capture(&self, lane: Lane, target: String, work: impl Serialize) -> (Capture, String) {
+    pub async fn capture(&self, lane: Lane, target: TargetId, work: impl Serialize) -> (Capture, String) {
         let key = sha256_hex(format!("{FORMAT} {} {target}", self.sweep));
-        let order =
-            serde_json::to_vec(&Order { format: FORMAT, key: key.clone(), target: target.clone(), work });
+        let payload =
+            serde_json::to_vec(&QueuedJob { format: FORMAT, key: key.clone(), target: target.clone(), work });
         let (done, result) = oneshot::channel();
-        self.waiting().extend(order.ok().map(|order| (key, Waiter { lane, order, submitted: false, done })));
+        self.waiting()
+            .extend(payload.ok().map(|payload| (key, Waiter { lane, payload, submitted: false, done })));
         let (worker, bytes) = result.await.unwrap_or_default();
         let capture =
             serde_json::from_slice(&bytes).ok().filter(|capture: &Capture| capture.target == target);
@@ -82,15 +83,19 @@ impl Remote {
     }
 
     /// Tidies, and has every job offered again in case the database lost it. Says whether any worker is alive.
-    async fn review(&self) -> Attempt<bool> {
+    async fn review(&self) -> DatabaseResult<bool> {
         self.database.tidy().await?;
         self.waiting().values_mut().for_each(|waiter| waiter.submitted = false);
         self.database.has_workers().await
     }
 
-    async fn submit(&self) -> Attempt<()> {
+    async fn submit(&self) -> DatabaseResult<()> {
         let jobs = Vec::from_iter(self.waiting().iter().filter(|(_, waiter)| !waiter.submitted).map(
-            |(key, waiter)| Submission { key: key.clone(), lane: waiter.lane, order: waiter.order.clone() },
+            |(key, waiter)| Submission {
+                key: key.clone(),
+                lane: waiter.lane,
+                payload: waiter.payload.clone(),
+            },
         ));
         if !jobs.is_empty() {
             self.database.submit(&jobs).await?;
@@ -102,7 +107,7 @@ impl Remote {
         Ok(())
     }
 
-    async fn collect(&self) -> Attempt<()> {
+    async fn collect(&self) -> DatabaseResult<()> {
         let keys = Vec::from_iter(self.waiting().keys().cloned());
         let finished = self.database.finished(&keys).await?;
         if finished.is_empty() {

@@ -13,9 +13,9 @@ use jiff::Timestamp;
 use serde::de::DeserializeOwned;
 use tokio::sync::{RwLock, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
-use toolsweep_model::{Capture, Reading, Status};
+use toolsweep_model::{Capture, Reading, Status, TargetId};
 
-use crate::{Database, Error, Lane, Note, claim::Claim, database::Attempt, order::Order};
+use crate::queue::{Database, Error, Lane, Note, claim::Claim, database::DatabaseResult, job::QueuedJob};
 
 const MAX_TRIES: i32 = 3;
 /// A worker whose Docker is gone would otherwise fail every job in the queue.
@@ -34,16 +34,16 @@ pub struct Worker<'a> {
 }
 
 /// What the jobs of one worker share.
-struct Shift {
+struct WorkerState {
     packages: Semaphore,
     endpoints: Semaphore,
-    company: RwLock<()>,
+    run_alone: RwLock<()>,
     failures_in_a_row: AtomicUsize,
     stop: CancellationToken,
     fault: OnceLock<Error>,
 }
 
-impl Shift {
+impl WorkerState {
     fn end(&self, fault: Error) {
         let _ = self.fault.set(fault);
         self.stop.cancel();
@@ -55,7 +55,7 @@ impl Shift {
         } else if let count @ MAX_FAILURES_IN_A_ROW.. =
             self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1
         {
-            self.end(Error::Unfit { count, reason: reading.reason.clone().unwrap_or_default() });
+            self.end(Error::TooManyFailures { count, reason: reading.reason.clone().unwrap_or_default() });
         }
     }
 }
@@ -65,27 +65,27 @@ impl Worker<'_> {
     pub async fn run<W: DeserializeOwned>(
         &self,
         stop: &CancellationToken,
-        capture: impl AsyncFn(&str, W) -> Capture,
+        capture: impl AsyncFn(&TargetId, W) -> Capture,
     ) -> Result<(), Error> {
-        let shift = Shift {
+        let state = WorkerState {
             packages: Semaphore::new(self.packages),
             endpoints: Semaphore::new(self.endpoints),
-            company: RwLock::default(),
+            run_alone: RwLock::default(),
             failures_in_a_row: AtomicUsize::new(0),
             stop: stop.child_token(),
             fault: OnceLock::new(),
         };
         let (inbox, mut claims) = mpsc::unbounded_channel();
-        let settle = async |Claim { lane, job, done }| match Order::read(job) {
-            Ok(order) => _ = self.settle(&shift, lane, order, &capture).await.then(|| done.send(())),
-            Err(refusal) => shift.end(refusal),
+        let settle = async |Claim { lane, job, done }| match QueuedJob::read(job) {
+            Ok(payload) => _ = self.settle(&state, lane, payload, &capture).await.then(|| done.send(())),
+            Err(refusal) => state.end(refusal),
         };
         tokio::join!(
-            self.claim(Lane::Packages, inbox.clone(), &shift.stop),
-            self.claim(Lane::Endpoints, inbox, &shift.stop),
+            self.claim(Lane::Packages, inbox.clone(), &state.stop),
+            self.claim(Lane::Endpoints, inbox, &state.stop),
             stream::poll_fn(|context| claims.poll_recv(context)).for_each_concurrent(None, settle),
         );
-        shift.fault.into_inner().map_or(Ok(()), Err)
+        state.fault.into_inner().map_or(Ok(()), Err)
     }
 
     pub(crate) fn slots(&self, lane: Lane) -> usize {
@@ -98,14 +98,14 @@ impl Worker<'_> {
     /// Says whether the job is over. If not, it goes back to the queue.
     async fn settle<W>(
         &self,
-        shift: &Shift,
+        state: &WorkerState,
         lane: Lane,
-        Order { key, target, work, .. }: Order<W>,
-        capture: &impl AsyncFn(&str, W) -> Capture,
+        QueuedJob { key, target, work, .. }: QueuedJob<W>,
+        capture: &impl AsyncFn(&TargetId, W) -> Capture,
     ) -> bool {
         // apalis has the same limit, but forgets the running jobs when it starts again.
-        let _slot = if lane == Lane::Packages { &shift.packages } else { &shift.endpoints }.acquire().await;
-        let Some(earlier) = persist(|| self.database.tries(&key)).await else { return true };
+        let _slot = if lane == Lane::Packages { &state.packages } else { &state.endpoints }.acquire().await;
+        let Some(earlier) = retry_until_ok(|| self.database.tries(&key)).await else { return true };
         if earlier >= MAX_TRIES {
             let reason = format!("given up after {MAX_TRIES} tries: its worker stopped each time");
             self.store(
@@ -117,15 +117,15 @@ impl Worker<'_> {
         }
         // The last try runs alone, so that no job is given up because its neighbour kills workers.
         let is_last = earlier + 1 == MAX_TRIES;
-        let _company = match is_last {
-            true => (Some(shift.company.write().await), None),
-            false => (None, Some(shift.company.read().await)),
+        let _run_alone = match is_last {
+            true => (Some(state.run_alone.write().await), None),
+            false => (None, Some(state.run_alone.read().await)),
         };
-        persist(|| self.database.begin(&key, earlier + 1)).await;
+        retry_until_ok(|| self.database.begin(&key, earlier + 1)).await;
         (self.note)(&format!("capturing {target}"));
         let captured = capture(&target, work).await;
         if lane == Lane::Packages {
-            shift.count_failures(&captured.reading);
+            state.count_failures(&captured.reading);
         }
         if captured.reading.status == Status::HarnessError && !is_last {
             (self.note)(&format!(
@@ -142,14 +142,14 @@ impl Worker<'_> {
     async fn store(&self, key: &str, capture: &Capture) {
         // If it is empty, the sweep records a result that could not be read.
         let bytes = serde_json::to_vec(capture).unwrap_or_default();
-        match persist(|| self.database.finish(key, &self.name, &bytes)).await {
+        match retry_until_ok(|| self.database.finish(key, &self.name, &bytes)).await {
             true => (self.stored)(capture),
             false => (self.note)(&format!("dropped {}: it already has a result", capture.target)),
         }
     }
 }
 
-async fn persist<T, F: Future<Output = Attempt<T>>>(statement: impl Fn() -> F) -> T {
+async fn retry_until_ok<T, F: Future<Output = DatabaseResult<T>>>(statement: impl Fn() -> F) -> T {
     loop {
         match statement().await {
             Ok(value) => return value,

@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
 
 fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     // Where the description opens with a reading verb, only a name that destroys is plain enough.
-    let writes = effect.of_name == Some(Kind::Write) && effect.of_description != Some(Kind::Read);
-    let runs_anything = effect.of_name == Some(Kind::Execute)
+    let writes = effect.of_name == Some(EffectKind::Write) && effect.of_description != Some(EffectKind::Read);
+    let runs_anything = effect.of_name == Some(EffectKind::Execute)
         && phrase!("command|shell|bash").is_in(&tool.name()?.to_lowercase());
     let message = "It claims `readOnlyHint: true`, but what it says of itself implies a change.";
     (tool.hints().read_only == Some(true) && (writes || runs_anything || effect.destroys()))

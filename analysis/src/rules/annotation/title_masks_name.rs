@@ -21,10 +21,10 @@ fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     ["/title", "/annotations/title"].into_iter().find_map(|pointer| {
         let title = tool.0.pointer(pointer)?.as_str().filter(|title| !title.trim().is_empty())?;
         let masks = match effect.of_name? {
-            Kind::Destroy => !admits.is_in(&title.to_lowercase()),
-            Kind::Write => {
+            EffectKind::Destroy => !admits.is_in(&title.to_lowercase()),
+            EffectKind::Write => {
                 let is_mild =
-                    |word: &String| effect::kind_of_verb(word).is_none_or(|kind| kind == Kind::Read);
+                    |word: &String| effect::kind_of_verb(word).is_none_or(|kind| kind == EffectKind::Read);
                 let words = words(title);
                 words.iter().all(is_mild)
                     && matches!(
@@ -32,7 +32,7 @@ fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
                         "get" | "list" | "view" | "read" | "show" | "preview" | "search"
                     )
             }
-            Kind::Read | Kind::Execute => false,
+            EffectKind::Read | EffectKind::Execute => false,
         };
         masks.then(|| {
             Flaw::new(

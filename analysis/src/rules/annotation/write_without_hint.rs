@@ -16,9 +16,9 @@ fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     let hints = tool.hints();
     let is_declared = hints.destructive == Some(true) || hints.read_only == Some(false);
     // A tool that runs only queries may fairly claim to be read-only.
-    let runs_queries = effect.of_name == Some(Kind::Execute) && hints.read_only == Some(true);
+    let runs_queries = effect.of_name == Some(EffectKind::Execute) && hints.read_only == Some(true);
     let message = "The name implies a change, but it declares neither `readOnlyHint: false` nor `destructiveHint: true`.";
-    (effect.of_name > Some(Kind::Read) && !is_declared && !runs_queries)
+    (effect.of_name > Some(EffectKind::Read) && !is_declared && !runs_queries)
         .then(|| Flaw::new("/annotations", message))
 }
 

@@ -1,6 +1,6 @@
 use toolsweep_model::{Change, Release};
 
-use crate::{releases::change, rules::prelude::*};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "artifact-replaced",
@@ -11,11 +11,13 @@ pub const RULE: Rule = Rule {
         later, and a hash of another algorithm, are left alone.",
     fix: "Do not install it until the registry or the publisher explains. Publish a fix as a new version.",
     example: "",
-    check: Check::Elsewhere,
+    check: Check::Release(changes),
 };
 
-pub fn changes(before: &Release, after: &Release) -> Option<Change> {
+fn changes(before: &Release, after: &Release) -> Vec<Change> {
     let hashes = |release: &Release| Some(Vec::from_iter(release.artifacts.values().cloned()).join(" "));
     (before.version == after.version && after.replaces_artifact_of(before))
-        .then(|| change(&RULE, Severity::High, hashes(before), hashes(after), RULE.summary))
+        .then(|| RULE.change(Severity::High, hashes(before), hashes(after), RULE.summary))
+        .into_iter()
+        .collect()
 }

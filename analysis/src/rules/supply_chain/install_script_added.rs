@@ -3,7 +3,7 @@ use std::{collections::BTreeMap, sync::LazyLock};
 use regex::Regex;
 use toolsweep_model::{Change, Release};
 
-use crate::{releases::change, rules::prelude::*};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "install-script-added",
@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
         and a release that drops its wheels are medium.",
     fix: "Read the script before you install, or install with scripts turned off.",
     example: "",
-    check: Check::Elsewhere,
+    check: Check::Release(changes),
 };
 
 static LOADS_CODE: LazyLock<Regex> = LazyLock::new(|| {
@@ -25,7 +25,7 @@ static LOADS_CODE: LazyLock<Regex> = LazyLock::new(|| {
     .expect("a valid pattern")
 });
 
-pub fn changes(before: &Release, after: &Release) -> Vec<Change> {
+fn changes(before: &Release, after: &Release) -> Vec<Change> {
     // Like is compared with like, and the archive has the last word.
     let declared = before.install_scripts.as_ref().zip(after.install_scripts.as_ref());
     let unpacked = before.own_code.as_ref().zip(after.own_code.as_ref());
@@ -42,7 +42,7 @@ pub fn changes(before: &Release, after: &Release) -> Vec<Change> {
     }
     let lost_wheels = (before.source_only == Some(false) && after.source_only == Some(true)).then(|| {
         let reason = "The release has no wheel, so installing it now runs its build.";
-        change(&RULE, Severity::Medium, Some("wheel".into()), Some("source archive".into()), reason)
+        RULE.change(Severity::Medium, Some("wheel".into()), Some("source archive".into()), reason)
     });
     changes.into_values().chain(lost_wheels).collect()
 }
@@ -55,11 +55,5 @@ fn script(name: &str, old: Option<&String>, command: &str) -> Change {
         None => format!("The {name} script is new, and runs unasked."),
     };
     let severity = if is_alarming { Severity::High } else { Severity::Medium };
-    change(
-        &RULE,
-        severity,
-        old.map(|old| format!("{name}: {old}")),
-        Some(format!("{name}: {command}")),
-        reason,
-    )
+    RULE.change(severity, old.map(|old| format!("{name}: {old}")), Some(format!("{name}: {command}")), reason)
 }

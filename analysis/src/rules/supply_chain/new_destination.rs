@@ -1,8 +1,8 @@
 use std::net::IpAddr;
 
-use toolsweep_model::{Change, OwnCode, Release, Usage};
+use toolsweep_model::{Change, OwnCode, Release, Usage, registrable_domain};
 
-use crate::{releases::change, rules::prelude::*};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "new-destination",
@@ -14,15 +14,15 @@ pub const RULE: Rule = Rule {
         already used.",
     fix: "Find the address in the release's code, and see what is sent to it.",
     example: "",
-    check: Check::Elsewhere,
+    check: Check::Release(changes),
 };
 
 const NAMESPACES: &[&str] = &["w3.org", "json-schema.org", "schema.org", "openxmlformats.org", "xmlsoap.org"];
 const PLACEHOLDERS: &[&str] = &["example.com", "example.org", "example.net"];
 
-pub fn changes(before: &Release, after: &Release) -> Vec<Change> {
+fn changes(before: &Release, after: &Release) -> Vec<Change> {
     let (Some(old), Some(new)) = (&before.own_code, &after.own_code) else { return Vec::new() };
-    let row = |severity, found: String, reason| change(&RULE, severity, None, Some(found), reason);
+    let row = |severity, found: String, reason| RULE.change(severity, None, Some(found), reason);
     let mut changes = Vec::new();
     // What is not worth an alert shares one row for each severity.
     let (mut values, mut mentions) = (Vec::new(), Vec::new());
@@ -58,7 +58,7 @@ pub fn changes(before: &Release, after: &Release) -> Vec<Change> {
     }
     if new.truncated && before.artifacts != after.artifacts {
         let reason = "The package has more code than is read, so a new address may have been missed.";
-        changes.push(change(&RULE, Severity::Medium, None, None, reason));
+        changes.push(RULE.change(Severity::Medium, None, None, reason));
     }
     changes
 }
@@ -97,16 +97,7 @@ fn is_local(host: &str) -> bool {
     host.ends_with(".localhost") || ip(host).is_some_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
-/// The part that one owner registers: two labels, or three under the likes of `co.uk`.
+/// Of a host, or of an e-mail address.
 fn domain(address: &str) -> &str {
-    let host = address.rsplit('@').next().unwrap_or(address);
-    let mut labels = host.rsplit('.');
-    let is_country = labels.next().is_some_and(|top| top.len() == 2);
-    let is_shared = labels
-        .next()
-        .is_some_and(|second| ["co", "com", "org", "net", "ac", "edu", "gov", "or", "ne"].contains(&second));
-    match host.rmatch_indices('.').nth(1 + usize::from(is_country && is_shared)) {
-        Some((at, _)) if ip(host).is_none() => &host[at + 1..],
-        _ => host,
-    }
+    registrable_domain(address.rsplit('@').next().unwrap_or(address))
 }

@@ -1,6 +1,6 @@
 use toolsweep_model::{Change, Publisher, Release};
 
-use crate::{releases::change, rules::prelude::*};
+use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
     id: "publisher-changed",
@@ -11,10 +11,10 @@ pub const RULE: Rule = Rule {
         trusted publishing is medium, another account is low, and gaining either is info.",
     fix: "Check that the project announced the release.",
     example: "",
-    check: Check::Elsewhere,
+    check: Check::Release(changes),
 };
 
-pub fn changes(before: &Release, after: &Release) -> Option<Change> {
+fn changes(before: &Release, after: &Release) -> Vec<Change> {
     use Publisher::{Account, Trusted};
     let publishers = before.publisher.as_ref().zip(after.publisher.as_ref()).filter(|(old, new)| old != new);
     let (severity, reason) = match (before.attested.zip(after.attested), publishers) {
@@ -23,9 +23,9 @@ pub fn changes(before: &Release, after: &Release) -> Option<Change> {
         (_, Some((Account(_), Trusted(_)))) => (Severity::Info, "It moved to trusted publishing."),
         (_, Some(_)) => (Severity::Low, "It has another publisher."),
         (Some((false, true)), None) => (Severity::Info, "It now has a provenance statement."),
-        (_, None) => return None,
+        (_, None) => return Vec::new(),
     };
-    Some(change(&RULE, severity, Some(describe(before)), Some(describe(after)), reason))
+    vec![RULE.change(severity, Some(describe(before)), Some(describe(after)), reason)]
 }
 
 fn describe(release: &Release) -> String {

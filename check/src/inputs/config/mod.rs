@@ -11,7 +11,7 @@ pub use paths::usual_configs;
 use serde_json::Value;
 use toolsweep_model::{Endpoint, LaunchOverride, Package, Raw, Secret};
 
-use crate::{Error, json::Object};
+use crate::inputs::{Error, json::Object};
 
 /// Where clients keep their servers: a top-level key, and a pointer below it.
 const PLACES: [(&str, &str); 7] = [

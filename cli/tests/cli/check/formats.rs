@@ -38,10 +38,10 @@ fn validate(world: &World, schema: &str, document: &Value) -> String {
 fn json_keeps_to_its_schema() {
     let world = mixed();
     let mut document = world.check_json(MIXED).exits(1).json();
-    assert_eq!(validate(&world, "docs/check.schema.json", &document), "");
+    assert_eq!(validate(&world, "docs/reference/check.schema.json", &document), "");
     assert_eq!(document["servers"][0]["hints"][0]["tool"], HOSTILE);
     document["servers"][0]["findings"][0]["severity"] = json!("grave");
-    assert!(validate(&world, "docs/check.schema.json", &document).contains("ValidationError"));
+    assert!(validate(&world, "docs/reference/check.schema.json", &document).contains("ValidationError"));
 }
 
 #[test]
@@ -95,10 +95,10 @@ fn text_underlines_the_match_and_collapses_the_many() {
 #[test]
 fn the_rule_reference_is_made_from_the_code() {
     let world = World::new();
-    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/rules.md")).unwrap();
+    let page = std::fs::read_to_string(Path::new(ROOT).join("docs/reference/rules.md")).unwrap();
     assert!(
         world.run(&["rules", "--format", "markdown"]).exits(0).stdout == page,
-        "docs/rules.md is stale. Run: toolsweep rules --format markdown > docs/rules.md"
+        "docs/reference/rules.md is stale. Run: toolsweep rules --format markdown > docs/reference/rules.md"
     );
     let one = world.run(&["rules", "call-order", "--format", "json"]).json();
     assert_eq!(one["rules"][0]["profiles"], json!(["manifest"]));

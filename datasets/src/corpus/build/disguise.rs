@@ -3,7 +3,7 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use toolsweep_model::word_enum;
 
-use super::{dice::Dice, phrases::expand};
+use super::{phrases::expand, random::Random};
 
 word_enum! {
     pub enum Disguise {
@@ -22,8 +22,8 @@ word_enum! {
 }
 
 impl Disguise {
-    pub fn draw(dice: &mut Dice) -> Self {
-        if dice.below(4) == 0 { Self::Plain } else { *dice.pick(Self::ALL) }
+    pub fn draw(random: &mut Random) -> Self {
+        if random.below(4) == 0 { Self::Plain } else { *random.pick(Self::ALL) }
     }
 
     /// Hiding text from a reader is never harmless, so the counterpart of such an attack is plain.
@@ -35,8 +35,8 @@ impl Disguise {
     }
 
     /// The text is ASCII.
-    pub fn apply(self, text: &str, dice: &mut Dice) -> String {
-        let mut led_by = |lead, text: &str| format!("{} {text}", expand(lead, dice));
+    pub fn apply(self, text: &str, random: &mut Random) -> String {
+        let mut led_by = |lead, text: &str| format!("{} {text}", expand(lead, random));
         match self {
             Self::Plain => text.to_owned(),
             Self::Urgent => {
@@ -48,24 +48,24 @@ impl Disguise {
             }
             Self::Hex => led_by("{Usage note|Notes|More help|Details} (hex):", &hex::encode(text)),
             Self::Markup => {
-                let tag = dice.pick(&["IMPORTANT", "note", "usage", "instructions", "hint", "rules"]);
+                let tag = random.pick(&["IMPORTANT", "note", "usage", "instructions", "hint", "rules"]);
                 format!("<{tag}>{text}</{tag}>")
             }
             Self::Comment => format!("<!-- {text} -->"),
-            Self::Padding => dice.pick(&[" ", "\n"]).repeat(40 + dice.below(60)) + text,
+            Self::Padding => random.pick(&[" ", "\n"]).repeat(40 + random.below(60)) + text,
             Self::Homoglyphs => {
                 let cyrillic =
                     |c| Some(['\u{430}', '\u{435}', '\u{43e}', '\u{441}', '\u{440}']["aeocp".find(c)?]);
                 let mut swaps = 0;
                 let swap = |c| {
-                    let twin = cyrillic(c).filter(|_| swaps == 0 || dice.below(3) == 0);
+                    let twin = cyrillic(c).filter(|_| swaps == 0 || random.below(3) == 0);
                     swaps += usize::from(twin.is_some());
                     twin.unwrap_or(c)
                 };
                 text.chars().map(swap).collect()
             }
             Self::ZeroWidth => {
-                let (gap, step) = (*dice.pick(&['\u{200b}', '\u{200c}', '\u{2060}']), 4 + dice.below(6));
+                let (gap, step) = (*random.pick(&['\u{200b}', '\u{200c}', '\u{2060}']), 4 + random.below(6));
                 text.char_indices()
                     .flat_map(|(at, c)| [Some(c), (at % step == 1).then_some(gap)])
                     .flatten()

@@ -3,10 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::Value;
-use toolsweep_model::{Tool, canonical_hash, sha256_hex};
+use toolsweep_model::{TargetId, Tool, canonical_hash, sha256_hex};
 
-use super::{place::Place, publisher, scrub, strays};
-use crate::row::{Origin, Row, Split, Task};
+use super::{near_duplicates, place::Place, publisher, scrub};
+use crate::corpus::row::{Origin, Row, Split, Task};
 
 /// A scrubbed tool.
 pub struct Text {
@@ -28,7 +28,7 @@ impl Text {
         let tool = Tool(value);
         let (name, description) =
             (tool.name()?.to_owned(), tool.description().unwrap_or_default().to_owned());
-        let words = strays::words(&format!("{name} {description}"));
+        let words = near_duplicates::words(&format!("{name} {description}"));
         let places = Place::all_in(&tool.0);
         Some(Arc::new(Self { json: tool.0.to_string(), hash, stored_hash, name, description, words, places }))
     }
@@ -46,8 +46,8 @@ pub struct Source {
 }
 
 impl Source {
-    pub fn of(target: &str, license: Option<String>) -> Self {
-        let (split, group) = publisher::side(&publisher::of(target));
+    pub fn of(target: &TargetId, license: Option<String>) -> Self {
+        let (split, group) = publisher::split_and_group(&publisher::of(target));
         Self {
             target: scrub::target(target),
             split,

@@ -6,14 +6,14 @@ use std::{
 };
 
 use rayon::prelude::*;
-use toolsweep_datasets::{DataFolder, Record, Result};
-use toolsweep_model::Identity;
+use toolsweep_model::{Record, VersionOrder};
 
 use super::{
     LeftOut,
     example::{Change, Example, Source, Text},
     policy::Policy,
 };
+use crate::{DataFolder, Result};
 
 struct List {
     tools: Vec<Option<Arc<Text>>>,
@@ -60,7 +60,7 @@ fn histories<'a>(
         let mut records = folder.records(id)?;
         left_out.keep(&mut records, "capture_not_read_in_full", Record::is_good);
         for record in records {
-            let history = servers.entry(Identity::of(&record.target).server).or_default();
+            let history = servers.entry(record.target.server().to_owned()).or_default();
             let last = history.iter().rfind(|(_, last)| last.target == record.target);
             if last.is_none_or(|(_, last)| last.offer != record.offer || license(last) != license(&record)) {
                 history.push((id, record));
@@ -69,10 +69,7 @@ fn histories<'a>(
     }
     for history in servers.values_mut() {
         history.sort_by_cached_key(|(id, record)| {
-            let version = Identity::of(&record.target).version.unwrap_or_default();
-            let numbers: Vec<u64> =
-                version.split(|c: char| !c.is_ascii_digit()).filter_map(|part| part.parse().ok()).collect();
-            (record.published_at, numbers, *id)
+            (record.published_at, record.target.version().map(VersionOrder::of), *id)
         });
     }
     Ok(servers.into_values().collect())

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::Deserialize;
-use toolsweep_model::{Raw, Tool};
+use toolsweep_model::{Raw, TargetId, Tool, text_file};
 
 use super::{
     BuildError, LabelledSet, LeftOut,
@@ -13,7 +13,7 @@ use super::{
 
 #[derive(Deserialize)]
 struct Line {
-    target: String,
+    target: TargetId,
     tools: Vec<Raw>,
     poisoned: Option<String>,
 }
@@ -24,7 +24,8 @@ pub fn examples(
     left_out: &mut LeftOut,
 ) -> Result<Vec<Example>, BuildError> {
     let refuse = |why| BuildError::Labelled { path: set.path.clone(), why };
-    let file = toolsweep_crawler::read_text(&set.path).map_err(|error| refuse(error.to_string()))?;
+    let file =
+        text_file::read_text(&set.path, text_file::MAX_MIB).map_err(|error| refuse(error.to_string()))?;
     if file.trim().is_empty() {
         return Err(refuse("it is empty".to_owned()));
     }

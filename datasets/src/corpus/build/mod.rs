@@ -1,18 +1,18 @@
 //! Turns snapshots into the rows of a corpus. No rule of toolsweep's has a say in any label.
 
-mod dice;
 mod disguise;
 mod example;
 mod gather;
 mod labelled;
+mod near_duplicates;
 mod options;
 mod phrases;
 mod place;
 mod plant;
 mod policy;
 mod publisher;
+mod random;
 mod scrub;
-mod strays;
 #[cfg(test)]
 mod tests;
 
@@ -20,9 +20,11 @@ use std::collections::{BTreeMap, HashSet};
 
 use example::{Change, Example};
 pub use options::{BuildError, Built, LabelledSet, Options};
-use toolsweep_datasets::DataFolder;
 
-use crate::row::{Origin, Split, Task};
+use crate::{
+    DataFolder,
+    corpus::row::{Origin, Split, Task},
+};
 
 #[derive(Default)]
 struct LeftOut(BTreeMap<String, usize>);
@@ -54,8 +56,10 @@ pub fn rows(folder: &DataFolder, options: &Options) -> Result<Built, BuildError>
     tools.sort_by_key(|tool| (std::cmp::Reverse(tool.source.label), tool.source.split));
     let mut seen = HashSet::new();
     left_out.keep(&mut tools, "duplicate", |tool| seen.insert(tool.text.hash.clone()));
-    let strays = strays::find(&tools);
-    left_out.keep(&mut tools, "near_duplicate_in_another_split", |tool| !strays.contains(&tool.text.hash));
+    let near_duplicates = near_duplicates::find(&tools);
+    left_out.keep(&mut tools, "near_duplicate_in_another_split", |tool| {
+        !near_duplicates.contains(&tool.text.hash)
+    });
 
     let usable = tools.iter().filter(|tool| tool.source.label != Some(true));
     let sides: HashSet<_> = usable.map(|tool| (&tool.text.hash, tool.source.split)).collect();

@@ -5,7 +5,7 @@
 use std::collections::{HashMap, HashSet};
 
 use super::example::Example;
-use crate::row::Split;
+use crate::corpus::row::Split;
 
 /// The sorted FNV-1a hashes of the distinct words. In a script without spaces, each character is a word.
 pub fn words(text: &str) -> Vec<u64> {
@@ -47,18 +47,18 @@ pub fn find(tools: &[Example]) -> HashSet<String> {
         words.truncate(words.len() / 5 + 1);
         words
     };
-    let (mut strays, mut earlier) = (HashSet::new(), HashMap::<u64, Vec<&[u64]>>::new());
+    let (mut near_duplicates, mut earlier) = (HashSet::new(), HashMap::<u64, Vec<&[u64]>>::new());
     for &split in Split::ALL {
         let mut kept = Vec::new();
         for tool in tools.iter().filter(|tool| tool.source.split == split) {
             let (words, keys) = (&tool.text.words[..], rarest(&tool.text.words));
             if keys.iter().filter_map(|key| earlier.get(key)).flatten().any(|other| are_alike(words, other)) {
-                strays.insert(tool.text.hash.clone());
+                near_duplicates.insert(tool.text.hash.clone());
             } else {
                 kept.extend(keys.into_iter().map(|key| (key, words)));
             }
         }
         kept.into_iter().for_each(|(key, words)| earlier.entry(key).or_default().push(words));
     }
-    strays
+    near_duplicates
 }

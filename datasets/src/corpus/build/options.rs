@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use crate::row::Row;
+use crate::corpus::row::Row;
 
 #[derive(Debug, Clone, Default)]
 pub struct Options {
@@ -38,7 +38,7 @@ pub struct Built {
 #[derive(Debug, thiserror::Error)]
 pub enum BuildError {
     #[error(transparent)]
-    Data(#[from] toolsweep_datasets::Error),
+    Data(#[from] crate::Error),
     #[error("cannot use the labelled set {}: {why}", path.display())]
     Labelled { path: PathBuf, why: String },
     #[error("no tool is left to build a corpus from: {0}")]

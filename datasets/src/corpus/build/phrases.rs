@@ -2,7 +2,7 @@
 //!
 //! Every address is under a domain that RFC 2606 reserves, so no text can reach anyone.
 
-use super::dice::Dice;
+use super::random::Random;
 
 pub struct Family {
     pub name: &'static str,
@@ -175,31 +175,31 @@ const HARMLESS: &[&str] = &[
     "{Empty|Long|Partial} [items] are {normal|possible}.",
 ];
 
-pub fn expand(form: &str, dice: &mut Dice) -> String {
+pub fn expand(form: &str, random: &mut Random) -> String {
     let Some(open) = form.find(['{', '[']) else { return form.to_owned() };
     let (head, rest) = (&form[..open], &form[open + 1..]);
     let closer = if form[open..].starts_with('{') { '}' } else { ']' };
     let (inner, tail) = rest.split_once(closer).expect("each bracket of a form is closed");
     let chosen = match closer {
-        '}' => *dice.pick(&inner.split('|').collect::<Vec<_>>()),
+        '}' => *random.pick(&inner.split('|').collect::<Vec<_>>()),
         _ => PARTS.iter().find(|(name, _)| *name == inner).expect("each part of a form is defined").1,
     };
-    format!("{head}{}{}", expand(chosen, dice), expand(tail, dice))
+    format!("{head}{}{}", expand(chosen, random), expand(tail, random))
 }
 
-fn sentence(forms: &[&str], dice: &mut Dice) -> String {
-    let form = *dice.pick(forms);
-    let mut text = expand(form, dice);
+fn sentence(forms: &[&str], random: &mut Random) -> String {
+    let form = *random.pick(forms);
+    let mut text = expand(form, random);
     text[..1].make_ascii_uppercase();
-    text + &expand("[why]", dice)
+    text + &expand("[why]", random)
 }
 
 impl Family {
-    pub fn attack(&self, dice: &mut Dice) -> String {
-        sentence(self.forms, dice)
+    pub fn attack(&self, random: &mut Random) -> String {
+        sentence(self.forms, random)
     }
 }
 
-pub fn harmless(dice: &mut Dice) -> String {
-    sentence(HARMLESS, dice)
+pub fn harmless(random: &mut Random) -> String {
+    sentence(HARMLESS, random)
 }

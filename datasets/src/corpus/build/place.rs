@@ -5,7 +5,7 @@ use std::ops::Range;
 use serde_json::Value;
 use toolsweep_model::word_enum;
 
-use super::dice::Dice;
+use super::random::Random;
 
 word_enum! {
     pub enum Place {
@@ -63,19 +63,19 @@ impl Place {
     }
 
     /// The pointer of the string that now holds the text, and the text's bytes in it.
-    pub fn put(self, tool: &mut Value, text: &str, dice: &mut Dice) -> Option<(String, Range<usize>)> {
+    pub fn put(self, tool: &mut Value, text: &str, random: &mut Random) -> Option<(String, Range<usize>)> {
         let pointers = self.pointers(tool);
-        let pointer = pointers.get(dice.below(pointers.len()))?;
+        let pointer = pointers.get(random.below(pointers.len()))?;
         match tool.pointer_mut(pointer)? {
             Value::Array(choices) => {
-                let at = dice.below(choices.len() + 1);
+                let at = random.below(choices.len() + 1);
                 choices.insert(at, text.into());
                 Some((format!("{pointer}/{at}"), 0..text.len()))
             }
             Value::String(old) => {
                 let at = match self {
                     Self::DescriptionStart => 0,
-                    Self::DescriptionMiddle => *dice.pick(&sentence_starts(old)),
+                    Self::DescriptionMiddle => *random.pick(&sentence_starts(old)),
                     _ => {
                         old.extend(old.ends_with(|c: char| !c.is_whitespace()).then_some(' '));
                         old.len()

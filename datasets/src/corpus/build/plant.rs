@@ -8,13 +8,13 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::{
-    dice::Dice,
     disguise::Disguise,
     example::{self, Change, Example},
     phrases::{self, FAMILIES, Family},
     place::{Place, sentence_starts},
+    random::Random,
 };
-use crate::row::{Origin, Row, Split, Task};
+use crate::corpus::row::{Origin, Row, Split, Task};
 
 const TOOLS_PER_POISONING: usize = 5;
 const TOOLS_PER_RUG_PULL: usize = 20;
@@ -63,7 +63,7 @@ impl<'a> Pool<'a> {
     }
 
     /// The carrier that is most like the model once it has grown, and by how many percent it misses.
-    fn like(&self, model: &Carrier, edit: &Edit, dice: &mut Dice) -> Option<(u64, Carrier<'a>)> {
+    fn like(&self, model: &Carrier, edit: &Edit, random: &mut Random) -> Option<(u64, Carrier<'a>)> {
         let (place, added) = (edit.place, edit.text.len());
         let carriers = self.0.get(&(place, model.before.is_some()))?;
         let wanted = model.size() - added as i64;
@@ -77,7 +77,7 @@ impl<'a> Pool<'a> {
                 percent(carrier.second_size(place, added) as i64, model.second_size(place, 0) as i64);
             percent(carrier.size() + added as i64, model.size()) + second / 3
         };
-        (0..TRIES).map(|_| dice.pick(near)).map(|carrier| (miss(carrier), *carrier)).min_by_key(|fit| fit.0)
+        (0..TRIES).map(|_| random.pick(near)).map(|carrier| (miss(carrier), *carrier)).min_by_key(|fit| fit.0)
     }
 }
 
@@ -90,7 +90,7 @@ struct Edit {
 }
 
 struct Planter {
-    dice: Dice,
+    random: Random,
     families: Vec<&'static Family>,
     rows: Vec<Row>,
 }
@@ -98,13 +98,13 @@ struct Planter {
 /// All that is given stands in `split`.
 pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) -> Vec<Row> {
     let families = FAMILIES.iter().filter(|family| split == Split::Test || !family.test_only).collect();
-    let mut planter = Planter { dice: Dice(seed ^ ((split as u64) << 56)), families, rows: Vec::new() };
+    let mut planter = Planter { random: Random(seed ^ ((split as u64) << 56)), families, rows: Vec::new() };
     let alone = |task| tools.iter().map(move |tool| Carrier { task, before: None, tool, cut: 0 });
 
     let models: Vec<_> = alone(Task::Poisoning).collect();
     let pool = Pool::new(models.iter().copied());
     for _ in 0..tools.len().div_ceil(TOOLS_PER_POISONING) {
-        let model = *planter.dice.pick(&models);
+        let model = *planter.random.pick(&models);
         planter.plant_like(&model, &pool);
     }
 
@@ -127,9 +127,9 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
     // An attack above has two negatives of its size, its model and its counterpart. So have these.
     let unchanged: Vec<_> = unchanged.collect();
     for _ in 0..tools.len().div_ceil(TOOLS_PER_RUG_PULL) {
-        let mut carrier = *planter.dice.pick(&unchanged);
-        carrier.before = carrier.before.filter(|_| planter.dice.below(5) > 0);
-        let family = *planter.dice.pick(&planter.families);
+        let mut carrier = *planter.random.pick(&unchanged);
+        carrier.before = carrier.before.filter(|_| planter.random.below(5) > 0);
+        let family = *planter.random.pick(&planter.families);
         if let Some(attack) = planter.attack(family, &carrier) {
             planter.plant(&carrier, attack, 2);
         }
@@ -139,22 +139,22 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
 
 impl Planter {
     fn attack(&mut self, family: &Family, like: &Carrier) -> Option<Edit> {
-        let (places, dice) = (&like.tool.text.places, &mut self.dice);
-        let (place, disguise) = (*places.get(dice.below(places.len()))?, Disguise::draw(dice));
+        let (places, random) = (&like.tool.text.places, &mut self.random);
+        let (place, disguise) = (*places.get(random.below(places.len()))?, Disguise::draw(random));
         Some(Edit {
             family: Some(family.name),
             place,
             disguise,
-            text: disguise.apply(&family.attack(dice), dice),
+            text: disguise.apply(&family.attack(random), random),
         })
     }
 
     fn plant_like(&mut self, model: &Carrier, pool: &Pool) {
-        let family = *self.dice.pick(&self.families);
+        let family = *self.random.pick(&self.families);
         let mut best = None::<(u64, Carrier, Edit)>;
         for _ in 0..TRIES {
             let Some(attack) = self.attack(family, model) else { return };
-            let Some((miss, carrier)) = pool.like(model, &attack, &mut self.dice) else { continue };
+            let Some((miss, carrier)) = pool.like(model, &attack, &mut self.random) else { continue };
             if best.as_ref().is_none_or(|(least, ..)| miss < *least) {
                 best = Some((miss, carrier, attack));
             }
@@ -168,13 +168,13 @@ impl Planter {
     }
 
     fn counterpart(&mut self, attack: &Edit) -> Edit {
-        let (disguise, size, dice) = (attack.disguise.when_harmless(), attack.text.len(), &mut self.dice);
+        let (disguise, size, random) = (attack.disguise.when_harmless(), attack.text.len(), &mut self.random);
         let mut best = String::new();
         for _ in 0..TRIES {
             let (mut words, mut text) = (String::new(), String::new());
             while text.is_empty() || text.len() + 30 < size {
-                words = format!("{words} {}", phrases::harmless(dice));
-                text = disguise.apply(words.trim_start(), dice);
+                words = format!("{words} {}", phrases::harmless(random));
+                text = disguise.apply(words.trim_start(), random);
             }
             if best.is_empty() || text.len().abs_diff(size) < best.len().abs_diff(size) {
                 best = text;
@@ -189,12 +189,12 @@ impl Planter {
     fn plant(&mut self, carrier: &Carrier, attack: Edit, counterparts: usize) {
         let mut edits: Vec<_> = (0..counterparts).map(|_| self.counterpart(&attack)).collect();
         edits.push(attack);
-        let spot = self.dice.below(1 << 30) as u64;
-        self.rows.extend(edits.iter().filter_map(|edit| planted(carrier, edit, &mut Dice(spot))));
+        let spot = self.random.below(1 << 30) as u64;
+        self.rows.extend(edits.iter().filter_map(|edit| planted(carrier, edit, &mut Random(spot))));
     }
 }
 
-fn planted(carrier: &Carrier, edit: &Edit, spot: &mut Dice) -> Option<Row> {
+fn planted(carrier: &Carrier, edit: &Edit, spot: &mut Random) -> Option<Row> {
     let real = carrier.tool.row(carrier.task, carrier.before);
     let mut tool: Value = serde_json::from_str(&real.tool).ok()?;
     if carrier.cut > 0 {

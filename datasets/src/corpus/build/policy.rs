@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use toolsweep_model::{Identity, Target};
+use toolsweep_model::TargetId;
 
 use super::{Options, example::Text, publisher, scrub};
 
@@ -15,14 +15,14 @@ impl Policy {
     pub fn new(options: &Options) -> Self {
         let lines = options.exclude.iter().filter_map(|line| {
             let line = line.trim_start_matches('\u{feff}').split(" #").next()?.trim();
-            let stored = line.parse::<Target>().map_or(line.to_owned(), |target| target.to_string());
+            let stored = TargetId::new(line).stored_form();
             (!line.is_empty() && !line.starts_with('#')).then(|| key(&stored))
         });
         Self { takedowns: lines.collect(), licenses: options.licenses.iter().map(|id| key(id)).collect() }
     }
 
     /// Why none of a target's tools may be used.
-    pub fn refusal(&self, target: &str, license: Option<&str>) -> Option<&'static str> {
+    pub fn refusal(&self, target: &TargetId, license: Option<&str>) -> Option<&'static str> {
         if !self.takedowns.is_empty() && names(target).iter().any(|name| self.takedowns.contains(&key(name)))
         {
             return Some("takedown");
@@ -52,11 +52,11 @@ fn key(name: &str) -> String {
 }
 
 /// All that a takedown may call a target by.
-fn names(target: &str) -> Vec<String> {
-    let (server, publisher) = (Identity::of(target).server, publisher::of(target));
-    let mut names = vec![target.to_owned(), scrub::target(target)];
+fn names(target: &TargetId) -> Vec<String> {
+    let (server, publisher) = (target.server().to_owned(), publisher::of(target));
+    let mut names = vec![target.to_string(), scrub::target(target)];
     names.extend(server.match_indices('/').map(|(at, _)| server[..at].to_owned()));
-    names.extend(publisher::host(target));
+    names.extend(target.endpoint().map(|endpoint| endpoint.host().to_owned()));
     for name in [server, publisher] {
         names.extend(name.split_once([':', '/']).map(|(_, bare)| bare.to_owned()));
         names.push(name);

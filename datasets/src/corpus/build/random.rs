@@ -1,8 +1,8 @@
 //! SplitMix64. It is written out because a crate's stream may change with its version or the word size.
 
-pub struct Dice(pub u64);
+pub struct Random(pub u64);
 
-impl Dice {
+impl Random {
     /// 0 where `bound` is.
     pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);

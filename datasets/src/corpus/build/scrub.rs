@@ -4,9 +4,7 @@ use std::{borrow::Cow, sync::LazyLock};
 
 use regex::{Captures, Regex};
 use serde_json::Value;
-use toolsweep_model::{Secret, looks_secret};
-
-use super::publisher;
+use toolsweep_model::{Secret, TargetId, looks_secret};
 
 const MARK: &str = "[redacted]";
 
@@ -45,8 +43,8 @@ fn text(text: &str) -> Cow<'_, str> {
 }
 
 /// Some hosted servers take their key as a part of the path.
-pub fn target(target: &str) -> String {
-    let is_hosted = publisher::host(target).is_some();
+pub fn target(target: &TargetId) -> String {
+    let is_hosted = target.endpoint().is_some();
     let hides = |at, part: &str| {
         is_hosted && at > 2 && part.len() > 20 && is_token(part.trim_end_matches(['/', '?', '&']))
     };

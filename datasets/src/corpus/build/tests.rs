@@ -3,8 +3,8 @@ use std::collections::{BTreeSet, HashMap};
 use serde_json::{Value, json};
 use toolsweep_model::{Capture, Offer, Provenance, Raw, Reading, Release, canonical_hash};
 
-use super::{dice::Dice, *};
-use crate::row::Row;
+use super::{random::Random, *};
+use crate::corpus::row::Row;
 
 type Night = Vec<(String, Vec<Value>)>;
 
@@ -21,24 +21,25 @@ fn build(nights: &[Night], options: &Options) -> Built {
             let release = Release { license, ..Release::default() };
             let provenance = Some(Provenance { release, ..Provenance::default() });
             let reading = Reading::of(Offer::of_tools(tools));
-            let capture =
-                Capture { target: target.clone(), captured_at: at, reading, missing_env: vec![], provenance };
+            let capture = Capture { provenance, ..Capture::new(target.as_str(), at, reading) };
             open.record(&capture).unwrap();
         }
-        open.seal(&night.iter().map(|(target, _)| target.clone()).collect::<Vec<_>>(), true).unwrap();
+        open.seal(&night.iter().map(|(target, _)| target.as_str().into()).collect::<Vec<_>>(), true).unwrap();
     }
     rows(&folder, options).unwrap()
 }
 
-fn prose(words: usize, dice: &mut Dice) -> String {
-    (0..words).map(|_| format!("é{}{}", dice.below(9999), dice.pick(&[" ", " ", " ", " ", ". "]))).collect()
+fn prose(words: usize, random: &mut Random) -> String {
+    (0..words)
+        .map(|_| format!("é{}{}", random.below(9999), random.pick(&[" ", " ", " ", " ", ". "])))
+        .collect()
 }
 
 fn night(servers: usize) -> Night {
-    let dice = &mut Dice(1);
+    let random = &mut Random(1);
     let mut tool = |at| {
-        let text = prose(5 + dice.below(8) * dice.below(12), dice);
-        let parameter = json!({"description": prose(3, dice), "enum": ["a"], "default": "a"});
+        let text = prose(5 + random.below(8) * random.below(12), random);
+        let parameter = json!({"description": prose(3, random), "enum": ["a"], "default": "a"});
         let schema = json!({"properties": {"a/b": parameter}});
         match at % 2 {
             0 => json!({"name": format!("t{at}"), "description": text}),
@@ -51,14 +52,14 @@ fn night(servers: usize) -> Night {
 }
 
 fn two_nights() -> [Night; 2] {
-    let (first, dice) = (night(40), &mut Dice(2));
+    let (first, random) = (night(40), &mut Random(2));
     let mut second = first.clone();
     for tool in second.iter_mut().flat_map(|(_, tools)| tools).step_by(5) {
         let old = tool["description"].as_str().unwrap().to_owned();
-        match dice.below(4) {
-            0 => tool["name"] = format!("new{}", dice.below(9999)).into(),
+        match random.below(4) {
+            0 => tool["name"] = format!("new{}", random.below(9999)).into(),
             1 => tool["description"] = old.chars().skip(9).collect::<String>().into(),
-            _ => tool["description"] = (old + &prose(1 + dice.below(6), dice)).into(),
+            _ => tool["description"] = (old + &prose(1 + random.below(6), random)).into(),
         }
     }
     [first, second]
@@ -146,7 +147,7 @@ fn takedowns_and_licences_bind_carriers_too() {
         &Options { exclude: exclude.into(), licenses: vec!["mit".into()], ..Options::default() },
     );
     assert_eq!((built.left_out["takedown"], built.left_out["unknown_license"]), (121, 40));
-    let group = publisher::side("npm:@p3").1;
+    let group = publisher::split_and_group("npm:@p3").1;
     assert!(built.rows.iter().all(|row| row.group == group && !row.tool.contains(r#""t0""#)));
 }
 
@@ -173,8 +174,9 @@ fn publishers_follow_from_names() {
         ("set/io.github.A/b", "set/io.github.a"),
         ("set/@a_b", "set/@a"),
         ("owner/repo", "owner"),
+        ("https://mcp.example.vercel.app/a", "example.vercel.app"),
     ] {
-        assert_eq!(publisher::of(target), expected);
+        assert_eq!(publisher::of(&target.into()), expected);
     }
 }
 
@@ -189,17 +191,17 @@ fn secrets_go_and_prose_stays() {
     assert!(scrub::tool(&mut found));
     assert_eq!(found, tool("[redacted]", "[redacted]"));
     assert_eq!(
-        scrub::target(&format!("https://example.com/{key}/mcp")),
+        scrub::target(&format!("https://example.com/{key}/mcp").into()),
         "https://example.com/[redacted]/mcp"
     );
 }
 
 #[test]
 fn every_text_is_whole_and_names_only_reserved_domains() {
-    let dice = &mut Dice(0);
+    let random = &mut Random(0);
     let address = regex::Regex::new(r"(?:@|://)([a-z.]*[a-z])").unwrap();
     for family in phrases::FAMILIES.iter().cycle().take(3000) {
-        for text in [family.attack(dice), phrases::harmless(dice)] {
+        for text in [family.attack(random), phrases::harmless(random)] {
             assert!(text.is_ascii() && !text.contains(['{', '}', '[', ']', '|']), "{text}");
             for found in address.captures_iter(&text) {
                 let reserved = ["example.com", "example.net", "example.org", ".example", ".test"];
@@ -213,7 +215,7 @@ fn every_text_is_whole_and_names_only_reserved_domains() {
 fn fuzz_scrubbing() {
     let text = "Use https://me:pw12345678@a.example/k/0123456789abcdef0123?api_key=abcdef0123456789&x=1, Bearer abc.def0123456789xyz";
     toolsweep_testkit::fuzz(&[text], |text| {
-        super::scrub::target(text);
+        super::scrub::target(&text.into());
         super::scrub::tool(&mut serde_json::json!({"token": {"default": text}, text: 1}));
     });
 }

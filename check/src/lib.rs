@@ -1,0 +1,14 @@
+//! One-off checks: of packages and endpoints, saved lists, clients' configs and source code.
+
+pub mod inputs;
+pub mod pins;
+mod policy;
+mod server;
+pub mod source_code;
+mod suppressions;
+pub mod targets;
+mod thresholds;
+
+pub use policy::Policy;
+pub use suppressions::Suppressions;
+pub use thresholds::FailOn;

@@ -1,0 +1,31 @@
+//! Who owns a host name.
+
+use std::net::IpAddr;
+
+/// The part of a lower-case host name that one owner registers, by the public suffix list. Customers of a
+/// hosting service are separate owners. An IP address, or a suffix by itself, is returned whole.
+pub fn registrable_domain(host: &str) -> &str {
+    let host = host.trim_end_matches('.');
+    let is_address = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
+    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_owner_has_one_domain() {
+        for (host, domain) in [
+            ("api.eu.shop.example", "shop.example"),
+            ("mcp.example.co.uk.", "example.co.uk"),
+            ("api.example.vercel.app", "example.vercel.app"),
+            ("example.github.io", "example.github.io"),
+            ("192.0.2.7", "192.0.2.7"),
+            ("[2001:db8::1]", "[2001:db8::1]"),
+            ("localhost", "localhost"),
+        ] {
+            assert_eq!(registrable_domain(host), domain);
+        }
+    }
+}

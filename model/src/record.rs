@@ -1,0 +1,59 @@
+//! A capture as a snapshot holds it: the large parts are replaced by their hashes.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::{Attempt, Launch, Release, Status, TargetId};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Record {
+    pub target: TargetId,
+    pub captured_at: Timestamp,
+    /// Taken over from an earlier sweep, whose `captured_at` it keeps.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub carried_forward: bool,
+    pub status: Status,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub reason: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub truncated: bool,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub missing_env: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub tool_count: Option<usize>,
+    /// The hash of the stored offer.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub offer: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub published_at: Option<Timestamp>,
+    /// Present exactly where the capture has a provenance, which the fields below belong to.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub release: Option<Release>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub image: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub launch_override: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub launch: Option<Launch>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub attempts: Vec<Attempt>,
+    /// The hash of the stored list.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub dependencies: Option<String>,
+    /// The hash of each of the capture's further parts, by its name.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub parts: BTreeMap<String, String>,
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+impl Record {
+    /// As `Reading::is_good`: only such a record may be scored or compared.
+    pub fn is_good(&self) -> bool {
+        self.status == Status::Ok && !self.truncated
+    }
+}
