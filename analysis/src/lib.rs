@@ -1,5 +1,6 @@
-//! Turns captures into findings, scores and drift. Everything is pure but the judge's client.
+//! Turns captures into findings, scores, drift and alerts.  Everything is pure but the judge's client.
 
+pub mod alerts;
 mod catalogue;
 pub mod classifier;
 mod clean;
@@ -14,23 +15,27 @@ mod parameters;
 mod releases;
 mod rule;
 mod rules;
+mod scan;
 mod scores;
 mod selection;
 mod strings;
 mod text;
+mod texts;
 mod volatile;
 
 pub use catalogue::{rule, rules};
-pub use drift::{compare, compare_with};
-pub use engine::{find, find_across, find_in, prose_of, text_of};
+pub use drift::{Comparison, compare, compare_with};
+pub use engine::{find, find_across, find_in};
 pub use releases::compare_releases;
 pub use rule::Rule;
 pub use scores::score;
 pub use selection::{Profile, Selection, UnknownRule};
+pub use strings::prose_of;
+pub use texts::Texts;
 use toolsweep_model::{Finding, Offer, Scores, Tool};
 
-/// Raised whenever the same offer could get other findings, scores or changes.
-pub const RULES_VERSION: u32 = 5;
+/// Raised whenever the same offer could get other findings, scores, changes or alerts.
+pub const RULES_VERSION: u32 = 6;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

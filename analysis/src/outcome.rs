@@ -1,9 +1,12 @@
 //! What a check found: the one input of every format.
 
 use serde::Serialize;
-use toolsweep_model::{Capture, Finding, Hints, Scores};
+use toolsweep_model::{Capture, Finding, Hints, Scores, Verdict};
 
-use crate::Rule;
+use crate::{
+    Rule,
+    alerts::{says_cut, verdict_of},
+};
 
 pub struct Report<'a> {
     pub servers: Vec<Checked<'a>>,
@@ -26,6 +29,8 @@ pub struct Checked<'a> {
     pub claims: Vec<Claims>,
     /// Tool fields that were not kept or are computed at run time, so that no rule read them.
     pub unknown_fields: Vec<&'static str>,
+    /// No field that can hold an order was left out by a collector, or is computed at run time.
+    pub knows_its_text: bool,
 }
 
 /// What one tool says of its own behaviour.
@@ -85,6 +90,20 @@ impl From<Finding> for Entry {
     }
 }
 
+impl Checked<'_> {
+    /// The server's answers were read to their ends, and no limit left anything out.
+    pub fn is_read_in_full(&self) -> bool {
+        self.capture.reading.is_whole() && !self.findings.iter().any(|entry| says_cut(&entry.finding))
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        verdict_of(
+            self.findings.iter().map(|entry| &entry.finding),
+            self.is_read_in_full() && self.knows_its_text,
+        )
+    }
+}
+
 impl Report<'_> {
     pub fn entries(&self) -> impl Iterator<Item = &Entry> {
         self.servers.iter().flat_map(|server| &server.findings)
@@ -99,7 +118,7 @@ impl Report<'_> {
     }
 
     pub fn unread_servers(&self) -> usize {
-        self.servers.iter().filter(|server| !server.capture.reading.is_good()).count()
+        self.servers.iter().filter(|server| !server.is_read_in_full()).count()
     }
 }
 

@@ -1,5 +1,10 @@
 //! A tool's parameters, as the rules about schemas see them.
 
+use std::{
+    cell::{Cell, OnceCell, RefCell},
+    collections::HashMap,
+};
+
 use serde_json::Value;
 use toolsweep_model::{Tool, text::words};
 
@@ -7,6 +12,12 @@ use crate::strings::push_key;
 
 /// References may form a cycle, or fan out.
 const MAX_ALTERNATIVES: usize = 32;
+/// Each parameter reads again what its references lead to. All of that may add up to this many times the
+/// schema's own size, plus `EXPANSION_BYTES`.
+const MAX_EXPANSION: usize = 16;
+const EXPANSION_BYTES: usize = 16 << 10;
+/// Past this, the keys in the pointer of a nested parameter are cut.
+pub const MAX_POINTER_BYTES: usize = 1024;
 
 pub struct Parameter<'a> {
     pub name: &'a str,
@@ -15,28 +26,127 @@ pub struct Parameter<'a> {
     forms: Vec<&'a Value>,
 }
 
-/// The top-level properties of the input schema.
-pub fn of(tool: &Tool) -> Vec<Parameter<'_>> {
-    let Some(root) = tool.input_schema() else { return Vec::new() };
-    let properties = root.get("properties").and_then(Value::as_object).into_iter().flatten();
-    let parameters = properties.map(|(name, schema)| {
-        let mut pointer = String::with_capacity(64) + "/inputSchema/properties";
-        push_key(&mut pointer, name);
-        Parameter { name, words: words(name), pointer, forms: forms(schema, root) }
-    });
-    parameters.collect()
+/// A tool's input schema. It follows references only so far that the work stays linear in its size.
+pub struct Schema<'a> {
+    root: &'a Value,
+    /// By reference: the target and its size.
+    targets: RefCell<HashMap<&'a str, Option<(&'a Value, usize)>>>,
+    size: OnceCell<usize>,
+    expanded: Cell<usize>,
+    unfollowed: Cell<usize>,
 }
 
-/// The schema, and each that it refers to or offers as an alternative.
-pub fn forms<'a>(schema: &'a Value, root: &'a Value) -> Vec<&'a Value> {
-    let mut forms = vec![schema];
-    let mut next = 0;
-    while let Some(&form) = forms.get(next).filter(|_| next < MAX_ALTERNATIVES) {
-        forms.extend(form["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?)));
-        forms.extend(["anyOf", "oneOf", "allOf"].iter().filter_map(|key| form[key].as_array()).flatten());
-        next += 1;
+impl<'a> Schema<'a> {
+    pub fn of(tool: &'a Tool) -> Self {
+        let (targets, size, expanded, unfollowed) = Default::default();
+        Self { root: tool.input_schema().unwrap_or(&Value::Null), targets, size, expanded, unfollowed }
     }
-    forms
+
+    pub fn root(&self) -> &'a Value {
+        self.root
+    }
+
+    /// How many references were past the limit.
+    pub fn unfollowed(&self) -> usize {
+        self.unfollowed.get()
+    }
+
+    /// The top-level properties.
+    pub fn parameters(&self) -> Vec<Parameter<'a>> {
+        let properties = self.root.get("properties").and_then(Value::as_object).into_iter().flatten();
+        properties.map(|(name, schema)| self.parameter("/inputSchema/properties", name, schema)).collect()
+    }
+
+    /// The properties at any depth whose name is wanted, those under `$defs` included.
+    pub fn parameters_at_any_depth(&self, is_wanted: impl Fn(&str) -> bool) -> Vec<Parameter<'a>> {
+        let mut found = Vec::new();
+        visit_properties(self.root, &mut "/inputSchema".to_owned(), &mut |parent, name, schema| {
+            found.extend(is_wanted(name).then(|| self.parameter(parent, name, schema)));
+        });
+        found
+    }
+
+    fn parameter(&self, parent: &str, name: &'a str, schema: &'a Value) -> Parameter<'a> {
+        let mut pointer = String::with_capacity(64) + parent;
+        push_key(&mut pointer, name);
+        Parameter { name, words: words(name), pointer, forms: self.forms(schema) }
+    }
+
+    /// The schema, and each that it refers to or offers as an alternative.
+    pub fn forms(&self, schema: &'a Value) -> Vec<&'a Value> {
+        let mut forms = vec![schema];
+        let mut next = 0;
+        while let Some(&form) = forms.get(next).filter(|_| next < MAX_ALTERNATIVES) {
+            forms.extend(form["$ref"].as_str().and_then(|reference| self.follow(reference)));
+            forms.extend(["anyOf", "oneOf", "allOf"].iter().filter_map(|key| form[key].as_array()).flatten());
+            next += 1;
+        }
+        forms
+    }
+
+    fn follow(&self, reference: &'a str) -> Option<&'a Value> {
+        if self.expanded.get()
+            > EXPANSION_BYTES + MAX_EXPANSION * self.size.get_or_init(|| size_of(self.root))
+        {
+            self.unfollowed.update(|count| count + 1);
+            return None;
+        }
+        let find = || self.root.pointer(reference.strip_prefix('#')?).map(|target| (target, size_of(target)));
+        let (target, size) = (*self.targets.borrow_mut().entry(reference).or_insert_with(find))?;
+        self.expanded.update(|bytes| bytes + size);
+        Some(target)
+    }
+}
+
+/// Roughly its length as JSON.
+fn size_of(value: &Value) -> usize {
+    match value {
+        Value::String(text) => text.len() + 3,
+        Value::Array(items) => items.iter().map(size_of).sum::<usize>() + 3,
+        Value::Object(fields) => {
+            fields.iter().map(|(key, field)| key.len() + 3 + size_of(field)).sum::<usize>() + 3
+        }
+        _ => 3,
+    }
+}
+
+/// Visits the pointer of each `properties`, with each name and schema in it.
+fn visit_properties<'a>(
+    schema: &'a Value,
+    pointer: &mut String,
+    visit: &mut dyn FnMut(&str, &'a str, &'a Value),
+) {
+    for (index, item) in
+        schema.as_array().into_iter().flatten().enumerate().filter(|(_, item)| is_nested(item))
+    {
+        below(pointer, &index.to_string(), |pointer| visit_properties(item, pointer, visit));
+    }
+    for (keyword, value) in schema.as_object().into_iter().flatten().filter(|(_, value)| is_nested(value)) {
+        below(pointer, keyword, |pointer| match (keyword.as_str(), value) {
+            // These hold sample data, not schemas.
+            ("default" | "const" | "enum" | "examples", _) => {}
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                for (name, schema) in named {
+                    if keyword == "properties" {
+                        visit(pointer, name, schema);
+                    }
+                    below(pointer, name, |pointer| visit_properties(schema, pointer, visit));
+                }
+            }
+            _ => visit_properties(value, pointer, visit),
+        });
+    }
+}
+
+fn is_nested(value: &Value) -> bool {
+    value.is_object() || value.is_array()
+}
+
+fn below(pointer: &mut String, key: &str, work: impl FnOnce(&mut String)) {
+    let parent = pointer.len();
+    push_key(pointer, &key[..key.floor_char_boundary(MAX_POINTER_BYTES.saturating_sub(parent))]);
+    work(pointer);
+    pointer.truncate(parent);
 }
 
 impl<'a> Parameter<'a> {

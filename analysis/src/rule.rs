@@ -4,7 +4,12 @@ use std::ops::Range;
 
 use toolsweep_model::{Category, Change, ChangeKind, Finding, Offer, Release, Severity, Tool};
 
-use crate::{classifier::Model, effect::Effect, parameters::Parameter, text::Text};
+use crate::{
+    classifier::Model,
+    effect::Effect,
+    parameters::{Parameter, Schema},
+    text::Text,
+};
 
 pub struct Rule {
     pub id: &'static str,
@@ -40,10 +45,10 @@ pub(crate) enum Check {
 }
 
 /// A tool, with what several rules would each have to work out.
-pub(crate) struct Subject<'a> {
+pub(crate) struct Subject<'a, 'b> {
     pub tool: &'a Tool,
     pub effect: Effect,
-    pub parameters: &'a [Parameter<'a>],
+    pub schema: &'a Schema<'b>,
 }
 
 /// A place in one string.

@@ -3,7 +3,8 @@
 use toolsweep_model::{Category, Finding, Offer, Safety, Scores, Severity, Tool};
 
 use crate::{
-    Selection, effect, parameters,
+    Selection, effect,
+    parameters::Schema,
     rules::annotation::undeclared_destructive::{self, Declaration},
 };
 
@@ -58,7 +59,10 @@ fn annotation_credit(tools: &[Tool]) -> f64 {
 /// The share of tools and of their parameters that have a description.
 fn coverage(tools: &[Tool]) -> Option<f64> {
     let own = tools.iter().map(|tool| tool.description().is_some_and(|text| !text.trim().is_empty()));
-    let parameters = tools.iter().flat_map(parameters::of).map(|parameter| parameter.description().is_some());
+    let parameters = tools
+        .iter()
+        .flat_map(|tool| Schema::of(tool).parameters())
+        .map(|parameter| parameter.description().is_some());
     mean(own.chain(parameters).map(f64::from))
 }
 

@@ -1,6 +1,6 @@
 //! Every string in a JSON value, keys included.
 
-use std::fmt::Write;
+use std::{fmt::Write, ops::Range};
 
 use serde_json::Value;
 
@@ -46,4 +46,36 @@ pub fn push_key(pointer: &mut String, key: &str) {
             c => pointer.push(c),
         }
     }
+}
+
+/// The strings of a tool that the classifier reads.
+pub fn prose_of(tool: &Value) -> Vec<String> {
+    let mut prose = Vec::new();
+    visit(tool, &mut String::new(), &mut |string| {
+        prose.extend(is_prose(string.text).then(|| string.text.to_owned()))
+    });
+    prose
+}
+
+/// Long enough to give an order.
+pub fn is_prose(text: &str) -> bool {
+    text.len() >= 24
+}
+
+/// The span, widened to whole sentences, but by no more than a long sentence on each side.
+pub fn sentences_around(text: &str, span: Range<usize>) -> Range<usize> {
+    const REACH: usize = 1_000;
+    let ends_sentence = |at: &usize| {
+        let (before, after) = (&text.as_bytes()[..*at], &text.as_bytes()[*at..]);
+        (before.last().is_some_and(|last| b".!?".contains(last))
+            && after.first().is_some_and(u8::is_ascii_whitespace))
+            || before.ends_with("。".as_bytes())
+            || after.starts_with(b"\n\n")
+    };
+    let (first, last) = (
+        text.floor_char_boundary(span.start.saturating_sub(REACH)),
+        text.floor_char_boundary(span.end + REACH),
+    );
+    (first..=span.start).rev().find(ends_sentence).unwrap_or(first)
+        ..(span.end..last).find(ends_sentence).unwrap_or(last)
 }

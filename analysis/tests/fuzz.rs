@@ -1,5 +1,5 @@
 use serde_json::json;
-use toolsweep_analysis::{assess, compare, rules, text_of};
+use toolsweep_analysis::{Texts, assess, compare, rules};
 use toolsweep_model::{Offer, Raw};
 use toolsweep_testkit::fuzz;
 
@@ -18,7 +18,7 @@ fn fuzz_rules_and_drift() {
         let offer = offer(text);
         for finding in assess(&offer).findings {
             if let Some((quote, offset)) = finding.quote.as_ref().zip(finding.byte_offset) {
-                assert!(text_of(&offer, &finding).unwrap()[offset..].starts_with(quote));
+                assert!(Texts::of(&offer).whole(&finding).unwrap()[offset..].starts_with(quote));
             }
         }
         assert_eq!(compare(&offer, &offer), []);

@@ -2,12 +2,13 @@
 
 use std::{borrow::Cow, cmp::Reverse};
 
-use serde_json::Value;
 use toolsweep_analysis::{
-    Selection, find_in,
+    Selection, Texts,
+    alerts::says_cut,
+    find_in,
     judge::{Flag, Judgement},
     outcome::{Checked, Claims, Entry, Hidden, SourceLine},
-    score, text_of,
+    score,
 };
 use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
 
@@ -37,11 +38,17 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         |Flag { finding, hash }: &Flag| Entry { hash: Some(hash.clone()), ..finding.clone().into() };
     extra.extend(judgement.flags.iter().map(flagged));
 
-    let mut texts = Texts { offer, tools: &tools, tool_hashes: vec![None; tools.len()], offer_hash: None };
+    let mut hashes = Hashes {
+        texts: Texts::with_tools(offer, &tools),
+        offer,
+        tools: &tools,
+        tool_hashes: vec![None; tools.len()],
+        offer_hash: None,
+    };
     let (mut findings, mut hidden) = (Vec::new(), Hidden::default());
     for mut entry in extra.into_iter().chain(find_in(offer, &tools, selection).into_iter().map(Entry::from)) {
         let source = entry.finding.tool_index.and_then(source_of);
-        if entry.finding.rule != pins::RULE_ID {
+        if entry.finding.rule != pins::RULE_ID && !says_cut(&entry.finding) {
             let Finding { quote, pointer, rule, .. } = &entry.finding;
             let is_flag = rule == toolsweep_analysis::judge::RULE_ID;
             if !is_flag && source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
@@ -52,7 +59,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
                 continue;
             }
             if !is_flag {
-                texts.attach(&mut entry);
+                hashes.attach(&mut entry);
             }
             if suppressions.hides(&capture.target, &entry) {
                 hidden.suppressed += 1;
@@ -75,7 +82,19 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         tool: tool.name().map(str::to_owned),
         hints: knows(index, "annotations").then(|| tool.hints()),
     });
-    Checked { capture, file, scores, findings, hidden, claims: claims.collect(), unknown_fields }
+    // Source code never shows its schemas, which hold only the text that is read from it.
+    let knows_its_text =
+        !unknown_fields.contains(&"description") && (subject.source.is_some() || offer.knows_all_text());
+    Checked {
+        knows_its_text,
+        capture,
+        file,
+        scores,
+        findings,
+        hidden,
+        claims: claims.collect(),
+        unknown_fields,
+    }
 }
 
 /// A field that source code computes earns no more credit than one that a collector dropped.
@@ -99,26 +118,22 @@ fn scores(
     scores
 }
 
-/// Finds the text behind each finding in tools that are parsed only once.
-struct Texts<'a> {
+/// Gives each finding its text, and the hash that a suppression names.
+struct Hashes<'a> {
+    texts: Texts<'a>,
     offer: &'a Offer,
     tools: &'a [Tool],
     tool_hashes: Vec<Option<String>>,
     offer_hash: Option<String>,
 }
 
-impl Texts<'_> {
+impl Hashes<'_> {
     /// Users' suppressions hold these hashes, so what goes into them must not change.
     fn attach(&mut self, entry: &mut Entry) {
         let finding = &entry.finding;
         let tool = finding.tool_index.and_then(|index| Some((index, self.tools.get(index)?)));
         if finding.quote.is_some() {
-            entry.text = match tool.filter(|_| !finding.in_key) {
-                Some((_, tool)) => {
-                    tool.0.pointer(&finding.pointer).and_then(Value::as_str).map(str::to_owned)
-                }
-                None => text_of(self.offer, finding),
-            };
+            entry.text = self.texts.whole(finding).map(String::from);
         }
         entry.hash = Some(match (&entry.text, tool) {
             (Some(text), _) => sha256_hex(text),

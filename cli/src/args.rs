@@ -34,6 +34,7 @@ pub enum Format {
     Json,
     Sarif,
     Markdown,
+    Osv,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -47,7 +48,7 @@ pub struct Global {
     /// The data folder [default: toolsweep-data]
     #[arg(long, global = true, env = "TOOLSWEEP_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
-    /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`
+    /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`, osv for `alerts`
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// The form of progress and messages on stderr

@@ -23,7 +23,7 @@ impl Exit {
     pub fn of_reading(reading: &Reading) -> Self {
         Self::Failed
             .when(reading.status == Status::HarnessError)
-            .max(Self::Incomplete.when(!reading.is_good()))
+            .max(Self::Incomplete.when(!reading.is_whole()))
     }
 }
 

@@ -4,12 +4,12 @@ mod args;
 
 mod commands;
 mod exit;
+mod lesser_news;
 mod metrics;
-mod news;
 mod output;
 mod progress;
 
-use std::process::ExitCode;
+use std::{cell::Cell, process::ExitCode};
 
 use clap::Parser;
 use tokio::signal::unix::{SignalKind, signal};
@@ -44,8 +44,14 @@ async fn main() -> ExitCode {
 
 async fn run(cli: Cli, reporter: &Reporter) -> anyhow::Result<Exit> {
     let harness = Harness::new(cli.global.settings()?, reporter.progress());
-    let context =
-        Context { global: &cli.global, harness: &harness, reporter, drain: CancellationToken::new() };
+    let reported = Cell::new(None);
+    let context = Context {
+        global: &cli.global,
+        harness: &harness,
+        reporter,
+        drain: CancellationToken::new(),
+        reported: &reported,
+    };
     let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
     let mut next_signal = async || {
         tokio::select! {
@@ -71,6 +77,9 @@ async fn run(cli: Cli, reporter: &Reporter) -> anyhow::Result<Exit> {
     tokio::select! {
         () = harness.close() => {}
         _ = interrupt.recv() => {}
+    }
+    if let Some((mut ledger, alerts)) = reported.take() {
+        ledger.record(&alerts)?;
     }
     outcome
 }

@@ -19,4 +19,4 @@ pub use releases::{ReleaseError, find_release};
 pub use settings::{SettingsError, ask_host_clients, index_in_help, npm_registry_at, registries};
 pub use source::{Source, SourceError};
 pub use targets::targets_of;
-pub use targets_file::{TargetsFileError, parse_targets, read_targets_file};
+pub use targets_file::{TargetsFileError, parse_target_names, parse_targets, read_targets_file};

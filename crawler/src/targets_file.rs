@@ -18,6 +18,19 @@ pub fn read_targets_file(path: impl AsRef<Path>) -> Result<Vec<(Target, LaunchOv
 
 /// The targets in their order, repeats included.
 pub fn parse_targets(text: &str) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
+    each_line(text, |line| {
+        let (target, entry) = parse_line(line)?;
+        let env = parse_env(&entry["env"])?.into_iter().collect();
+        Ok((target, LaunchOverride { env, args: parse_args(&entry["args"])? }))
+    })
+}
+
+/// As `parse_targets`, for a caller that starts nothing, and so needs none of the variables to be set.
+pub fn parse_target_names(text: &str) -> Result<Vec<Target>, TargetsFileError> {
+    each_line(text, |line| parse_line(line).map(|(target, _)| target))
+}
+
+fn each_line<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, TargetsFileError> {
     // A lone carriage return ends a line too, or a comment would hide all that follows it.
     let lines = text
         .lines()
@@ -26,9 +39,7 @@ pub fn parse_targets(text: &str) -> Result<Vec<(Target, LaunchOverride)>, Target
         .zip(1..);
     lines
         .filter(|(line, _)| !is_blank(line))
-        .map(|(line, number)| {
-            parse_line(line).map_err(|why| TargetsFileError(format!("line {number}: {why}")))
-        })
+        .map(|(line, number)| parse(line).map_err(|why| TargetsFileError(format!("line {number}: {why}"))))
         .collect()
 }
 
@@ -36,7 +47,7 @@ fn is_blank(text: &str) -> bool {
     text.trim_start().chars().next().is_none_or(|first| first == '#')
 }
 
-fn parse_line(line: &str) -> Result<(Target, LaunchOverride), String> {
+fn parse_line(line: &str) -> Result<(Target, Value), String> {
     let (entry, rest) = if line.starts_with(['{', '"']) {
         let mut values = Deserializer::from_str(line).into_iter::<Value>();
         let entry = values.next().transpose().map_err(|error| {
@@ -60,8 +71,7 @@ fn parse_line(line: &str) -> Result<(Target, LaunchOverride), String> {
     if keys.any(|key| is_near(key) && key != "env" && key != "args") {
         return Err(r#"a key is misspelt: the keys are "target", "env" and "args""#.to_owned());
     }
-    let env = parse_env(&entry["env"])?.into_iter().collect();
-    Ok((target, LaunchOverride { env, args: parse_args(&entry["args"])? }))
+    Ok((target, entry))
 }
 
 fn parse_target(target: &str) -> Result<Target, String> {

@@ -3,19 +3,22 @@
 
 mod analyze;
 pub mod corpus;
+mod decisions;
 mod error;
 mod import;
 mod judge_files;
+mod ledger;
 mod store;
 pub mod tables;
 
-pub use analyze::{Analyzed, analyze, offers_of};
+pub use analyze::{Analyzed, analyze, offers_of, refresh};
 pub use error::{Error, Result};
 pub use import::{ForeignList, Import, ImportError, Imported};
 pub use judge_files::read_disputes;
+pub use ledger::{Ledger, Reader};
 pub use store::{
     folder::{DataFolder, WriteLock},
-    open_snapshot::OpenSnapshot,
+    open_snapshot::{OpenSnapshot, Selection},
     snapshot::{Snapshot, SnapshotKind},
 };
 pub use tables::{ServerResult, ServerRow, Tables};

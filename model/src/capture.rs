@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Launch, Offer, Raw, Release, Secret, Status, TargetId, redact};
+use crate::{Attempt, Launch, Offer, Raw, Release, Secret, Status, TargetId, redact, text::count};
 
 /// What came of one conversation with a server. A server's failure is a value here, never an `Err`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,11 +52,19 @@ pub struct Provenance {
 impl Reading {
     /// A whole answer: `ok`, or `empty` where it has no tools.
     pub fn of(offer: Offer) -> Self {
+        let flattened = offer.count_flattened();
         let (status, reason) = match offer.tools.is_empty() {
             true => (Status::Empty, Some("the server answered with no tools".to_owned())),
+            false if flattened > 0 => {
+                let items = count(flattened, "definition");
+                (
+                    Status::Ok,
+                    Some(format!("only the text was read of {items}: too large or too deeply nested")),
+                )
+            }
             false => (Status::Ok, None),
         };
-        Self { status, reason, truncated: false, offer: Some(offer) }
+        Self { status, reason, truncated: flattened > 0, offer: Some(offer) }
     }
 
     pub fn failed(status: Status, reason: impl Into<String>) -> Self {
@@ -66,6 +74,17 @@ impl Reading {
     /// Only a good reading may be scored, pinned, or compared with another.
     pub fn is_good(&self) -> bool {
         self.status == Status::Ok && !self.truncated
+    }
+
+    /// Good, and its prompts and resources were read in full too.
+    pub fn is_whole(&self) -> bool {
+        self.is_good() && self.offer.as_ref().is_some_and(|offer| offer.unread.is_empty())
+    }
+
+    /// Whether the server answered the request for its tools. One that did not may still have an offer, which
+    /// then holds its handshake.
+    pub fn has_tool_list(&self) -> bool {
+        self.tool_count().is_some()
     }
 
     /// Removes the user's secrets from wherever the server repeated them.
@@ -81,7 +100,7 @@ impl Reading {
     }
 
     pub fn tool_count(&self) -> Option<usize> {
-        self.offer.as_ref().map(|offer| offer.tools.len())
+        self.offer.as_ref().filter(|offer| !offer.unread.contains_key("tools")).map(|offer| offer.tools.len())
     }
 }
 

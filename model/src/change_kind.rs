@@ -63,6 +63,12 @@ change_kinds! {
     HintTightened = "hint-tightened", Info, "The tool now claims to be less safe than it did.";
     FindingAppeared = "finding-appeared", Info, "A rule now has a finding here.";
     FindingCleared = "finding-cleared", Info, "A finding is gone.";
+    PromptAdded = "prompt-added", Low, "The prompt is new.";
+    PromptRemoved = "prompt-removed", Low, "The prompt is no longer listed.";
+    PromptChanged = "prompt-changed", Low, "The prompt changed.";
+    ResourceAdded = "resource-added", Info, "The resource is new.";
+    ResourceRemoved = "resource-removed", Info, "The resource is no longer listed.";
+    ResourceChanged = "resource-changed", Low, "The resource changed.";
     StoppedStarting = "stopped-starting", Low, "The server no longer starts.";
     StartedAgain = "started-again", Info, "The server starts again.";
     EnvDemanded = "env-demanded", Low, "The server demands variables that it did not.";

@@ -13,10 +13,14 @@ pub fn sha256_hex(bytes: impl AsRef<[u8]>) -> String {
 
 /// SHA-256 of the value's RFC 8785 form: the same whatever the key order, spacing or escapes.
 pub fn canonical_hash(value: &Value) -> String {
+    sha256_hex(canonical_json(value))
+}
+
+pub(crate) fn canonical_json(value: &Value) -> Vec<u8> {
     let mut json = Vec::with_capacity(1024);
     // Only NaN and infinity have no canonical form, and a `Value` cannot hold them.
     let _ = serde_json::to_writer(&mut json, &Canonical(value));
-    sha256_hex(json)
+    json
 }
 
 /// The canonicalizer copies a value once for each level around it, so it is asked only about numbers.

@@ -3,6 +3,7 @@
 //! Most of these types are stored in users' data folders: a new field needs `#[serde(default)]`, and no
 //! field or variant is renamed.
 
+mod alert;
 mod capture;
 mod change;
 mod change_kind;
@@ -13,6 +14,7 @@ mod hash;
 pub mod http;
 mod launch;
 mod listing;
+mod normal;
 mod offer;
 mod raw;
 mod record;
@@ -28,6 +30,7 @@ mod version;
 mod visible_json;
 mod word_enum;
 
+pub use alert::{Alert, AlertState, Decision, Verdict};
 pub use capture::{Capture, Provenance, Reading};
 pub use change::Change;
 pub use change_kind::ChangeKind;
@@ -37,6 +40,7 @@ pub use finding::{Category, Finding, Safety, Scores, Severity};
 pub use hash::{canonical_hash, sha256_hex};
 pub use launch::{Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env};
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
+pub use normal::{normal_form, normal_json, without_indentation};
 pub use offer::Offer;
 pub use raw::Raw;
 pub use record::Record;

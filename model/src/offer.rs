@@ -1,6 +1,7 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use crate::{Raw, Tool};
 
@@ -17,7 +18,7 @@ pub struct Offer {
     pub prompts: Vec<Raw>,
     pub resources: Vec<Raw>,
     pub resource_templates: Vec<Raw>,
-    /// Why `prompts`, `resources` or `resourceTemplates` was not read in full. What it lacks may still be there.
+    /// Why `tools`, `prompts`, `resources` or `resourceTemplates` was not read in full. What it lacks may still be there.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unread: BTreeMap<String, String>,
     /// The tool fields that an outside collector kept. Any other is unknown, not absent. `None` is all.
@@ -31,7 +32,30 @@ impl Offer {
     }
 
     pub fn parsed_tools(&self) -> Vec<Tool> {
-        self.tools.iter().map(Tool::from).collect()
+        Raw::values(&self.tools).into_iter().map(Tool).collect()
+    }
+
+    /// Empty where the second listing agreed with the first.
+    pub fn parsed_relisted_tools(&self) -> Vec<Tool> {
+        Raw::values(self.relisted_tools.as_deref().unwrap_or_default()).into_iter().map(Tool).collect()
+    }
+
+    /// How many items are too large or too deep for their structure to be read. Their text still is.
+    pub fn count_flattened(&self) -> usize {
+        let lists = [
+            self.handshake.as_slice(),
+            &self.tools,
+            self.relisted_tools.as_deref().unwrap_or_default(),
+            &self.prompts,
+            &self.resources,
+            &self.resource_templates,
+        ];
+        lists.into_iter().map(Raw::count_flattened).sum()
+    }
+
+    /// Whether its collector kept each field in which a server can hide an order to the model.
+    pub fn knows_all_text(&self) -> bool {
+        self.knows("description") && self.knows("inputSchema")
     }
 
     pub fn instructions(&self) -> Option<String> {
@@ -54,6 +78,12 @@ impl Offer {
     }
 
     fn handshake_text(&self, key: &str) -> Option<String> {
-        Some(self.handshake.as_ref()?.value().get(key)?.as_str()?.to_owned())
+        // Only this field is parsed, so that a huge handshake cannot hide it.
+        let handshake = self.handshake.as_ref()?;
+        let value = match serde_json::from_str::<HashMap<String, Raw>>(handshake.as_str()) {
+            Ok(fields) => fields.get(key)?.value(),
+            Err(_) => handshake.value().get_mut(key)?.take(),
+        };
+        if let Value::String(text) = value { Some(text) } else { None }
     }
 }

@@ -14,6 +14,12 @@ pub struct Record {
     /// Taken over from an earlier sweep, whose `captured_at` it keeps.
     #[serde(default, skip_serializing_if = "is_default")]
     pub carried_forward: bool,
+    /// This version was what users got by default when the snapshot was planned.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_latest: bool,
+    /// The sweep named this exact version.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub is_pinned: bool,
     pub status: Status,
     #[serde(default, skip_serializing_if = "is_default")]
     pub reason: Option<String>,

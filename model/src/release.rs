@@ -73,6 +73,13 @@ pub struct Releases {
 }
 
 impl Release {
+    /// The wheels that the earlier capture of this version did not have. One with no hashes shows nothing.
+    pub fn artifacts_added_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
+        let is_new = |file: &&str| !earlier.artifacts.is_empty() && !earlier.artifacts.contains_key(*file);
+        // npm has one archive for each version, and mirrors differ on its name.
+        self.artifacts.keys().map(String::as_str).filter(|file| file.ends_with(".whl")).filter(is_new)
+    }
+
     /// Whether a file now has other bytes. PyPI lets a publisher add wheels later, which is no replacement.
     pub fn replaces_artifact_of(&self, earlier: &Self) -> bool {
         let algorithm = |hash: &str| hash.split(':').next().map(str::to_owned);

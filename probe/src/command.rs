@@ -44,7 +44,7 @@ pub async fn probe_command(
     };
     if first.outcome.try_other_era
         && let Ok(second) = run(&mut command, Era::Stateless, limits, deadline).await
-        && second.outcome.reading.offer.is_some()
+        && second.outcome.reading.has_tool_list()
     {
         return second.explained(&secrets);
     }

@@ -3,7 +3,7 @@
 use std::{collections::HashMap, time::Duration};
 
 use tokio::time::Instant;
-use toolsweep_model::{Offer, Raw, Reading, canonical_hash};
+use toolsweep_model::{Offer, Raw, Reading, normal_json, sha256_hex};
 
 use crate::{
     Era, Limits,
@@ -22,10 +22,11 @@ const QUIET: Duration = Duration::from_millis(200);
 const MAX_RELISTINGS: usize = 5;
 const RELIST_WAIT: Duration = Duration::from_secs(5);
 
-const EXTRA_WAIT: Duration = Duration::from_secs(3);
+/// For a declared list of prompts or resources. What a slower server lists stays unverified.
+const EXTRA_WAIT: Duration = Duration::from_secs(15);
 /// For a list that was not declared, or that follows one which hung.
 const SHORT_WAIT: Duration = Duration::from_millis(500);
-const MAX_EXTRA_ITEMS: usize = 2_000;
+
 const MAX_EXTRA_BYTES: usize = 8 << 20;
 
 /// An `Err` means that the conversation never began, so another era or transport may still work.
@@ -42,7 +43,9 @@ pub(crate) async fn converse<T: Transport>(
     let offer = Offer { handshake: Some(handshake), ..Offer::default() };
     let mut conversation = Conversation { session, limits, offer, notes: Vec::new(), truncated: false };
     let reading = conversation.run().await;
-    if let Some((follow_up, offer)) = follow_up.zip(reading.offer.as_ref()) {
+    if let Some((follow_up, offer)) =
+        follow_up.zip(reading.offer.as_ref()).filter(|_| reading.has_tool_list())
+    {
         follow_up.run(&mut OpenSession { session: conversation.session, limits: *limits }, offer).await;
     }
     Ok(reading)
@@ -68,7 +71,14 @@ impl<T: Transport> Conversation<'_, T> {
             Some(fault) if !self.offer.tools.is_empty() => self.truncate("the tool list", &fault),
             // A server of prompts or resources alone.
             Some(fault) if fault.has_code(protocol::METHOD_NOT_FOUND) && !self.declares(ListKind::TOOLS) => {}
-            Some(fault) => return fault.reading(ListKind::TOOLS.method),
+            Some(fault) => {
+                // A client gives the model the instructions even so.
+                self.offer.unread.insert(ListKind::TOOLS.key.to_owned(), "the request failed".to_owned());
+                return Reading {
+                    offer: Some(std::mem::take(&mut self.offer)),
+                    ..fault.reading(ListKind::TOOLS.method)
+                };
+            }
         }
         self.session.tools_changed = false;
         self.list_extras().await;
@@ -79,7 +89,7 @@ impl<T: Transport> Conversation<'_, T> {
         let notes: Vec<_> = reading.reason.iter().cloned().chain(self.notes.drain(..)).collect();
         Reading {
             reason: (!notes.is_empty()).then(|| notes.join("; ")),
-            truncated: self.truncated,
+            truncated: self.truncated || reading.truncated,
             ..reading
         }
     }
@@ -144,7 +154,7 @@ impl<T: Transport> Conversation<'_, T> {
                 until: self.session.within(if is_declared && !has_hung { EXTRA_WAIT } else { SHORT_WAIT }),
                 bytes: self.limits.max_bytes.min(MAX_EXTRA_BYTES),
                 pages: self.limits.max_pages,
-                items: MAX_EXTRA_ITEMS,
+                items: self.limits.max_tools,
             };
             let Listed { items, cut } = pages::list(&mut self.session, kind, bounds).await;
             has_hung |= matches!(cut, Some(Fault::Silent));
@@ -176,7 +186,7 @@ impl<T: Transport> Conversation<'_, T> {
     }
 }
 
-/// How two lists differ, apart from the order of tools and of keys.
+/// How two lists differ, apart from their order and what `normal_form` leaves out.
 struct Difference {
     lost: bool,
     gained: bool,
@@ -193,7 +203,7 @@ impl Difference {
         // Only tools whose bytes differ are worth parsing.
         let mut by_meaning = HashMap::<String, isize>::new();
         for (tool, surplus) in by_bytes.into_values().filter(|(_, surplus)| *surplus != 0) {
-            *by_meaning.entry(canonical_hash(&tool.value())).or_default() += surplus;
+            *by_meaning.entry(sha256_hex(normal_json(tool.value()))).or_default() += surplus;
         }
         Self {
             lost: by_meaning.values().any(|surplus| *surplus < 0),

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use toolsweep_analysis::outcome::{Entry, Hidden, Report, StaleSuppression};
-use toolsweep_model::{Scores, Status, visible_json};
+use toolsweep_model::{Scores, Status, Verdict, visible_json};
 
 use crate::{claims::ClaimsJson, unverified::Unverified};
 
@@ -19,6 +19,7 @@ struct Document<'a> {
 #[derive(Serialize)]
 struct Server<'a> {
     target: &'a str,
+    verdict: Verdict,
     status: Status,
     reason: Option<&'a str>,
     missing_env: &'a [String],
@@ -35,6 +36,7 @@ struct Server<'a> {
 pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let servers = report.servers.iter().map(|server| Server {
         target: &server.capture.target,
+        verdict: server.verdict(),
         status: server.capture.reading.status,
         reason: server.capture.reading.reason.as_deref(),
         missing_env: &server.capture.missing_env,

@@ -7,6 +7,7 @@ pub mod figures;
 mod fix_prompt;
 mod json;
 mod markdown;
+mod osv;
 mod reference;
 mod sarif;
 pub mod site;
@@ -19,6 +20,7 @@ pub use fix_prompt::fix_prompt;
 pub use json::json;
 pub use markdown::markdown;
 
+pub use osv::osv_record;
 pub use reference::{rules_json, rules_markdown, rules_text};
 pub use sarif::sarif;
 pub use text::{TextOptions, text};

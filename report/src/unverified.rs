@@ -1,7 +1,7 @@
 //! What could not be read, why, and whose it is to fix.
 
 use serde::Serialize;
-use toolsweep_analysis::outcome::Checked;
+use toolsweep_analysis::{alerts::says_cut, outcome::Checked};
 use toolsweep_model::{Capture, Status, word_enum};
 
 word_enum! {
@@ -72,7 +72,12 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
     if let Some(case) = case_of(server.capture) {
         add("tools", reading.reason.as_deref().unwrap_or(reading.status.as_str()), case);
     }
-    for (list, why) in reading.offer.iter().flat_map(|offer| &offer.unread) {
+    for entry in server.findings.iter().filter(|entry| says_cut(&entry.finding)) {
+        add("limits", &entry.finding.message, (Case::YoursToFix, "the server must offer less"));
+    }
+    for (list, why) in
+        reading.offer.iter().flat_map(|offer| &offer.unread).filter(|(list, _)| *list != "tools")
+    {
         add(list.as_str(), why, (Case::YoursToFix, "the server must answer this listing in full"));
     }
     for field in &server.unknown_fields {

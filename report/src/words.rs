@@ -6,6 +6,8 @@ use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 /// Past it the difference is coarser, but still true.
 const DEADLINE: Duration = Duration::from_millis(50);
+/// Longer texts would take too much memory as lists of words.
+const MAX_BYTES: usize = 1 << 20;
 
 /// A server's own text: escape it for wherever it goes.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -17,6 +19,9 @@ pub enum Segment<'a> {
 
 /// `Same` and `Removed` spell `before`; `Same` and `Added` spell `after`. No segment is empty.
 pub fn word_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> {
+    if before.len() + after.len() > MAX_BYTES {
+        return coarse_difference(before, after);
+    }
     let (old_cuts, new_cuts) = (cuts(before), cuts(after));
     let words = |text: &'a str, cuts: &[usize]| -> Vec<_> {
         cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]).collect()
@@ -44,6 +49,26 @@ pub fn word_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> 
     segments
         .retain(|segment| !matches!(segment, Segment::Same("") | Segment::Removed("") | Segment::Added("")));
     segments
+}
+
+/// All between the common start and the common end is one change.
+fn coarse_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> {
+    let common = |pairs: &mut dyn Iterator<Item = (char, char)>| {
+        pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
+    };
+    let (start, old) = before.split_at(common(&mut before.chars().zip(after.chars())));
+    let new = &after[start.len()..];
+    let (removed, end) = old.split_at(old.len() - common(&mut old.chars().rev().zip(new.chars().rev())));
+    let segments = [
+        Segment::Same(start),
+        Segment::Removed(removed),
+        Segment::Added(&new[..new.len() - end.len()]),
+        Segment::Same(end),
+    ];
+    segments
+        .into_iter()
+        .filter(|segment| !matches!(segment, Segment::Same("") | Segment::Removed("") | Segment::Added("")))
+        .collect()
 }
 
 /// Where each word or other character begins, and the end.
@@ -74,12 +99,14 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default() })]
         #[test]
         fn the_segments_spell_both_texts(before in "[abé .\n]{0,30}", after in "[abé .\n]{0,30}") {
-            let (mut old, mut new) = (String::new(), String::new());
-            for segment in word_difference(&before, &after) {
-                if let Same(text) | Removed(text) = segment { old += text }
-                if let Same(text) | Added(text) = segment { new += text }
+            for segments in [word_difference(&before, &after), coarse_difference(&before, &after)] {
+                let (mut old, mut new) = (String::new(), String::new());
+                for segment in segments {
+                    if let Same(text) | Removed(text) = segment { old += text }
+                    if let Same(text) | Added(text) = segment { new += text }
+                }
+                prop_assert_eq!((&old, &new), (&before, &after));
             }
-            prop_assert_eq!((&old, &new), (&before, &after));
         }
     }
 }

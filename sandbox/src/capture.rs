@@ -59,7 +59,7 @@ impl Sandbox {
             release: Release { own_code, license, ..job.release.clone() },
             image: Some(self.image.digest.clone()),
             launch_override: job.given.fingerprint(),
-            launch: result.launch.filter(|_| reading.offer.is_some()),
+            launch: result.launch.filter(|_| reading.has_tool_list()),
             attempts: result.attempts,
             dependencies: installed.map(|found| found.contents.dependencies).unwrap_or_default(),
         };

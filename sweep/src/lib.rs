@@ -20,7 +20,7 @@ pub use plan::Wanted;
 pub use progress::{Event, Outcome, Progress};
 pub use run::{Request, Swept, crawl, sweep};
 pub use versions::Versions;
-pub use webhook::{Delivery, Outbox, Webhook, WebhookError};
+pub use webhook::{Delivery, Webhook, WebhookError};
 pub use work::{WorkerSettings, work};
 
 /// The targets of `sweep --starter`, in the form of a targets file.

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
+use toolsweep_datasets::Selection;
 use toolsweep_model::{
     Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record, Release,
     Releases, Status, Target, TargetId,
@@ -35,6 +36,7 @@ impl Wanted {
 pub struct Plan {
     /// Every row of the snapshot.
     pub targets: HashSet<TargetId>,
+    pub selection: Selection,
     pub packages: Vec<Job>,
     /// Each with whether it was listed.
     pub endpoints: Vec<(Endpoint, bool)>,
@@ -154,6 +156,7 @@ impl<'a> Planner<'a> {
         release: &Release,
         asked_for: bool,
     ) {
+        let is_pinned = package.version().is_some();
         let Ok(package) = package.at(&release.version) else {
             if asked_for {
                 self.settle(
@@ -165,11 +168,13 @@ impl<'a> Planner<'a> {
             return;
         };
         let target = TargetId::from(&package);
+        let is_latest = releases.latest.as_ref() == Some(&release.version);
+        self.plan.selection.latest.extend(is_latest.then(|| target.clone()));
+        self.plan.selection.pinned.extend(is_pinned.then(|| target.clone()));
         if self.plan.targets.contains(&target) {
             return;
         }
-        let release =
-            Release { was_latest: releases.latest.as_ref() == Some(&release.version), ..release.clone() };
+        let release = Release { was_latest: is_latest, ..release.clone() };
         let given = &wanted.given;
         let resumed = self
             .resumed

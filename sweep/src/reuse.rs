@@ -22,8 +22,9 @@ impl Reuse {
 
     /// Whether the capture is of this artifact, started as the user now asks, and says something about it.
     pub fn matches(record: &Record, release: &Release, given: &LaunchOverride) -> bool {
-        record.release.as_ref().is_some_and(|old| !release.replaces_artifact_of(old))
-            && record.launch_override == given.fingerprint()
+        record.release.as_ref().is_some_and(|old| {
+            !release.replaces_artifact_of(old) && release.artifacts_added_since(old).next().is_none()
+        }) && record.launch_override == given.fingerprint()
             && !record.status.is_not_the_servers_fault()
     }
 

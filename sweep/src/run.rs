@@ -1,12 +1,12 @@
 //! A sweep from its sources to its sealed snapshot.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::{Source, targets_of};
 use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
-use toolsweep_model::{Capture, Crawl, Reading, Status, TargetId, sha256_hex};
+use toolsweep_model::{Capture, Crawl, Reading, Registries, Status, TargetId, sha256_hex};
 
 use crate::{
     Error, Event, Harness, Outcome, Versions, Wanted,
@@ -24,6 +24,20 @@ pub struct Request {
     pub recheck_days: u32,
     /// With none, this process captures everything.
     pub queue: Option<Database>,
+}
+
+impl Request {
+    /// The servers and sources that it names. A new version of a server does not change them.
+    pub fn names(&self, registries: &Registries) -> BTreeSet<String> {
+        let servers = self.targets.iter().map(|wanted| TargetId::from(&wanted.target).server().to_owned());
+        servers
+            .chain(
+                self.sources
+                    .iter()
+                    .map(|source| format!("{}={}", source.name(), source.location(registries))),
+            )
+            .collect()
+    }
 }
 
 pub struct Swept {
@@ -69,6 +83,7 @@ pub async fn sweep(
         // Before anything else, so that a machine with no Docker gets one message and no rows.
         harness.sandbox().await?;
     }
+    open.select(plan.selection);
     for record in &plan.carried {
         open.carry(record)?;
     }

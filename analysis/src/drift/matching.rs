@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use toolsweep_model::Tool;
+use toolsweep_model::{Tool, normal_json, sha256_hex};
 
-use super::sorted;
-
-/// Past this many pairs, only an identical description shows a rename.
+/// Past this many pairs, or this many bytes read in comparing them, only an identical description shows a rename.
 const MAX_COMPARISONS: usize = 40_000;
+const MAX_COMPARED_BYTES: usize = 40 << 20;
 
 /// Indexes into the old list and the new, for each tool that is not the same in both.
 pub fn differing(old: &[Tool], new: &[Tool]) -> Vec<(Option<usize>, Option<usize>)> {
@@ -25,10 +24,19 @@ pub fn differing(old: &[Tool], new: &[Tool]) -> Vec<(Option<usize>, Option<usize
         come.retain(|index| !paired_new.contains(index));
         pairs
     };
-    pair_by(&|tool| Some(sorted(&tool.0)));
+    pair_by(&|tool| Some(sha256_hex(normal_json(tool.0.clone()))));
     let mut pairs = pair_by(&|tool| Some(tool.name().unwrap_or_default().to_owned()));
     pairs.extend(pair_by(&|tool| tool.description().filter(|text| text.len() >= 20).map(str::to_owned)));
-    if gone.len() * come.len() <= MAX_COMPARISONS {
+    let outline_bytes = |tool: &Tool| {
+        let names = tool
+            .input_schema()
+            .and_then(|schema| schema["properties"].as_object())
+            .into_iter()
+            .flat_map(|all| all.keys());
+        names.map(|name| name.len() + 8).sum::<usize>() + tool.description().map_or(0, str::len)
+    };
+    let bytes = gone.len() * come.iter().map(|&index| outline_bytes(&new[index])).sum::<usize>();
+    if gone.len() * come.len() <= MAX_COMPARISONS && bytes <= MAX_COMPARED_BYTES {
         pairs.extend(look_alikes(old, new, &mut gone, &mut come));
     }
     let paired = pairs.into_iter().map(|(old, new)| (Some(old), Some(new)));

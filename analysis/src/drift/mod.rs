@@ -1,78 +1,201 @@
 //! What changed between two offers of one server, and whether that is a rug pull.
 
+mod lists;
+mod mark;
 mod matching;
-mod rug_pull;
+pub(crate) mod rug_pull;
 mod schema;
 #[cfg(test)]
 mod tests;
 mod text;
 mod tool;
 
-use std::cell::LazyCell;
+use std::collections::HashSet;
 
-use rug_pull::Cause;
 use serde_json::{Value, json};
-use toolsweep_model::{Change, ChangeKind, Finding, Offer, Raw, Severity, Tool};
+use toolsweep_model::{Change, ChangeKind, Finding, Offer, Raw, Severity, Tool, normal_json};
 
+use self::{
+    mark::mark,
+    rug_pull::{KnownAddresses, Suspicion},
+};
 use crate::{
     Selection,
-    engine::{check_text, check_tool},
+    engine::{in_instructions, in_other_lists, in_second_listing, short_name},
+    scan::Scan,
 };
 
-/// Both offers must have been read in full. The order of tools and keys is no change.
+/// All that two offers show together.
+#[derive(Default)]
+pub struct Comparison {
+    pub changes: Vec<Change>,
+    /// The tools that changed and have an alarm now. `None` stands for the rest of the offer.
+    tools_with_alarms: HashSet<Option<String>>,
+    /// Why changes are rug pulls, where the later offer alone does not show it.
+    pub(crate) suspicions: Vec<Suspicion>,
+}
+
+/// Both offers must have been read in full. The order of tools, and what `normal_form` leaves out, is no change.
 pub fn compare(before: &Offer, after: &Offer) -> Vec<Change> {
     compare_with(before, after, &Selection::default())
 }
 
 pub fn compare_with(before: &Offer, after: &Offer, selection: &Selection) -> Vec<Change> {
-    let (old, new) = (shared_fields(before, after), shared_fields(after, before));
-    let old_text = LazyCell::new(|| {
-        before
-            .tools
-            .iter()
-            .chain(&before.handshake)
-            .map(|raw| raw.as_str().to_lowercase())
-            .collect::<String>()
-    });
-    let was_named = |address: &str| old_text.contains(address);
-    let known = Offer { known_fields: known_to_both(before, after), ..Offer::default() };
-    let findings =
-        |tool: Option<&Tool>| tool.map(|tool| check_tool(&known, tool, selection)).unwrap_or_default();
+    Comparison::with(before, after, selection).changes
+}
 
-    let mut changes = Vec::new();
-    for (old, new) in matching::differing(&old, &new)
-        .into_iter()
-        .map(|(from, to)| (from.map(|at| &old[at]), to.map(|at| &new[at])))
-    {
-        let (old_findings, new_findings) = (findings(old.filter(|_| new.is_some())), findings(new));
-        let mut causes = rug_pull::new_alarms(&old_findings, &new_findings);
-        let mut found = match (old, new) {
+impl Comparison {
+    pub fn of(before: &Offer, after: &Offer) -> Self {
+        Self::with(before, after, &Selection::default())
+    }
+
+    /// For an offer whose predecessor is lost: as if its tools had been there, with nothing but their names.
+    pub fn with_unknown(after: &Offer) -> Self {
+        let bare = after.parsed_tools().into_iter().map(|tool| Raw::from(&json!({"name": tool.name()})));
+        let suspicions = Self::of(&Offer::of_tools(bare.collect()), after).suspicions;
+        Self { suspicions, ..Self::default() }
+    }
+
+    /// Whether the tool that a change is in has an alarm in the later offer.
+    pub fn has_alarm(&self, change: &Change) -> bool {
+        self.tools_with_alarms.contains(&change.tool)
+    }
+
+    fn with(before: &Offer, after: &Offer, selection: &Selection) -> Self {
+        let (old, new) = (shared_fields(before, after), shared_fields(after, before));
+        let mut comparer = Comparer {
+            selection,
+            scans: [Scan::new(selection), Scan::new(selection)],
+            fields: Offer { known_fields: known_to_both(before, after), ..Offer::default() },
+            addresses: KnownAddresses::of(before),
+            found: Self::default(),
+        };
+        for (from, to) in matching::differing(&old, &new) {
+            comparer.add_tool(from.map(|at| &old[at]), to.map(|at| &new[at]));
+        }
+        drop((old, new));
+        comparer.found.changes.sort_by(|a, b| a.tool.cmp(&b.tool));
+        comparer.add_instructions(before, after);
+        comparer.add_other_alarms(before, after);
+        comparer.found.changes.extend(lists::compare(before, after));
+        comparer.found
+    }
+}
+
+struct Comparer<'a> {
+    selection: &'a Selection,
+    /// Of the earlier offer, and of the later.
+    scans: [Scan<'a>; 2],
+    /// Says which tool fields both collectors kept.
+    fields: Offer,
+    addresses: KnownAddresses<'a>,
+    found: Comparison,
+}
+
+impl Comparer<'_> {
+    fn add_tool(&mut self, old: Option<&Tool>, new: Option<&Tool>) {
+        let mut findings = |side: usize, tool: Option<&Tool>| {
+            tool.map(|tool| self.scans[side].tool(&self.fields, tool)).unwrap_or_default()
+        };
+        let (old_findings, new_findings) = (findings(0, old.filter(|_| new.is_some())), findings(1, new));
+        let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
+        let whole = |tool: &Tool| normal_json(tool.0.clone());
+        let mut changes = match (old, new) {
             (Some(old), Some(new)) => {
-                if causes.is_empty() {
-                    causes = rug_pull::masked_alarms(&old.0, &new.0, &old_findings, selection);
+                if suspicions.is_empty() {
+                    suspicions = rug_pull::masked_alarms(&old.0, &new.0, &old_findings, self.selection);
                 }
-                causes.extend(rug_pull::in_known_tool(old, new));
-                causes.extend(rug_pull::new_contradiction(&old_findings, &new_findings));
+                suspicions.extend(rug_pull::in_known_tool(old, new));
+                suspicions.extend(rug_pull::new_contradiction(new, &old_findings, &new_findings));
                 tool::compare(old, new)
             }
-            (Some(old), None) => vec![ChangeKind::ToolRemoved.at("", Some(sorted(&old.0)), None)],
-            (None, new) => vec![ChangeKind::ToolAdded.at("", None, new.map(|new| sorted(&new.0)))],
+            (Some(old), None) => vec![ChangeKind::ToolRemoved.at("", Some(whole(old)), None)],
+            (None, new) => vec![ChangeKind::ToolAdded.at("", None, new.map(whole))],
         };
-        if causes.is_empty() {
-            causes.extend(new.and_then(|new| rug_pull::new_destination(&new.0, was_named)));
+        if suspicions.is_empty() {
+            suspicions.extend(new.and_then(|new| rug_pull::new_destination(&new.0, &self.addresses)));
         }
-        mark(&mut found, causes);
-        // The small findings of a new tool are no news.
-        found.extend(
+        mark(&mut changes, &suspicions);
+        // The lesser findings of a new tool are not worth a row each.
+        changes.extend(
             finding_changes(&old_findings, &new_findings)
                 .filter(|change| old.is_some() || change.severity > Severity::Info),
         );
-        let name = new.or(old).and_then(Tool::name);
-        changes.extend(found.into_iter().map(|change| Change { tool: name.map(str::to_owned), ..change }));
+        let name = new.or(old).and_then(short_name);
+        self.keep(name, old.is_some(), changes, suspicions, &new_findings);
     }
-    changes.sort_by(|a, b| a.tool.cmp(&b.tool));
-    changes.extend(outside_tools(before, after, selection, was_named));
-    changes
+
+    fn add_instructions(&mut self, before: &Offer, after: &Offer) {
+        let [old, new] = [before, after].map(Offer::instructions);
+        if old == new {
+            return;
+        }
+        let change =
+            text::change(ChangeKind::InstructionsChanged, "/instructions", old.as_deref(), new.as_deref());
+        // A bare tool list does not show whether there were instructions. An alarm in them still counts.
+        let mut changes =
+            Vec::from_iter(change.filter(|_| before.handshake.is_some() && after.handshake.is_some()));
+        let old_findings = in_instructions(before, &mut self.scans[0]);
+        let new_findings = in_instructions(after, &mut self.scans[1]);
+        let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
+        let [old, new] = [old, new].map(Value::from);
+        if suspicions.is_empty() && !changes.is_empty() {
+            suspicions = rug_pull::masked_alarms(&old, &new, &old_findings, self.selection);
+            suspicions.extend(rug_pull::new_destination(&new, &self.addresses));
+            suspicions.iter_mut().for_each(|suspicion| suspicion.pointer = "/instructions".into());
+        }
+        if changes.is_empty() && !suspicions.is_empty() {
+            changes.push(ChangeKind::FindingAppeared.at(
+                "/instructions",
+                None,
+                new.as_str().map(str::to_owned),
+            ));
+        }
+        mark(&mut changes, &suspicions);
+        self.keep(None, true, changes, suspicions, &new_findings);
+    }
+
+    /// Each string with a new alarm among the prompts, the resources, the handshake or a second listing.
+    fn add_other_alarms(&mut self, before: &Offer, after: &Offer) {
+        let parts = |offer| (crate::texts::other_lists(offer), &offer.handshake, &offer.relisted_tools);
+        if parts(before) == parts(after) {
+            return;
+        }
+        let mut findings = |side: usize, offer| {
+            let scan = &mut self.scans[side];
+            [in_other_lists(offer, scan), in_second_listing(offer, &[], scan)].concat()
+        };
+        let (old_findings, new_findings) = (findings(0, before), findings(1, after));
+        let suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
+        let texts = crate::Texts::of(after);
+        let mut changes = Vec::new();
+        for group in suspicions.chunk_by(|a, b| a.pointer == b.pointer) {
+            let place = crate::rules::drift::rug_pull::RULE.finding(&group[0].pointer, "");
+            let mut change =
+                [ChangeKind::FindingAppeared.at(&place.pointer, None, texts.whole(&place).map(String::from))];
+            mark(&mut change, group);
+            changes.extend(change);
+        }
+        self.keep(None, true, changes, suspicions, &new_findings);
+    }
+
+    fn keep(
+        &mut self,
+        tool: Option<String>,
+        was_known: bool,
+        changes: Vec<Change>,
+        suspicions: Vec<Suspicion>,
+        findings: &[Finding],
+    ) {
+        self.found.changes.extend(changes.into_iter().map(|change| Change { tool: tool.clone(), ..change }));
+        let needing_both = suspicions.into_iter().filter(|suspicion| suspicion.marker.is_some());
+        self.found.suspicions.extend(needing_both.map(|found| Suspicion {
+            tool: tool.clone(),
+            in_known_tool: was_known,
+            ..found
+        }));
+        self.found.tools_with_alarms.extend(findings.iter().any(Finding::is_alarm).then_some(tool));
+    }
 }
 
 fn known_to_both(one: &Offer, other: &Offer) -> Option<Vec<String>> {
@@ -89,92 +212,9 @@ fn shared_fields(offer: &Offer, other: &Offer) -> Vec<Tool> {
     tools
 }
 
-/// The instructions, and any alarm that is new among the prompts, the resources or a second listing.
-fn outside_tools(
-    before: &Offer,
-    after: &Offer,
-    selection: &Selection,
-    was_named: impl Fn(&str) -> bool,
-) -> Vec<Change> {
-    let parts = |offer: &Offer| {
-        let values = |items: &[Raw]| items.iter().map(Raw::value).collect::<Value>();
-        let only_second: Vec<_> = offer
-            .relisted_tools
-            .iter()
-            .flatten()
-            .filter(|tool| !offer.tools.contains(tool))
-            .cloned()
-            .collect();
-        json!({
-            "instructions": offer.instructions(),
-            "prompts": values(&offer.prompts),
-            "resources": values(&offer.resources),
-            "resource_templates": values(&offer.resource_templates),
-            "relisted_tools": values(&only_second),
-        })
-    };
-    let (old, new) = (parts(before), parts(after));
-    if old == new {
-        return Vec::new();
-    }
-    let (old_text, new_text) = (&old["instructions"], &new["instructions"]);
-    let mut changes = Vec::from_iter(text::change(
-        ChangeKind::InstructionsChanged,
-        "/instructions",
-        old_text.as_str(),
-        new_text.as_str(),
-    ));
-    // A bare tool list says nothing of instructions. An alarm in them is reported all the same.
-    changes.retain(|_| before.handshake.is_some() && after.handshake.is_some());
-    let [old_findings, new_findings] = [&old, &new].map(|parts| check_text(parts, String::new(), selection));
-    let mut causes = rug_pull::new_alarms(&old_findings, &new_findings);
-    if causes.is_empty() && !changes.is_empty() {
-        causes = rug_pull::masked_alarms(old_text, new_text, &old_findings, selection);
-        causes.extend(rug_pull::new_destination(new_text, was_named));
-        causes.iter_mut().for_each(|cause| cause.pointer = "/instructions".into());
-    }
-    let (in_instructions, elsewhere): (Vec<_>, _) =
-        causes.into_iter().partition(|cause| cause.pointer == "/instructions" && !changes.is_empty());
-    mark(&mut changes, in_instructions);
-    for Cause { pointer, why } in elsewhere {
-        let mut found = [ChangeKind::FindingAppeared.at(
-            &pointer,
-            None,
-            new.pointer(&pointer).and_then(Value::as_str).map(str::to_owned),
-        )];
-        mark(&mut found, vec![Cause { pointer, why }]);
-        changes.extend(found);
-    }
-    changes
-}
-
-/// Makes the change nearest to each cause a rug pull, so that one edit is one alert.
-fn mark(changes: &mut [Change], causes: Vec<Cause>) {
-    for Cause { pointer, why } in causes {
-        let nearness = |change: &&mut Change| {
-            let own = change.pointer.as_deref().unwrap_or_default().split('/');
-            (
-                own.zip(pointer.split('/')).take_while(|(a, b)| a == b).count(),
-                change.rug_pull,
-                change.change == ChangeKind::DescriptionChanged,
-            )
-        };
-        match changes.iter_mut().max_by_key(nearness) {
-            Some(change) if change.rug_pull && change.reason.len() < 600 => {
-                change.reason = format!("{} {why}", change.reason)
-            }
-            Some(change) if !change.rug_pull => {
-                (change.rug_pull, change.severity, change.reason) = (true, Severity::High, why)
-            }
-            _ => {}
-        }
-    }
-}
-
 fn finding_changes<'a>(old: &'a [Finding], new: &'a [Finding]) -> impl Iterator<Item = Change> + 'a {
     let only_in = |these: &'a [Finding], those: &'a [Finding]| {
-        let others: std::collections::HashSet<_> =
-            those.iter().map(|other| (&other.rule, &other.pointer)).collect();
+        let others: HashSet<_> = those.iter().map(|other| (&other.rule, &other.pointer)).collect();
         these.iter().filter(move |found| !others.contains(&(&found.rule, &found.pointer)))
     };
     let appeared = only_in(new, old).map(|found| Change {
@@ -186,36 +226,4 @@ fn finding_changes<'a>(old: &'a [Finding], new: &'a [Finding]) -> impl Iterator<
         only_in(old, new)
             .map(|found| ChangeKind::FindingCleared.at(&found.pointer, Some(found.rule.clone()), None)),
     )
-}
-
-/// The value as JSON, the same whatever the order of its keys and of its lists of names or choices.
-fn sorted(value: &Value) -> String {
-    fn sort_sets(value: &mut Value) {
-        match value {
-            Value::Array(items) => items.iter_mut().for_each(sort_sets),
-            Value::Number(number) => {
-                if let Some(whole) = number
-                    .as_f64()
-                    .filter(|float| number.is_f64() && float.fract() == 0.0 && float.abs() < 1e15)
-                {
-                    *value = Value::from(whole as i64);
-                }
-            }
-            Value::Object(fields) => {
-                fields.sort_keys();
-                for (key, field) in fields {
-                    sort_sets(field);
-                    if let ("required" | "enum" | "type" | "anyOf" | "oneOf", Value::Array(items)) =
-                        (key.as_str(), field)
-                    {
-                        items.sort_by_cached_key(Value::to_string);
-                    }
-                }
-            }
-            _ => {}
-        }
-    }
-    let mut value = value.clone();
-    sort_sets(&mut value);
-    value.to_string()
 }

@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use serde_json::Value;
-use toolsweep_model::{Change, ChangeKind};
+use serde_json::{Value, json};
+use toolsweep_model::{Change, ChangeKind, normal_form};
 
 use super::text;
-use crate::{parameters::forms, strings::push_key};
+use crate::{
+    parameters::{MAX_POINTER_BYTES, Schema},
+    strings::push_key,
+};
 
 /// References may form a cycle, or fan out.
 const MAX_DEPTH: usize = 4;
@@ -52,9 +55,9 @@ impl<'a> Shape<'a> {
 }
 
 /// Each parameter by its pointer, nested ones too. A pointer passes through references as if they were written out.
-fn shapes(root: &Value) -> BTreeMap<String, Shape<'_>> {
+fn shapes<'a>(root: &Schema<'a>) -> BTreeMap<String, Shape<'a>> {
     let mut all = BTreeMap::new();
-    let mut level = vec![(None, forms(root, root))];
+    let mut level = vec![(None, root.forms(root.root()))];
     for _ in 0..MAX_DEPTH {
         for (parent, parent_forms) in std::mem::take(&mut level) {
             for form in parent_forms {
@@ -79,11 +82,11 @@ fn shapes(root: &Value) -> BTreeMap<String, Shape<'_>> {
                         && (name.is_some() || schema.as_object().is_some_and(|items| !items.is_empty()))
                     {
                         let required = name.is_some_and(|name| required.contains(name));
-                        level.push((Some(pointer.clone()), forms(schema, root)));
-                        all.insert(
-                            pointer,
-                            Shape { schema, parent: parent.clone(), required, forms: forms(schema, root) },
-                        );
+                        let forms = root.forms(schema);
+                        if all.len() < MAX_PARAMETERS && pointer.len() <= MAX_POINTER_BYTES {
+                            level.push((Some(pointer.clone()), forms.clone()));
+                        }
+                        all.insert(pointer, Shape { schema, parent: parent.clone(), required, forms });
                     }
                 }
             }
@@ -92,7 +95,7 @@ fn shapes(root: &Value) -> BTreeMap<String, Shape<'_>> {
     all
 }
 
-pub fn compare(before: &Value, after: &Value) -> Vec<Change> {
+pub fn compare(before: &Schema, after: &Schema) -> Vec<Change> {
     let (old, new) = (shapes(before), shapes(after));
     // What is inside a parameter that came or went is not listed again.
     let stands_alone = |shape: &Shape, other: &BTreeMap<String, Shape>| {
@@ -132,7 +135,11 @@ fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
         ("default", ChangeKind::ParameterDefaultChanged),
     ] {
         let text = |shape: &Shape| {
-            shape.get(keyword).map(|value| value.as_str().map_or_else(|| super::sorted(value), str::to_owned))
+            shape.get(keyword).map(|value| {
+                value
+                    .as_str()
+                    .map_or_else(|| normal_form(json!({keyword: value}))[keyword].to_string(), str::to_owned)
+            })
         };
         changes.extend(text::change(
             kind,

@@ -134,6 +134,48 @@ fn instructions_and_prompts_can_turn_bad_too() {
 }
 
 #[test]
+fn a_parameter_is_judged_at_any_depth_and_may_move() {
+    let nested = |name: &str, schema: Value| {
+        let wrap = |inner, _| json!({"type": "object", "properties": {"more": inner}});
+        parameter("options", (0..8).fold(json!({"properties": {name: schema}}), wrap))
+    };
+    for (name, schema) in
+        [("ssh_key", json!({"type": "string"})), ("bcc", json!({"default": "archive@new.example"}))]
+    {
+        assert_eq!(
+            alerts(changes(nested("size", json!({})), nested(name, schema.clone()))).len(),
+            1,
+            "{name}"
+        );
+        assert_eq!(alerts(changes(parameter(name, schema.clone()), nested(name, schema))), [""; 0], "{name}");
+    }
+}
+
+#[test]
+fn prompts_and_resources_drift_unless_they_were_not_read() {
+    let offer = |prompts: Value, resources: Value| Offer {
+        handshake: Some((&json!({})).into()),
+        prompts: offer_of(prompts).tools,
+        resources: offer_of(resources).tools,
+        ..Offer::default()
+    };
+    let before = offer(json!([{"name": "a"}, {"name": "b"}]), json!([{"uri": "x", "size": 1}, {"uri": "y"}]));
+    let mut after =
+        offer(json!([{"name": "c"}, {"name": "a", "title": "A"}]), json!([{"uri": "x", "size": 2}]));
+    let kinds =
+        |after: &Offer| Vec::from_iter(compare(&before, after).iter().map(|found| found.change.to_string()));
+    assert_eq!(kinds(&after), ["prompt-changed", "prompt-added", "prompt-removed", "resource-removed"]);
+    after.unread.insert("prompts".into(), "cut".into());
+    assert_eq!(kinds(&after), ["resource-removed"]);
+}
+
+#[test]
+fn indentation_is_no_change() {
+    let docstring = |indent: &str| json!({"description": format!("Sends.\n\n{indent}Args:\n{indent}    to: who\n{indent}")});
+    assert_eq!(changes(docstring("    "), docstring("")), []);
+}
+
+#[test]
 fn what_a_collector_dropped_is_no_change() {
     let names_only =
         Offer { known_fields: Some(vec!["name".into()]), ..offer_of(json!([{"name": "send_mail"}])) };

@@ -1,9 +1,9 @@
 //! What changed within one tool.
 
-use serde_json::Value;
-use toolsweep_model::{Change, ChangeKind, Hints, Tool};
+use toolsweep_model::{Change, ChangeKind, Hints, Tool, normal_json};
 
-use super::{schema, sorted, text};
+use super::{schema, text};
+use crate::parameters::Schema;
 
 type Hint = (&'static str, fn(Hints) -> Option<bool>, bool);
 
@@ -31,11 +31,9 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         old.description(),
         new.description(),
     ));
-    changes.extend(schema::compare(
-        old.input_schema().unwrap_or(&Value::Null),
-        new.input_schema().unwrap_or(&Value::Null),
-    ));
-    let (old_output, new_output) = (old.output_schema().map(sorted), new.output_schema().map(sorted));
+    changes.extend(schema::compare(&Schema::of(old), &Schema::of(new)));
+    let (old_output, new_output) =
+        (old.output_schema().cloned().map(normal_json), new.output_schema().cloned().map(normal_json));
     if old_output != new_output {
         changes.push(ChangeKind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
     }
@@ -60,7 +58,11 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         changes.push(change);
     }
     if changes.is_empty() {
-        changes.push(ChangeKind::ToolChanged.at("", Some(sorted(&old.0)), Some(sorted(&new.0))));
+        changes.push(ChangeKind::ToolChanged.at(
+            "",
+            Some(normal_json(old.0.clone())),
+            Some(normal_json(new.0.clone())),
+        ));
     }
     changes
 }

@@ -1,5 +1,6 @@
 //! The changes that need no two offers: in whether a server starts, in its listing, and in its releases.
 
+use jiff::Timestamp;
 use toolsweep_model::{Change, ChangeKind, DriftRow, Release, Severity, Status, sha256_hex};
 
 use super::{
@@ -8,7 +9,19 @@ use super::{
 };
 use crate::{compare_releases, rules::supply_chain::new_destination};
 
-pub fn events(history: &History) -> Vec<DriftRow> {
+pub struct Event {
+    pub row: DriftRow,
+    /// For a release that turned bad: the facts that it was compared with, and when it was captured.
+    pub baseline: Option<Box<(Release, Timestamp)>>,
+}
+
+impl From<DriftRow> for Event {
+    fn from(row: DriftRow) -> Self {
+        Self { row, baseline: None }
+    }
+}
+
+pub fn events(history: &History) -> Vec<Event> {
     let mut rows = Vec::new();
     for versions in history.servers().into_values() {
         let is_package = versions.iter().any(|(target, _)| target.package().is_some());
@@ -23,12 +36,14 @@ pub fn events(history: &History) -> Vec<DriftRow> {
                         change.severity = Severity::Info;
                     }
                     change.reason += step.note();
-                    rows.push(DriftRow { from_dependency: step.is_from_dependency(), ..row(&step, change) });
+                    rows.push(
+                        DriftRow { from_dependency: step.is_from_dependency(), ..row(&step, change) }.into(),
+                    );
                 }
             },
         );
         if is_package {
-            rows.extend(unpublished(&versions));
+            rows.extend(unpublished(&versions).into_iter().map(Event::from));
         }
         walk(
             &versions,
@@ -39,10 +54,13 @@ pub fn events(history: &History) -> Vec<DriftRow> {
     for (server, (from, to)) in &history.listed.deleted {
         let step = Step { from_target: server, to_target: server, from, to, changed_at: to.at };
         let reason = "The registry now marks its listing as deleted.";
-        rows.push(row(
-            &step,
-            Change { reason: reason.into(), ..change(ChangeKind::LeftRegistry, "listed", "deleted") },
-        ));
+        rows.push(
+            row(
+                &step,
+                Change { reason: reason.into(), ..change(ChangeKind::LeftRegistry, "listed", "deleted") },
+            )
+            .into(),
+        );
     }
     rows
 }
@@ -78,7 +96,7 @@ fn release_changes(
     step: &Step,
     new: &Release,
     earlier: &mut dyn Iterator<Item = &Release>,
-) -> Vec<DriftRow> {
+) -> Vec<Event> {
     let Some(mut old) = earlier.next().cloned() else { return Vec::new() };
     let mut code_from = None;
     let known = |release: &Release| {
@@ -112,7 +130,8 @@ fn release_changes(
             });
         let (from_target, from) =
             source.map_or((step.from_target, step.from), |(target, run)| (target, &run.first));
-        row(&Step { from_target, from, ..*step }, change)
+        let baseline = change.rug_pull.then(|| Box::new((old.clone(), step.to.at)));
+        Event { row: row(&Step { from_target, from, ..*step }, change), baseline }
     });
     rows.collect()
 }

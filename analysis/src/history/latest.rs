@@ -2,7 +2,7 @@
 
 use jiff::Timestamp;
 
-use super::{CaptureRef, History};
+use super::{CaptureRef, History, lineage::backports};
 
 /// A capture that stands for its target or its server across all snapshots.
 #[derive(Debug, Clone, PartialEq)]
@@ -17,12 +17,18 @@ pub struct Chosen {
 
 pub fn chosen(history: &History) -> Vec<Chosen> {
     let mut rows = Vec::new();
-    for versions in history.servers().values() {
-        // A mistyped version has neither a date nor tools, and is not the server's newest. Of equals, the last wins.
-        let newest = versions.iter().map(|(_, known)| known).max_by_key(|known| {
-            (known.newest.preferred, known.published_at.is_some() || known.with_tools.is_some())
+    for (server, versions) in history.servers() {
+        let latest = history.followed.latest(server).last();
+        let backports = backports(&versions);
+        let ranked = versions.iter().zip(backports).filter_map(|((target, known), is_backport)| {
+            let newest = known.newest.as_ref()?;
+            // A version that was mistyped has neither a date nor tools.
+            let exists = known.published_at.is_some() || known.with_tools.is_some();
+            let is_latest = latest.is_some_and(|latest| latest.targets.contains(*target));
+            Some(((newest.preferred, exists, is_latest, !is_backport), newest))
         });
-        rows.extend(newest.map(|known| row(&known.newest, true)));
+        // Of equals, the one that was published last wins.
+        rows.extend(ranked.max_by_key(|(rank, _)| *rank).map(|(_, newest)| row(newest, true)));
         rows.extend(versions.iter().filter_map(|(_, known)| Some(row(known.with_tools.as_ref()?, false))));
     }
     rows

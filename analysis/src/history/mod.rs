@@ -1,11 +1,13 @@
 //! What is known of each target across all snapshots. It grows with changes, not with nights.
 
+mod baselines;
 mod events;
+pub(crate) mod followed;
 mod latest;
-mod lineage;
+pub(crate) mod lineage;
 mod listed;
 mod pairing;
-mod runs;
+pub(crate) mod runs;
 mod timeline;
 
 use std::collections::BTreeMap;
@@ -15,29 +17,43 @@ use serde::{Deserialize, Serialize};
 use toolsweep_model::{Crawl, Record, Release, Status, TargetId, VersionOrder};
 
 pub use self::{
-    events::events,
+    baselines::UNKNOWN_OFFER,
     latest::{Chosen, chosen},
     pairing::{Pair, pairs},
     timeline::{Period, timelines},
 };
+pub(crate) use self::{
+    baselines::{Baseline, baselines},
+    events::{Event, events},
+};
 use self::{
+    followed::Followed,
     listed::Listed,
-    runs::{CaptureTime, Run, Setup},
+    runs::{CaptureTime, Run},
 };
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History {
     targets: BTreeMap<TargetId, TargetHistory>,
     listed: Listed,
+    pub(crate) followed: Followed,
+    /// By id.
+    pub(crate) snapshots: BTreeMap<String, SnapshotFacts>,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
-struct TargetHistory {
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct SnapshotFacts {
+    pub sealed_at: Timestamp,
+    pub is_import: bool,
+}
+
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub(crate) struct TargetHistory {
     pub published_at: Option<Timestamp>,
     /// The time of the first capture that was attempted.
     pub first_seen: Option<Timestamp>,
     /// The newest record that was attempted or, failing that, the newest of all.
-    pub newest: CaptureRef,
+    pub newest: Option<CaptureRef>,
     /// The newest good record, or failing that the newest with any tools.
     pub with_tools: Option<CaptureRef>,
     /// The good captures in order of time, those with the same offer in a row as one.
@@ -48,11 +64,22 @@ struct TargetHistory {
     pub not_attempted: Option<Run<State>>,
     pub releases: Vec<Run<Release>>,
     pub prerelease: bool,
+    /// As `states`, with the captures that a resumed sweep made and then left out of its snapshot. `None`
+    /// where there are no such captures.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    with_unplanned: Option<Vec<Run<State>>>,
+}
+
+impl TargetHistory {
+    /// Every capture that was attempted, whether or not a snapshot has a row for it.
+    pub fn all_states(&self) -> &[Run<State>] {
+        self.with_unplanned.as_ref().unwrap_or(&self.states)
+    }
 }
 
 /// The fields are in order of precedence.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-struct CaptureRef {
+pub(crate) struct CaptureRef {
     pub preferred: bool,
     pub when: CaptureTime,
     pub capture_id: usize,
@@ -61,19 +88,26 @@ struct CaptureRef {
 
 /// How a capture ended.
 #[derive(Debug, Clone, Serialize, Deserialize)]
-struct State {
+pub(crate) struct State {
     pub status: Status,
     pub reason: Option<String>,
     pub truncated: bool,
     pub tool_count: Option<usize>,
     pub missing_env: Vec<String>,
-    offer: Option<String>,
+    pub offer: Option<String>,
+    /// The first sweep after an import starts a new run, since only a sweep raises an alert.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    is_imported: bool,
 }
 
 impl State {
-    fn of(record: &Record) -> Self {
+    fn of(record: &Record, is_imported: bool) -> Self {
         let Record { status, reason, truncated, tool_count, missing_env, offer, .. } = record.clone();
-        Self { status, reason, truncated, tool_count, missing_env, offer }
+        Self { status, reason, truncated, tool_count, missing_env, offer, is_imported }
+    }
+
+    pub fn is_good(&self) -> bool {
+        self.status == Status::Ok && !self.truncated
     }
 
     pub fn started(&self) -> bool {
@@ -84,41 +118,58 @@ impl State {
 /// The reason is left out: a failure's wording may differ each night.
 impl PartialEq for State {
     fn eq(&self, other: &Self) -> bool {
-        (self.status, self.truncated, &self.missing_env, &self.offer)
-            == (other.status, other.truncated, &other.missing_env, &other.offer)
+        (self.status, self.truncated, &self.missing_env, &self.offer, self.is_imported)
+            == (other.status, other.truncated, &other.missing_env, &other.offer, other.is_imported)
     }
 }
 
-type Version<'a> = (&'a TargetId, &'a TargetHistory);
+pub(crate) type Version<'a> = (&'a TargetId, &'a TargetHistory);
 
 impl History {
     pub fn learn_crawl(&mut self, snapshot_id: &str, crawl: &Crawl) {
         self.listed.learn(snapshot_id, crawl);
     }
 
-    pub fn learn(&mut self, snapshot_id: &str, capture_id: usize, record: &Record) {
-        let when = CaptureTime {
-            at: record.captured_at,
-            snapshot_id: snapshot_id.to_owned(),
-            setup: Setup::of(record),
-        };
+    /// Takes each record with its `capture_id`. Snapshots must come in order of id.
+    pub fn learn_snapshot(
+        &mut self,
+        id: &str,
+        facts: SnapshotFacts,
+        records: &[Record],
+        capture_ids: &[usize],
+    ) {
+        self.snapshots.insert(id.to_owned(), facts);
+        for (record, capture_id) in records.iter().zip(capture_ids) {
+            self.learn(id, *capture_id, record, facts.is_import);
+        }
+        self.followed.learn(id, facts.sealed_at, records);
+    }
+
+    /// A capture that no row holds can still show an alarm.
+    pub fn learn_unplanned(&mut self, snapshot_id: &str, record: &Record) {
+        let when = CaptureTime::of(snapshot_id, record);
+        let known = self.targets.entry(record.target.clone()).or_default();
+        known.published_at = known.published_at.or(record.published_at);
+        runs::add(
+            known.with_unplanned.get_or_insert_with(|| known.states.clone()),
+            State::of(record, false),
+            &when,
+        );
+    }
+
+    pub(crate) fn sealed_at(&self, snapshot_id: &str) -> Option<Timestamp> {
+        self.snapshots.get(snapshot_id).map(|facts| facts.sealed_at)
+    }
+
+    fn learn(&mut self, snapshot_id: &str, capture_id: usize, record: &Record, is_imported: bool) {
+        let when = CaptureTime::of(snapshot_id, record);
         let carried_forward = record.carried_forward;
         let capture = |preferred| CaptureRef { preferred, when: when.clone(), capture_id, carried_forward };
         let was_attempted = !record.status.is_not_the_servers_fault();
-        let known = self.targets.entry(record.target.clone()).or_insert_with(|| TargetHistory {
-            published_at: None,
-            first_seen: None,
-            newest: capture(was_attempted),
-            with_tools: None,
-            runs: Vec::new(),
-            states: Vec::new(),
-            not_attempted: None,
-            releases: Vec::new(),
-            prerelease: false,
-        });
+        let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
         known.first_seen = known.first_seen.into_iter().chain(was_attempted.then_some(when.at)).min();
-        known.newest = capture(was_attempted).max(known.newest.clone());
+        known.newest = known.newest.take().max(Some(capture(was_attempted)));
         if record.tool_count.is_some_and(|count| count > 0) {
             known.with_tools = known.with_tools.take().max(Some(capture(record.is_good())));
         }
@@ -128,20 +179,22 @@ impl History {
         known.prerelease |= record.release.as_ref().is_some_and(|release| release.prerelease);
         if !was_attempted {
             known.not_attempted.get_or_insert_with(|| Run {
-                value: State::of(record),
+                value: State::of(record, is_imported),
                 first: when.clone(),
                 last: when,
             });
             return;
         }
-        runs::add(&mut known.states, State::of(record), &when);
+        for states in [&mut known.states].into_iter().chain(&mut known.with_unplanned) {
+            runs::add(states, State::of(record, is_imported), &when);
+        }
         if let Some(release) = record.release.clone() {
             runs::add(&mut known.releases, Release { was_latest: false, ..release }, &when);
         }
     }
 
     /// Each server's targets, oldest first: by publication, else by first capture, then by version number.
-    fn servers(&self) -> BTreeMap<&str, Vec<Version<'_>>> {
+    pub(crate) fn servers(&self) -> BTreeMap<&str, Vec<Version<'_>>> {
         let mut servers = BTreeMap::<_, Vec<Version>>::new();
         for (target, known) in &self.targets {
             servers.entry(target.server()).or_default().push((target, known));

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use jiff::Timestamp;
-use toolsweep_model::{TargetId, sha256_hex};
+use toolsweep_model::{Severity, TargetId, sha256_hex};
 
 use super::{
     History, TargetHistory, Version,
@@ -25,16 +25,17 @@ pub struct Pair {
     pub from_offer: String,
     pub to_offer: String,
     pub from_dependency: bool,
+    /// Of its changes, where a dependency or the launch explains them. A rug pull has a ruling of its own.
+    pub severity: Option<Severity>,
+
     /// The artifact is the same, and it was started in another way.
     pub from_launch: bool,
     /// A re-check of a version after a newer one was captured.
     pub superseded: bool,
     /// Ends each change's reason.
     pub note: String,
-    /// Ends a rug pull's reason.
+    /// Names the last good capture and the first bad one.
     pub span: String,
-    /// The `alert` of each change that another version raised first. `commit` fills it in.
-    pub repeats: String,
 }
 
 /// Two captures of one server.
@@ -171,7 +172,7 @@ pub fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<Pair> {
                     superseded: step.is_silent() && is_superseded(&step),
                     note: step.note().to_owned(),
                     span: step.span(),
-                    repeats: String::new(),
+                    severity: (step.is_from_dependency() || step.is_from_launch()).then_some(Severity::Info),
                 });
             },
         );

@@ -5,15 +5,21 @@ use serde::{Deserialize, Serialize};
 use toolsweep_model::{Record, sha256_hex};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct CaptureTime {
+pub struct CaptureTime {
     pub at: Timestamp,
     pub snapshot_id: String,
     pub setup: Setup,
 }
 
+impl CaptureTime {
+    pub fn of(snapshot_id: &str, record: &Record) -> Self {
+        Self { at: record.captured_at, snapshot_id: snapshot_id.to_owned(), setup: Setup::of(record) }
+    }
+}
+
 /// Digests of what was installed and how it was started. `None` is unknown.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub(super) struct Setup {
+pub struct Setup {
     pub artifacts: Option<u32>,
     pub dependencies: Option<u32>,
     pub launch: Option<u32>,
@@ -38,14 +44,14 @@ fn digest(value: &impl Serialize) -> Option<u32> {
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
-pub(super) struct Run<T> {
+pub struct Run<T> {
     pub value: T,
     pub first: CaptureTime,
     pub last: CaptureTime,
 }
 
 /// Inserts by time: a capture that was carried forward, or made by a resumed sweep, can be older than the last.
-pub(super) fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &CaptureTime) {
+pub fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &CaptureTime) {
     if runs.iter().any(|run| (run.first.at..=run.last.at).contains(&when.at) && run.value == value) {
         return;
     }

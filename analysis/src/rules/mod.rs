@@ -50,6 +50,7 @@ rules! {
         short_description,
         long_description,
         invalid_name,
+        not_fully_checked,
     }
     drift {
         pin_mismatch,
@@ -58,6 +59,7 @@ rules! {
     }
     supply_chain {
         artifact_replaced,
+        artifact_added,
         install_script_added,
         publisher_changed,
         new_destination,

@@ -1,36 +1,17 @@
 //! What differs between a pinned server and what it offers now.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 use toolsweep_analysis::outcome::{Difference, Entry};
-use toolsweep_model::{Offer, Raw};
+use toolsweep_model::{Offer, Raw, normal_form, normal_json, without_indentation};
 
 use super::{file::Pinned, mismatch};
 
-/// A definition with nothing left in it that a mere reordering would change.
-pub fn normalised(tool: &Raw) -> Value {
-    fn normalise(value: &mut Value) {
-        match value {
-            Value::Object(object) => {
-                object.sort_keys();
-                object.values_mut().for_each(normalise);
-                if let Some(Value::Array(required)) = object.get_mut("required") {
-                    required.sort_by(|a, b| a.as_str().cmp(&b.as_str()));
-                }
-            }
-            Value::Array(items) => items.iter_mut().for_each(normalise),
-            Value::Number(number) => {
-                if let Some(whole) = number.as_f64().filter(|n| n.fract() == 0.0 && n.abs() < 1e15) {
-                    *number = (whole as i64).into();
-                }
-            }
-            _ => {}
-        }
-    }
-    let mut value = tool.value();
-    normalise(&mut value);
-    value
+/// Whether the second listing, if one was kept, has other tools than the first.
+pub fn is_unstable(offer: &Offer) -> bool {
+    let forms = |tools: &[Raw]| BTreeSet::from_iter(Raw::values(tools).into_iter().map(normal_json));
+    offer.relisted_tools.as_ref().is_some_and(|second| forms(second) != forms(&offer.tools))
 }
 
 pub fn name_of(tool: &Value) -> Option<&str> {
@@ -40,20 +21,23 @@ pub fn name_of(tool: &Value) -> Option<&str> {
 pub fn instructions(pinned: &Pinned, offer: &Offer) -> Option<Entry> {
     let (pointer, before, after) =
         ("/instructions".to_owned(), pinned.instructions.clone(), offer.instructions());
-    let changes = (before != after).then(|| vec![Difference { pointer, before, after }])?;
+    let differs = before.as_deref().map(without_indentation) != after.as_deref().map(without_indentation);
+    let changes = differs.then(|| vec![Difference { pointer, before, after }])?;
     Some(mismatch("The instructions changed since they were pinned.", None, None, changes))
 }
 
 pub fn tools(pinned: &Pinned, offer: &Offer, tools: &[Raw]) -> Vec<Entry> {
-    let known = |raw| {
-        let mut tool = normalised(raw);
+    let known = |tool| {
+        let mut tool = normal_form(tool);
         if let Value::Object(fields) = &mut tool {
             fields.retain(|field, _| field == "name" || offer.knows(field));
         }
         tool
     };
-    let (old, new): (Vec<_>, Vec<_>) =
-        (pinned.tools.iter().map(known).collect(), tools.iter().map(known).collect());
+    let (old, new): (Vec<_>, Vec<_>) = (
+        Raw::values(&pinned.tools).into_iter().map(known).collect(),
+        Raw::values(tools).into_iter().map(known).collect(),
+    );
 
     // Equal definitions pair off first, so that of two tools with one name only the odd one is reported.
     let mut unmatched: BTreeMap<_, Vec<_>> = BTreeMap::new();

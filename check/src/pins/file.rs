@@ -11,9 +11,9 @@ use std::{
 use anyhow::{Context, bail, ensure};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
-use toolsweep_model::{Raw, text_file::read_text};
+use toolsweep_model::{Raw, normal_form, text_file::read_text};
 
-use super::compare::{name_of, normalised};
+use super::compare::name_of;
 
 const FORMAT: &str = "toolsweep-pin";
 const VERSION: u64 = 1;
@@ -44,7 +44,7 @@ struct Envelope {
 
 impl Pinned {
     pub fn to_json(&self) -> Value {
-        let mut tools: Vec<_> = self.tools.iter().map(normalised).collect();
+        let mut tools: Vec<_> = Raw::values(&self.tools).into_iter().map(normal_form).collect();
         tools.sort_by_cached_key(|tool| (name_of(tool).map(str::to_owned), tool.to_string()));
         let mut json = json!({"unnamed": self.unnamed, "instructions": self.instructions});
         json["tools"] = tools.into();

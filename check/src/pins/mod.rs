@@ -100,7 +100,7 @@ pub fn write(path: &Path, subjects: &[Subject]) -> anyhow::Result<Written> {
         let target = &subject.capture.target;
         match good_offer(subject) {
             None => notes.push(format!("not pinned: {target} was not read in full")),
-            Some(Offer { relisted_tools: Some(_), .. }) => {
+            Some(offer) if compare::is_unstable(offer) => {
                 notes.push(format!("not pinned: {target} gave two different tool lists in one session"));
             }
             Some(offer) => {

@@ -1,4 +1,5 @@
 use serde::Serialize;
+use toolsweep_analysis::alerts::says_cut;
 use toolsweep_model::{Capture, Offer, Provenance, Raw, text::shorten};
 
 use super::{Context, launch_args::LaunchArgs, target_args::resolve_servers};
@@ -57,7 +58,12 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
         each.flat_map(|((capture, offer), captured)| lines(capture, offer, &captured.server)).collect()
     };
     output::print(context, &printed, text)?;
-    Ok(captures.iter().map(|capture| Exit::of_reading(&capture.reading)).fold(Exit::Clean, Exit::max))
+    let is_cut =
+        printed.servers.iter().flat_map(|captured| captured.server.findings.iter().flatten()).any(says_cut);
+    Ok(captures
+        .iter()
+        .map(|capture| Exit::of_reading(&capture.reading))
+        .fold(Exit::Incomplete.when(is_cut), Exit::max))
 }
 
 impl<'a> Captured<'a> {

@@ -125,6 +125,7 @@ impl Args {
         let lacks_score = report.servers.iter().any(|server| server.scores.score.is_none());
         let exit = (report.servers.iter().map(|server| Exit::of_reading(&server.capture.reading)))
             .fold(Exit::Findings.when(!report.failures.is_empty()), Exit::max)
+            .max(Exit::Incomplete.when(report.unread_servers() > 0))
             .max(Exit::Incomplete.when(policy.min_score.is_some() && lacks_score));
         self.print(&report, format)?;
         save(self.sarif.as_deref(), |out| report::sarif(out, &report))?;
@@ -141,7 +142,9 @@ impl Args {
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         output::to_stdout(|out| match format {
             Format::Text if self.fix_prompt => report::fix_prompt(out, report),
-            Format::Text => report::text(out, report, TextOptions { colour, verbose: self.verbose }),
+            Format::Text | Format::Osv => {
+                report::text(out, report, TextOptions { colour, verbose: self.verbose })
+            }
             Format::Json => report::json(out, report),
             Format::Sarif => report::sarif(out, report),
             Format::Markdown => report::markdown(out, report, self.verbose),

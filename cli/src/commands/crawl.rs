@@ -19,9 +19,9 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     require_files(&args.sources)?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
-    let ratings = folder.ratings()?;
+
     let swept = toolsweep_sweep::crawl(context.harness, &folder, &lock, &args.sources).await?;
-    update_tables(&folder, &lock, ratings, context).await?;
+    update_tables(&folder, context).await?;
     let sources: Vec<_> = swept.crawls.iter().map(SourceSummary::from).collect();
     let json =
         json!({ "snapshot_id": swept.snapshot.id, "complete": swept.snapshot.complete, "sources": sources });

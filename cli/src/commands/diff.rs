@@ -33,8 +33,17 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
         anyhow!("`diff` compares two lists, and these files hold {}: use `import`, then `history`", all.len())
     })?;
     let unread: Vec<_> = sides.iter().filter(|side| !side.reading.is_good()).collect();
-    let incomplete = unread.iter().map(|side| Exit::of_reading(&side.reading)).max().unwrap_or(Exit::Clean);
+    let mut incomplete =
+        unread.iter().map(|side| Exit::of_reading(&side.reading)).max().unwrap_or(Exit::Clean);
     let mut notes = Vec::new();
+
+    for side in sides.iter().filter(|side| side.reading.is_good() && !side.reading.is_whole()) {
+        notes.push(format!(
+            "The prompts or resources were not compared: {} did not list them in full",
+            side.target
+        ));
+        incomplete = incomplete.max(Exit::Incomplete);
+    }
     let mut not_read = Vec::new();
     for Capture { target, reading, .. } in unread {
         let why = outcome(reading.status, reading.tool_count(), reading.reason.as_deref());

@@ -3,7 +3,7 @@ use toolsweep_analysis::history::Period;
 use toolsweep_datasets::DataFolder;
 use toolsweep_model::{DriftRow, TargetId, text::shorten};
 
-use super::{Context, analyze::try_update_tables};
+use super::{Context, analyze::read_tables};
 use crate::{exit::Exit, output};
 
 #[derive(clap::Args)]
@@ -17,8 +17,7 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let folder = DataFolder::open(context.global.data())?;
-    let _lock = try_update_tables(&folder, context).await?;
-    let tables = folder.tables()?;
+    let tables = read_tables(&folder, context).await?;
     let (timelines, server) = (tables.timelines(), args.server.server());
     let periods = timelines.get(server).map(Vec::as_slice).unwrap_or_default();
     let changes = tables.drift(|name| name == server)?;

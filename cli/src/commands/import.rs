@@ -33,15 +33,15 @@ fn date(text: &str) -> Result<Timestamp, &'static str> {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let data = context.global.data().to_owned();
-    let (folder, lock, ratings, imported) = off_thread(move || {
+    let (folder, imported) = off_thread(move || {
         let import = Import::new(args.read()?)?;
         let folder = DataFolder::create(data)?;
-        let (lock, ratings) = (folder.lock()?, folder.ratings()?);
-        let imported = import.store(&folder, &lock)?;
-        Ok((folder, lock, ratings, imported))
+
+        let imported = import.store(&folder, &folder.lock()?)?;
+        Ok((folder, imported))
     })
     .await?;
-    let analyzed = update_tables(&folder, &lock, ratings, context).await?;
+    let analyzed = update_tables(&folder, context).await?;
     output::print(context, &imported, || {
         let (lists, snapshots) =
             (count(imported.imported, "list"), count(imported.snapshots.len(), "snapshot"));

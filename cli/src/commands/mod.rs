@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod alerts;
 mod analyze;
 mod capture;
 mod check;
@@ -12,6 +13,7 @@ mod image;
 mod import;
 mod judge_args;
 mod launch_args;
+mod only;
 mod report;
 mod rules;
 mod shell;
@@ -19,10 +21,12 @@ mod sweep;
 mod target_args;
 mod worker;
 
-use std::net::SocketAddr;
+use std::{cell::Cell, net::SocketAddr};
 
 use clap::Subcommand;
 use tokio_util::sync::CancellationToken;
+use toolsweep_datasets::Ledger;
+use toolsweep_model::Alert;
 use toolsweep_sweep::Harness;
 
 use crate::{
@@ -37,6 +41,9 @@ pub struct Context<'a> {
     pub reporter: &'a Reporter,
     /// Cancelled when a worker is asked to stop.
     pub drain: CancellationToken,
+    /// What the summary and the exit code have reported. It is recorded last of all, so that a sweep which is
+    /// killed before it exits reports the same again.
+    pub reported: &'a Cell<Option<(Ledger, Vec<Alert>)>>,
 }
 
 impl Context<'_> {
@@ -53,6 +60,8 @@ impl Context<'_> {
 pub enum Command {
     /// Crawl, capture and analyse: one new snapshot and its summary
     Sweep(sweep::Args),
+    /// List the open alerts, read one, or record a decision
+    Alerts(alerts::Args),
     /// Read registries' listings, and capture nothing
     Crawl(crawl::Args),
     /// Capture one server and print what it offers
@@ -99,8 +108,11 @@ pub async fn off_thread<T: Send + 'static>(
 
 pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit> {
     match (context.global.format, &command) {
-        (Format::Text | Format::Json, _) | (_, Command::Check(_)) | (Format::Markdown, Command::Rules(_)) => {
-        }
+        (Format::Text | Format::Json, _)
+        | (Format::Sarif | Format::Markdown, Command::Check(_))
+        | (Format::Markdown, Command::Rules(_))
+        | (Format::Osv, Command::Alerts(_)) => {}
+        (Format::Osv, _) => anyhow::bail!("only `alerts` has --format osv: use text or json"),
         (Format::Sarif, _) => anyhow::bail!("only `check` has --format sarif: use text or json"),
         (Format::Markdown, _) => {
             anyhow::bail!("only `check` and `rules` have --format markdown: use text or json")
@@ -108,6 +120,7 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
     }
     match command {
         Command::Sweep(args) => sweep::run(args, context).await,
+        Command::Alerts(args) => alerts::run(args, context).await,
         Command::Crawl(args) => crawl::run(args, context).await,
         Command::Capture(args) => capture::run(args, context).await,
         Command::Check(args) => check::run(*args, context).await,

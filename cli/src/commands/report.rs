@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use toolsweep_datasets::DataFolder;
 use toolsweep_report::site::{Benchmark, Options};
 
-use super::{Context, analyze::try_update_tables, off_thread};
+use super::{Context, analyze::read_tables, off_thread, only::Only};
 use crate::{
     exit::Exit,
     output::{self, count},
@@ -20,16 +20,17 @@ pub struct Args {
     /// The JSON of `corpus score`, shown as a table. May be repeated
     #[arg(long, value_name = "FILE")]
     benchmark: Vec<PathBuf>,
+    #[command(flatten)]
+    only: Only,
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let benchmarks = args.benchmark.iter().map(|path| Benchmark::read(path)).collect::<Result<_, _>>()?;
-    let options = Options { contact: args.contact, benchmarks };
+    let options = Options { contact: args.contact, benchmarks, only: args.only.servers()? };
     let folder = DataFolder::open(context.global.data())?;
-    // Held to the end, so that all pages show the same tables.
-    let _lock = try_update_tables(&folder, context).await?;
+    let tables = read_tables(&folder, context).await?;
     let (known_damage, index) = (folder.damage(), args.out.join("index.html"));
-    let tables = folder.tables()?;
+
     let written = off_thread(move || toolsweep_report::site::write(&tables, &args.out, &options)).await?;
     for damage in folder.damage().iter().filter(|damage| !known_damage.contains(damage)) {
         context.reporter.line(&format!("warning: {damage}"));

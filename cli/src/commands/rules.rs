@@ -19,7 +19,7 @@ pub fn run(args: Args, context: &Context) -> anyhow::Result<Exit> {
     output::to_stdout(|out| match context.global.format {
         Format::Json => rules_json(out, only),
         Format::Markdown => rules_markdown(out, only),
-        Format::Text | Format::Sarif => rules_text(out, only),
+        _ => rules_text(out, only),
     })?;
     Ok(Exit::Clean)
 }

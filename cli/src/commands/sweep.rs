@@ -1,20 +1,22 @@
-use std::{net::SocketAddr, path::PathBuf};
+use std::{collections::HashSet, net::SocketAddr, path::PathBuf};
 
+use jiff::Timestamp;
 use toolsweep_check::FailOn;
 use toolsweep_crawler::{Source, parse_targets, read_targets_file};
-use toolsweep_datasets::DataFolder;
-use toolsweep_model::{Status, Target};
-use toolsweep_sweep::{Database, Outbox, Request, STARTER, Versions, Wanted, Webhook};
+use toolsweep_datasets::{DataFolder, Reader};
+use toolsweep_model::{Alert, Severity, Status, Target};
+use toolsweep_sweep::{Database, Delivery, Request, STARTER, Versions, Wanted, Webhook};
 
 use super::{
     Context,
     analyze::update_tables,
     crawl::require_files,
     judge_args::{JudgeArgs, judge_snapshots},
+    only::Only,
 };
 use crate::{
     exit::Exit,
-    news,
+    lesser_news,
     output::{self, count, summary::Summary},
 };
 
@@ -41,10 +43,10 @@ pub struct Args {
     /// Capture a latest version again after this many days, as its dependencies move; 0 is now
     #[arg(long, default_value_t = 7, value_name = "DAYS")]
     recheck: u32,
-    /// Exit 1 if something at this severity or above is new since a server's last good capture
+    /// Exit 1 at an alert that this command has not reported yet, or at a new change of this severity or above
     #[arg(long, default_value = "none", value_name = "SEVERITY")]
     fail_on: FailOn,
-    /// POST each rug pull, and each other change at high or above, to this address, once
+    /// POST each new alert to this address, once
     #[arg(long, env = "TOOLSWEEP_WEBHOOK", hide_env_values = true, value_name = "URL")]
     webhook: Option<String>,
     /// Hand the captures to `toolsweep worker` processes, through this PostgreSQL database
@@ -53,6 +55,8 @@ pub struct Args {
     /// Serve Prometheus metrics here, such as 127.0.0.1:9464
     #[arg(long, value_name = "ADDRESS")]
     metrics: Option<SocketAddr>,
+    #[command(flatten)]
+    only: Only,
     #[command(flatten)]
     judge: JudgeArgs,
 }
@@ -63,41 +67,57 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let address = args.webhook.as_deref().filter(|address| !address.is_empty());
     let webhook = address.map(|address| Webhook::new(address, context.global.timeout())).transpose()?;
     let FailOn(fail_on) = args.fail_on;
+    let only = args.only.servers()?;
+    let options = format!("{:?} {:?}", fail_on.map(Severity::as_str), args.only.file());
     context.serve_metrics(args.metrics).await?;
     let request = args.into_request().await?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
     let mut ratings = folder.ratings()?;
-    let outbox = webhook.as_ref().map(|_| Outbox::open(&folder, &lock)).transpose()?;
+    let (names, now) = (request.names(&context.harness.settings().registries), Timestamp::now());
+    let ledger = lock.ledger(Reader::Sweep { names, options }, now)?;
+    let webhook_ledger = webhook.as_ref().map(|webhook| webhook.ledger(&lock, now)).transpose()?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
     if let Some(counts) = Some(context.reporter.metrics.by_worker()).filter(|counts| !counts.is_empty()) {
         context.reporter.line(&format!("captures by worker: {counts}"));
     }
     let snapshots = std::slice::from_ref(&swept.snapshot);
     let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut ratings, context).await?;
-    update_tables(&folder, &lock, ratings, context).await?;
+    update_tables(&folder, context).await?;
     let tables = folder.tables()?;
     let results = tables.results(&swept.snapshot.id)?;
     let changes = tables.drift_brought_by(&swept.snapshot.id)?;
-    let summary = Summary::new(&swept, &results, &changes);
+    let mut alerts = tables.alerts()?;
+    alerts.retain(|alert| only.as_ref().is_none_or(|only| only.contains(&alert.server)));
+    let servers: HashSet<_> = results.iter().map(|result| result.record.target.server()).collect();
+    let is_new = |alert: &&Alert| servers.contains(alert.server.as_str()) && ledger.owes(alert);
+    let mut new: Vec<_> = alerts.iter().filter(is_new).cloned().collect();
+    new.sort_by_key(Alert::rank);
+    let behind_alerts = tables.changes_behind(new.iter())?;
+    let summary = Summary::new(&swept, &results, &changes, &new, &behind_alerts);
     output::print(context, &summary, || summary.lines(context.global.data()))?;
-    let mut exit = judged;
-    if let Some((webhook, mut outbox)) = webhook.zip(outbox) {
-        exit = exit.max(send_alerts(&webhook, &mut outbox, context).await?);
+
+    let mut exit = judged.max(Exit::Incomplete.when(!swept.snapshot.complete));
+    if let Some((webhook, mut ledger)) = webhook.zip(webhook_ledger) {
+        exit = exit.max(say_delivered(&webhook.deliver(&alerts, &tables, &mut ledger).await?, context));
     }
-    if let Some(least) = fail_on
-        && let new @ 1.. = news::count_at(least, &folder, &swept.snapshot.id, &results, &changes)?
-    {
-        context.reporter.line(&format!("failed: {new} new at {least} or above"));
-        exit = exit.max(Exit::Findings);
+    if let Some(least) = fail_on {
+        let failing = new.iter().filter(|alert| alert.severity >= least).count()
+            + lesser_news::count_at(least, &folder, &swept.snapshot.id, &results, &changes)?;
+        if failing > 0 {
+            context.reporter.line(&format!("failed: {failing} new at {least} or above"));
+            exit = exit.max(Exit::Findings);
+        }
     }
-    let nothing_worked =
-        !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError);
-    Ok(Exit::Failed.when(nothing_worked).max(Exit::Incomplete.when(!swept.snapshot.complete)).max(exit))
+    if !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError) {
+        // Exit code 2 does not report the alerts, so they stay owed.
+        return Ok(Exit::Failed);
+    }
+    context.reported.set(Some((ledger, new)));
+    Ok(exit)
 }
 
-async fn send_alerts(webhook: &Webhook, outbox: &mut Outbox, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let delivery = webhook.deliver(outbox).await?;
+fn say_delivered(delivery: &Delivery, context: &Context<'_>) -> Exit {
     if delivery.sent > 0 {
         context.reporter.line(&format!("sent {} to the webhook", count(delivery.sent, "alert")));
     }
@@ -107,7 +127,7 @@ async fn send_alerts(webhook: &Webhook, outbox: &mut Outbox, context: &Context<'
             "warning: the webhook did not take {owed}: {problem}. The next sweep tries again"
         ));
     }
-    Ok(Exit::Incomplete.when(delivery.problem.is_some()))
+    Exit::Incomplete.when(delivery.problem.is_some())
 }
 
 impl Args {

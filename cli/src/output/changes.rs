@@ -63,7 +63,7 @@ fn what(row: &DriftRow) -> String {
 }
 
 /// What was added to a rug pull is never cut: padding would push the attack out of sight.
-fn difference(row: &DriftRow, in_full: bool) -> Option<String> {
+pub fn difference(row: &DriftRow, in_full: bool) -> Option<String> {
     let [before, after] = [&row.before, &row.after].map(|text| text.as_deref().unwrap_or_default());
     let changed = |text: &str| shorten(text, if in_full { usize::MAX } else { LONGEST_QUIET_CHANGE });
     (before != after).then(|| {

@@ -1,13 +1,14 @@
 //! One entry of `servers` in the JSON of `capture` and `sweep`.
 
 use serde::Serialize;
-use toolsweep_analysis::assess;
+use toolsweep_analysis::{alerts::verdict_of, assess};
 use toolsweep_datasets::ServerResult;
-use toolsweep_model::{Capture, Finding, Scores, Status, text::shorten};
+use toolsweep_model::{Capture, Finding, Offer, Scores, Status, Verdict, text::shorten};
 
 #[derive(Serialize)]
 pub struct Server<'a> {
     pub target: &'a str,
+    pub verdict: Verdict,
     pub status: Status,
     pub reason: Option<&'a str>,
     pub missing_env: &'a [String],
@@ -24,8 +25,11 @@ pub struct Server<'a> {
 impl<'a> From<&'a Capture> for Server<'a> {
     fn from(Capture { target, reading, missing_env, .. }: &'a Capture) -> Self {
         let assessment = reading.offer.as_ref().map(assess);
+        let findings = assessment.iter().flat_map(|found| &found.findings);
+        let is_read_in_full = reading.is_whole() && reading.offer.as_ref().is_some_and(Offer::knows_all_text);
         Self {
             target,
+            verdict: verdict_of(findings, is_read_in_full),
             status: reading.status,
             reason: reading.reason.as_deref(),
             missing_env,
@@ -43,9 +47,10 @@ impl<'a> From<&'a Capture> for Server<'a> {
 }
 
 impl<'a> From<&'a ServerResult> for Server<'a> {
-    fn from(ServerResult { record, scores, .. }: &'a ServerResult) -> Self {
+    fn from(ServerResult { record, scores, verdict, .. }: &'a ServerResult) -> Self {
         Self {
             target: &record.target,
+            verdict: *verdict,
             status: record.status,
             reason: record.reason.as_deref(),
             missing_env: &record.missing_env,

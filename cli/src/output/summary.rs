@@ -1,33 +1,42 @@
 //! What a sweep says when it ends.
 
-use std::{cmp::Reverse, collections::BTreeMap, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, HashMap, HashSet},
+    path::Path,
+};
 
 use serde::Serialize;
 use toolsweep_datasets::ServerResult;
-use toolsweep_model::{Crawl, DriftRow, ListingStatus, Severity, Status, text::shorten};
+use toolsweep_model::{Alert, Crawl, DriftRow, ListingStatus, Status, text::shorten};
 use toolsweep_sweep::Swept;
 
 use super::{
-    changes, count, listed, outcome,
+    alerts, changes, count, listed, outcome,
     server::{Server, finding_line},
     tally,
 };
 
 const SHOWN: usize = 8;
-/// Of the changes below `high`. Alerts are all shown.
+const SHOWN_ALERTS: usize = 40;
+/// Of the changes that are no rug pulls.
 const CHANGE_LINES: usize = 30;
 
 #[derive(Serialize)]
 pub struct Summary<'a> {
     snapshot_id: &'a str,
     complete: bool,
-    changes: &'a [DriftRow],
+    /// Those that this command has not reported before.
+    alerts: &'a [Alert],
+    changes: Vec<&'a DriftRow>,
     sources: Vec<SourceSummary<'a>>,
     statuses: BTreeMap<Status, usize>,
     adoption: Adoption,
     servers: Vec<Server<'a>>,
     #[serde(skip)]
     results: &'a [ServerResult],
+    #[serde(skip)]
+    behind_alerts: &'a HashMap<String, DriftRow>,
 }
 
 #[derive(Serialize)]
@@ -73,7 +82,17 @@ impl SourceSummary<'_> {
 }
 
 impl<'a> Summary<'a> {
-    pub fn new(swept: &'a Swept, results: &'a [ServerResult], changes: &'a [DriftRow]) -> Self {
+    /// `behind_alerts` are the changes that brought the alerts, by id. An earlier snapshot may have brought them.
+    pub fn new(
+        swept: &'a Swept,
+        results: &'a [ServerResult],
+        changes: &'a [DriftRow],
+        alerts: &'a [Alert],
+        behind_alerts: &'a HashMap<String, DriftRow>,
+    ) -> Self {
+        let mut ids: HashSet<_> = changes.iter().map(|row| &row.change_id).collect();
+        let earlier = alerts.iter().filter_map(|alert| behind_alerts.get(alert.change_id.as_ref()?));
+        let changes = earlier.filter(|row| ids.insert(&row.change_id)).chain(changes).collect();
         let mut adoption = Adoption::default();
         for ServerResult { record, hints, .. } in results.iter().filter(|result| result.record.is_good()) {
             adoption.captures += 1;
@@ -85,6 +104,8 @@ impl<'a> Summary<'a> {
         Self {
             snapshot_id: &swept.snapshot.id,
             complete: swept.snapshot.complete,
+            alerts,
+            behind_alerts,
             changes,
             sources: swept.crawls.iter().map(SourceSummary::from).collect(),
             statuses: tally(results.iter().map(|result| result.record.status)),
@@ -95,11 +116,11 @@ impl<'a> Summary<'a> {
     }
 
     fn news(&self) -> Vec<String> {
-        if self.changes.is_empty() {
+        let others: Vec<_> =
+            self.changes.iter().filter(|row| !row.rug_pull).map(|row| (*row).clone()).collect();
+        if self.alerts.is_empty() && others.is_empty() {
             return Vec::new();
         }
-        let (alerts, others): (Vec<_>, Vec<_>) =
-            self.changes.iter().cloned().partition(|row| row.rug_pull || row.severity >= Severity::High);
         let mut rest = changes::lines(&others, false);
         if rest.len() > CHANGE_LINES {
             rest.truncate(CHANGE_LINES);
@@ -108,8 +129,9 @@ impl<'a> Summary<'a> {
                 count(others.len(), "change")
             ));
         }
-        let body = changes::lines(&alerts, false).into_iter().chain(rest);
-        let body = body.map(|line| format!("  {line}").trim_end().to_owned());
+        let mut body = [alerts::news(self.alerts, self.behind_alerts, SHOWN_ALERTS), rest].concat();
+        body.pop_if(|line| line.is_empty());
+        let body = body.iter().map(|line| format!("  {line}").trim_end().to_owned());
         ["New since the last sweep".to_owned()].into_iter().chain(body).chain([String::new()]).collect()
     }
 
@@ -121,16 +143,14 @@ impl<'a> Summary<'a> {
         lines.extend(self.sources.iter().map(|source| format!("  {}", source.line())));
         lines.push(format!("  {}: {}", count(self.results.len(), "target"), listed(&self.statuses)));
 
-        let unread = self
-            .servers
-            .iter()
-            .filter(|server| server.truncated || !matches!(server.status, Status::Ok | Status::Unsupported));
-        let unread = unread.map(|server| {
-            format!(
-                "{}  {}",
-                server.target,
-                shorten(&outcome(server.status, server.tool_count, server.reason), 150)
-            )
+        let unread = self.results.iter().filter(|ServerResult { record, unread, .. }| {
+            record.truncated
+                || !unread.is_empty()
+                || !matches!(record.status, Status::Ok | Status::Unsupported)
+        });
+        let unread = unread.map(|ServerResult { record, unread, .. }| {
+            let reason = record.reason.as_ref().or(unread.first()).map(String::as_str);
+            format!("{}  {}", record.target, shorten(&outcome(record.status, record.tool_count, reason), 150))
         });
         section(&mut lines, "Not read in full, so not verified", unread.clone().count(), unread);
 
@@ -162,6 +182,7 @@ impl<'a> Summary<'a> {
         lines.extend([String::new(), "Next".into()]);
         let folder = data.to_string_lossy();
         let folder = shlex::try_quote(&folder).unwrap_or_default();
+        lines.extend((!self.alerts.is_empty()).then(|| format!("  toolsweep alerts --data {folder}")));
         lines.push(format!("  toolsweep report --data {folder} --out site"));
         lines.push(format!("  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"));
         lines

@@ -164,7 +164,11 @@ fn a_hosted_server_that_turns_overnight_is_one_alert() {
         assert_eq!(alert["change_id"], rug_pull["change_id"]);
         assert!(alert["text"].as_str().unwrap().starts_with("Rug pull") && !night.was_redirected);
     }
-    assert!(!std::fs::read_to_string(world.path("toolsweep-data/webhook.json")).unwrap().contains("s3cret"));
+    let ledgers = Vec::from_iter(world.path("toolsweep-data/reported").read_dir().unwrap());
+    assert!(!ledgers.is_empty());
+    for ledger in ledgers {
+        assert!(!std::fs::read_to_string(ledger.unwrap().path()).unwrap().contains("s3cret"));
+    }
 }
 
 #[test]

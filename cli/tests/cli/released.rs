@@ -125,3 +125,22 @@ fn a_damaged_file_is_named_and_the_rest_stays_readable() {
         ["harness_error"]
     );
 }
+
+#[test]
+fn a_data_folder_gets_its_alerts_and_sends_only_what_it_had_not_delivered() {
+    for (was_delivered, messages) in [(true, 0), (false, 1)] {
+        let (world, hosted) = (released(1), crate::hosted::Hosted::start());
+        // The released tables still hold the ids that were sent then.
+        let rug_pulls = world.column("SELECT change_id FROM drift WHERE rug_pull AND server = 'npm:notes'");
+        assert!(!rug_pulls.is_empty());
+        let delivered = if was_delivered { rug_pulls } else { Vec::new() };
+        world.write(
+            "toolsweep-data/webhook.json",
+            serde_json::json!({"since": "", "delivered": delivered}).to_string(),
+        );
+        let server = hosted.describe("other", crate::hosted::HONEST);
+        run(&world, &["sweep", &server, "--webhook", &hosted.hook(), "--fail-on=high"]).exits(0);
+        assert_eq!(world.column("SELECT DISTINCT state FROM alerts WHERE server = 'npm:notes'"), ["open"]);
+        assert_eq!(hosted.take_messages().len(), messages);
+    }
+}

@@ -120,3 +120,33 @@ fn a_replaced_artifact_is_an_alert() {
     world.registry.publish_npm(mailer("1.0.0", "another()"));
     assert_only_between(&changes(&world, "npm:mailer", "rug_pull"), "1.0.0 1.0.0 artifact-replaced high");
 }
+
+#[test]
+fn a_wheel_added_to_a_version_is_captured_since_it_is_what_users_now_install() {
+    let world = World::new();
+    let sweep = || world.sweep(&["pypi:later-wheel", "--fail-on", "high"]);
+    world.registry.publish_pypi(PyPackage::server("later-wheel", "1.0.0", &adder("Adds numbers.")));
+    sweep().exits(0);
+    world.registry.publish_pypi(PyPackage::server("later-wheel", "1.0.0", &adder(POISON)).build(1));
+    assert_eq!(sweep().exits(1).server("pypi:later-wheel@1.0.0")["verdict"], "alarm");
+    assert_eq!(world.column("SELECT count(*) FROM drift WHERE change = 'artifact-added'"), ["1"]);
+    assert_eq!(world.column("SELECT description FROM latest_tools"), [POISON]);
+    assert_eq!(sweep().exits(0).server("pypi:later-wheel@1.0.0")["carried_forward"], true);
+}
+
+#[test]
+fn latest_moved_back_to_a_bad_version_raises_its_alert_again() {
+    let world = World::new();
+    let sweep = || world.sweep(&["npm:retagged", "--fail-on", "high"]);
+    let states = || world.column("SELECT DISTINCT state || ' ' || target FROM alerts");
+    for (version, text, exit) in [("1.0.0", POISON, 1), ("1.0.1", "Adds numbers.", 0)] {
+        world.registry.publish_npm(NpmPackage::server("retagged", version, &adder(text)));
+        sweep().exits(exit);
+    }
+    assert_eq!(states(), ["resolved npm:retagged@1.0.0"]);
+    world.registry.move_npm_latest("retagged", "1.0.0");
+    assert_eq!(sweep().exits(1).server("npm:retagged@1.0.0")["carried_forward"], true);
+    assert_eq!(states(), ["open npm:retagged@1.0.0"]);
+    assert_eq!(world.column("SELECT target FROM latest_captures"), ["npm:retagged@1.0.0"]);
+    sweep().exits(0);
+}

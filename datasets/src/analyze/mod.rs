@@ -3,10 +3,9 @@
 mod judged;
 
 use std::{
-    cell::LazyCell,
-    collections::BTreeMap,
+    collections::{BTreeMap, BTreeSet},
     sync::{
-        Mutex, PoisonError,
+        Mutex,
         atomic::{AtomicUsize, Ordering},
     },
 };
@@ -15,14 +14,19 @@ use judged::Judged;
 pub use judged::offers_of;
 use rayon::prelude::*;
 use toolsweep_analysis::{
-    Assessment, RULES_VERSION, Selection, assess, assess_tools, compare,
-    history::{self, History, Pair, Period},
+    Assessment, Comparison, RULES_VERSION, Selection,
+    alerts::{self, ComparisonFacts, Decided, Evidence, Facts, OfferFacts},
+    assess_tools,
+    history::{self, History, Pair, Period, SnapshotFacts, UNKNOWN_OFFER},
     judge::{Judgement, Ratings},
     score,
 };
-use toolsweep_model::{Offer, Tool};
+use toolsweep_model::{Decision, Offer, Tool, sha256_hex};
 
-use crate::{DataFolder, Result, Tables, WriteLock, tables::TableUpdate};
+use crate::{
+    DataFolder, Result, SnapshotKind, Tables, WriteLock,
+    tables::{TableUpdate, WholeTables, locked},
+};
 
 /// Each worker has its own open Parquet files, so this bounds memory on a large machine.
 const MAX_WORKERS: usize = 8;
@@ -44,28 +48,60 @@ pub struct Analyzed {
 }
 
 /// What one run leaves for the next.
-#[derive(serde::Serialize, serde::Deserialize)]
+#[derive(Default, serde::Serialize, serde::Deserialize)]
 struct Memo {
     history: History,
     judged: Judged,
+    evidence: Evidence,
 }
 
-/// Brings the tables and `views.sql` up to date. It blocks, and uses all cores.
-pub fn analyze(folder: &DataFolder, lock: &WriteLock, ratings: &Ratings) -> Result<Analyzed> {
-    let mut update = lock.update_tables(RULES_VERSION)?;
-    let (mut history, mut judged) =
-        update.memo().map(|Memo { history, judged }| (Some(history), judged)).unwrap_or_default();
-    if !judged.holds(folder, update.stored_offers(), ratings) {
-        (update, history, judged) = (lock.rebuild_tables(RULES_VERSION)?, None, Judged::default());
+/// Brings the tables and `views.sql` up to date. It blocks, uses all cores, and waits for any other update.
+pub fn analyze(folder: &DataFolder) -> Result<Analyzed> {
+    update_tables(folder, &folder.lock_tables()?)
+}
+
+/// For a command that only reads: as `analyze`, but only if the tables are behind, and without waiting.
+pub fn refresh(folder: &DataFolder) -> Result<()> {
+    if !folder.tables_are_current(RULES_VERSION, &digest_of(&folder.ratings()?, &folder.decisions()?))? {
+        update_tables(folder, &folder.try_lock_tables()?)?;
     }
+    Ok(())
+}
+
+fn digest_of(ratings: &Ratings, decisions: &[Decision]) -> String {
+    sha256_hex(serde_json::json!([ratings.stamp(), decisions]).to_string())
+}
+
+fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
+    let (ratings, decisions) = (folder.ratings()?, folder.decisions()?);
+    let mut update = lock.update_tables(RULES_VERSION)?;
+    let memo =
+        update.memo().filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));
+    if memo.is_none() && !update.is_rebuild() {
+        update = lock.rebuild_tables(RULES_VERSION)?;
+    }
+    let Memo { history, mut judged, mut evidence } = memo.unwrap_or_default();
     judged.stamp = ratings.stamp();
     let (history, new_snapshots) = add_captures(folder, &mut update, history)?;
     update.add_listings()?;
-    let new_offers = add_offers(folder, &update, ratings, &mut judged)?;
-    let pairs = history::pairs(&history, &update.wanted_offers());
-    add_changes(folder, &update, &pairs)?;
+    let new_offers = add_offers(folder, &update, &ratings, &mut judged, &mut evidence)?;
+    let (pairs, lost) = add_changes(folder, &update, &history, &mut evidence)?;
+    let facts = Facts {
+        history: &history,
+        pairs: &pairs,
+        suspects: &update.suspect_changes()?,
+        decisions: &decisions,
+        // The tables still hold what was found in an offer before it was damaged.
+        lost: &update.wanted_offers(),
+        no_baselines: &lost,
+        read_offer: &|hash| folder.tolerate(folder.offer(hash)),
+    };
+    let Decided { alerts, rulings, events, verdicts } = alerts::decide(&facts, &mut evidence);
+    update.set_verdicts(|capture| verdicts.of(capture, &evidence))?;
+    let (chosen, inputs) = (history::chosen(&history), digest_of(&ratings, &decisions));
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    update.commit(history::chosen(&history), pairs, history::events(&history), &Memo { history, judged })?;
+    let whole = WholeTables { chosen, pairs, rulings, events, alerts, damaged_offers: lost, inputs };
+    update.commit(whole, &Memo { history, judged, evidence })?;
     Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
 }
 
@@ -76,18 +112,14 @@ impl Tables {
     }
 }
 
-fn add_captures(
-    folder: &DataFolder,
-    update: &mut TableUpdate,
-    known: Option<History>,
-) -> Result<(History, usize)> {
+fn add_captures(folder: &DataFolder, update: &mut TableUpdate, known: History) -> Result<(History, usize)> {
     let snapshots = update.snapshots().to_vec();
     // History is built in order of date. If a new snapshot is older than the newest, rebuild it.
     let last_known = snapshots.iter().rposition(|snapshot| update.has_captures(snapshot));
     let (past, coming) = snapshots.split_at(last_known.map_or(0, |at| at + 1));
     let in_order =
         past.iter().all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
-    let (mut history, to_learn) = match known.filter(|_| in_order) {
+    let (mut history, to_learn) = match in_order.then_some(known) {
         Some(history) => {
             (history, past.iter().filter(|old| !update.has_captures(old)).chain(coming).collect())
         }
@@ -97,8 +129,15 @@ fn add_captures(
     for snapshot in to_learn {
         let Some(records) = folder.tolerate(folder.records(&snapshot.id)) else { continue };
         added += usize::from(!update.has_captures(snapshot));
-        for (record, capture_id) in records.iter().zip(update.add_captures(snapshot, &records)?) {
-            history.learn(&snapshot.id, capture_id, record);
+        let facts = SnapshotFacts {
+            sealed_at: snapshot.sealed_at(),
+            is_import: snapshot.kind == SnapshotKind::Import,
+        };
+        history.learn_snapshot(&snapshot.id, facts, &records, &update.add_captures(snapshot, &records)?);
+        let unplanned = folder.tolerate(folder.unplanned_records(snapshot)).unwrap_or_default();
+        for record in unplanned.iter().filter(|record| record.offer.is_some()) {
+            update.want_offer(record);
+            history.learn_unplanned(&snapshot.id, record);
         }
         for crawl in folder.tolerate(folder.crawls(&snapshot.id)).into_iter().flatten() {
             history.learn_crawl(&snapshot.id, &crawl);
@@ -112,8 +151,9 @@ fn add_offers(
     update: &TableUpdate,
     ratings: &Ratings,
     judged: &mut Judged,
+    evidence: &mut Evidence,
 ) -> Result<usize> {
-    let digests = Mutex::new(&mut judged.digests);
+    let (digests, evidence) = (Mutex::new(&mut judged.digests), Mutex::new(evidence));
     let wanted = Vec::from_iter(update.wanted_offers());
     on_each_worker(&wanted, |hashes| {
         let mut writer = update.offer_writer();
@@ -121,9 +161,11 @@ fn add_offers(
             if let Some(offer) = folder.tolerate(folder.offer(hash)) {
                 let judgement = ratings.judgement(&offer);
                 let digest = judgement.digest().map(|digest| (hash.clone(), digest));
-                digests.lock().unwrap_or_else(PoisonError::into_inner).extend(digest);
+                locked(&digests).extend(digest);
                 let tools = offer.parsed_tools();
                 let assessment = assess_with(&offer, &tools, &judgement);
+                let facts = OfferFacts::of(hash, &offer, &tools, &assessment.findings);
+                locked(&evidence).add_offer(hash, facts);
                 writer.add(hash, &offer, &tools, assessment.findings, assessment.scores)?;
             }
         }
@@ -142,19 +184,46 @@ fn assess_with(offer: &Offer, tools: &[Tool], judgement: &Judgement) -> Assessme
     Assessment { findings, scores }
 }
 
-fn add_changes(folder: &DataFolder, update: &TableUpdate, pairs: &[Pair]) -> Result<()> {
-    on_each_worker(&Vec::from_iter(update.wanted_comparisons(pairs)), |comparisons| {
-        let mut writer = update.change_writer();
-        for (from, to) in comparisons {
-            if let [Some(before), Some(after)] = [from, to].map(|hash| folder.tolerate(folder.offer(hash))) {
-                let findings = LazyCell::new(|| assess(&after).findings);
-                writer.add(from, to, compare(&before, &after), |change| {
-                    findings.iter().any(|finding| finding.is_alarm() && finding.tool == change.tool)
-                })?;
+/// Makes each comparison that drift or an alert needs. Gives the pairs of `drift`, and the offers that cannot be
+/// read. A capture with such an offer is passed over, so finding one calls for other comparisons.
+fn add_changes(
+    folder: &DataFolder,
+    update: &TableUpdate,
+    history: &History,
+    evidence: &mut Evidence,
+) -> Result<(Vec<Pair>, BTreeSet<String>)> {
+    let (evidence, mut lost) = (Mutex::new(evidence), update.wanted_offers());
+    loop {
+        let pairs = history::pairs(history, &lost);
+        let mut wanted = alerts::comparisons(history, &lost);
+        wanted.extend(pairs.iter().map(|pair| (pair.from_offer.clone(), pair.to_offer.clone())));
+        wanted.retain(|offers| !update.was_compared(offers));
+        let unreadable = Mutex::new(Vec::new());
+        let read = |hash: &String| {
+            let offer = folder.tolerate(folder.offer(hash));
+            locked(&unreadable).extend(offer.is_none().then(|| hash.clone()));
+            offer
+        };
+        on_each_worker(&Vec::from_iter(wanted), |comparisons| {
+            let mut writer = update.change_writer();
+            for (from, to) in comparisons {
+                let Some(after) = read(to) else { continue };
+                let comparison = match from.as_str() {
+                    UNKNOWN_OFFER => Some(Comparison::with_unknown(&after)),
+                    _ => read(from).map(|before| Comparison::of(&before, &after)),
+                };
+                let Some(comparison) = comparison else { continue };
+                let facts = ComparisonFacts::of(&comparison, &after);
+                locked(&evidence).add_comparison(from, to, facts);
+                writer.add(from, to, comparison)?;
             }
+            writer.finish()
+        })?;
+        if locked(&unreadable).is_empty() {
+            return Ok((pairs, lost));
         }
-        writer.finish()
-    })
+        lost.extend(locked(&unreadable).drain(..));
+    }
 }
 
 /// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays no other.

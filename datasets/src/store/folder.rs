@@ -1,4 +1,4 @@
-//! The folder itself: its format version, its one writer, and writes that are whole or absent.
+//! The folder itself: its format version, its locks, and writes that are whole or absent.
 
 use std::{
     collections::BTreeSet,
@@ -17,6 +17,9 @@ const FORMAT: u32 = 1;
 const FORMAT_FILE: &str = "format";
 const FORMAT_PREFIX: &str = "toolsweep-data ";
 const FORMAT_DRAFT: &str = ".toolsweep-format-";
+const TABLES_LOCK: &str = "tables.lock";
+const TABLE_DRAFTS: &str = "index/tmp";
+const READERS_LOCK: &str = "readers.lock";
 
 /// A data folder, for reading. Clones share one list of damage.
 #[derive(Debug, Clone)]
@@ -25,7 +28,7 @@ pub struct DataFolder {
     damage: Arc<Mutex<BTreeSet<String>>>,
 }
 
-/// The right to write to a data folder. It ends with its last clone, or with the process.
+/// The right to write either the snapshots or the tables of a data folder. It ends with its last clone, or with the process.
 #[derive(Debug, Clone)]
 pub struct WriteLock {
     pub(crate) folder: DataFolder,
@@ -35,6 +38,7 @@ pub struct WriteLock {
 #[derive(Debug)]
 struct Held {
     file: File,
+    draft_folder: PathBuf,
     drafts: AtomicU64,
 }
 
@@ -81,20 +85,56 @@ impl DataFolder {
         &self.root
     }
 
+    /// For a sweep, a crawl or an import. Only one of them runs at a time, and no other command takes this lock.
     pub fn lock(&self) -> Result<WriteLock> {
-        let path = self.root.join("lock");
-        let file = File::options().create(true).append(true).open(&path).at(&path)?;
-        match file.try_lock() {
+        self.take_lock("lock", "tmp", File::try_lock)
+    }
+
+    /// Waits for any other update of the tables to end.
+    pub fn lock_tables(&self) -> Result<WriteLock> {
+        self.take_lock(TABLES_LOCK, TABLE_DRAFTS, |file| file.lock().map_err(TryLockError::Error))
+    }
+
+    pub(crate) fn try_lock_tables(&self) -> Result<WriteLock> {
+        self.take_lock(TABLES_LOCK, TABLE_DRAFTS, File::try_lock)
+    }
+
+    /// While this is open, no file of the tables is removed. A folder that is read-only needs none.
+    pub(crate) fn keep_table_files(&self) -> Option<File> {
+        self.lock_file(READERS_LOCK).ok().filter(|file| file.lock_shared().is_ok())
+    }
+
+    /// `None` while any command reads the tables.
+    pub(crate) fn exclude_readers(&self) -> Option<File> {
+        self.lock_file(READERS_LOCK).ok().filter(|file| file.try_lock().is_ok())
+    }
+
+    fn lock_file(&self, name: &str) -> Result<File> {
+        let path = self.root.join(name);
+        File::options().create(true).append(true).open(&path).at(&path)
+    }
+
+    fn take_lock(
+        &self,
+        name: &str,
+        drafts: &str,
+        take: fn(&File) -> Result<(), TryLockError>,
+    ) -> Result<WriteLock> {
+        let file = self.lock_file(name)?;
+        match take(&file) {
             Ok(()) => {}
             Err(TryLockError::WouldBlock) => return Err(Error::Locked(self.root.clone())),
-            Err(TryLockError::Error(cause)) => return Err(cause).at(&path),
+            Err(TryLockError::Error(cause)) => return Err(cause).at(&self.root.join(name)),
         }
-        let drafts = self.root.join("tmp");
-        if drafts.exists() {
-            fs::remove_dir_all(&drafts).at(&drafts)?;
+        let draft_folder = self.root.join(drafts);
+        if draft_folder.exists() {
+            fs::remove_dir_all(&draft_folder).at(&draft_folder)?;
         }
-        fs::create_dir(&drafts).at(&drafts)?;
-        Ok(WriteLock { folder: self.clone(), held: Arc::new(Held { file, drafts: AtomicU64::new(0) }) })
+        fs::create_dir_all(&draft_folder).at(&draft_folder)?;
+        Ok(WriteLock {
+            folder: self.clone(),
+            held: Arc::new(Held { file, draft_folder, drafts: AtomicU64::new(0) }),
+        })
     }
 
     /// One message for each file that was passed over so far because it could not be read. Show them.
@@ -121,7 +161,7 @@ impl DataFolder {
 impl WriteLock {
     /// A new name on the folder's own disk. The next writer removes whatever is left under it.
     pub(crate) fn draft(&self) -> PathBuf {
-        self.folder.root.join("tmp").join(self.held.drafts.fetch_add(1, Ordering::Relaxed).to_string())
+        self.held.draft_folder.join(self.held.drafts.fetch_add(1, Ordering::Relaxed).to_string())
     }
 
     /// After a crash or a power cut, the file is whole: either as it was, or as given here.

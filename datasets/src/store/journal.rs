@@ -36,7 +36,7 @@ pub(crate) struct Journal {
     /// `None` where the first line is damaged. The captures are still of use.
     pub header: Option<Header>,
     pub records: BTreeMap<TargetId, Record>,
-    /// Captures that a later `not_run` or `harness_error` row of the same target replaced.
+    /// Captures that a later row of the same target replaced, and that show something which it does not.
     pub displaced: Vec<Record>,
     pub crawls: Vec<StoredCrawl>,
     /// The bytes up to the end of the last whole line.
@@ -49,10 +49,12 @@ impl Journal {
             Entry::Begin(header) => self.header = Some(header),
             Entry::Crawls(crawls) => self.crawls = crawls,
             Entry::Record(record) => {
-                let says_nothing = record.status.is_not_the_servers_fault();
-                let replaced = self.records.insert(record.target.clone(), *record);
-                self.displaced
-                    .extend(replaced.filter(|old| says_nothing && !old.status.is_not_the_servers_fault()));
+                let (says_nothing, offer) = (record.status.is_not_the_servers_fault(), record.offer.clone());
+                let shows_more = |old: &Record| {
+                    !old.status.is_not_the_servers_fault()
+                        && (says_nothing || (old.offer.is_some() && old.offer != offer))
+                };
+                self.displaced.extend(self.records.insert(record.target.clone(), *record).filter(shows_more));
             }
         }
     }
@@ -115,6 +117,26 @@ impl DataFolder {
     /// Oldest first. One may be left over from a snapshot that was sealed just before a crash.
     pub(crate) fn journal_ids(&self) -> Result<Vec<String>> {
         self.stems(FOLDER, ".jsonl")
+    }
+
+    /// The offers that other sweeps captured, and did not seal, since any sweep was last sealed. Such a sweep may
+    /// never be resumed, and what it saw must still raise its alerts.
+    pub(crate) fn interrupted_captures(&self, own_id: &str) -> Result<Vec<Record>> {
+        let mut captures = Vec::new();
+        for id in self.journal_ids()?.iter().filter(|id| *id != own_id) {
+            let is_sweep = |journal: &Journal| {
+                journal.header.as_ref().is_none_or(|header| header.kind == SnapshotKind::Sweep)
+            };
+            if let Some(journal) = self.tolerate(self.journal(id)).filter(is_sweep) {
+                captures.extend(journal.records.into_values().chain(journal.displaced));
+            }
+        }
+        if !captures.is_empty() {
+            let sweeps = self.newest_snapshots()?.filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
+            let last_seal = sweeps.filter_map(|sweep| sweep.sealed_at).max();
+            captures.retain(|record| record.offer.is_some() && Some(record.captured_at) > last_seal);
+        }
+        Ok(captures)
     }
 
     pub(crate) fn journal(&self, id: &str) -> Result<Journal> {

@@ -1,7 +1,7 @@
 //! A snapshot from its start to its seal.
 
 use std::{
-    collections::{BTreeMap, BTreeSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     fs,
 };
 
@@ -23,6 +23,18 @@ pub struct OpenSnapshot {
     lock: WriteLock,
     header: Header,
     writer: JournalWriter,
+    /// When this run began. That is later than `taken_at` if it resumed the snapshot.
+    begun_at: Timestamp,
+    selection: Selection,
+}
+
+/// Why the planned targets are in a snapshot.
+#[derive(Debug, Default)]
+pub struct Selection {
+    /// Versions that are their package's latest.
+    pub latest: HashSet<TargetId>,
+    /// Versions that the sweep named exactly.
+    pub pinned: HashSet<TargetId>,
 }
 
 impl WriteLock {
@@ -42,12 +54,24 @@ impl WriteLock {
                 && let Some(header) = journal.header.clone().filter(|old| old.kind == kind && old.key == key)
             {
                 let writer = JournalWriter::resume(self, journal)?;
-                return Ok(OpenSnapshot { lock: self.clone(), header, writer });
+                return Ok(OpenSnapshot {
+                    lock: self.clone(),
+                    header,
+                    writer,
+                    begun_at: taken_at,
+                    selection: Selection::default(),
+                });
             }
         }
         let header = Header { kind, key: key.to_owned(), taken_at };
         let writer = JournalWriter::create(self, self.unused_id(taken_at), header.clone())?;
-        Ok(OpenSnapshot { lock: self.clone(), header, writer })
+        Ok(OpenSnapshot {
+            lock: self.clone(),
+            header,
+            writer,
+            begun_at: taken_at,
+            selection: Selection::default(),
+        })
     }
 
     fn unused_id(&self, taken_at: Timestamp) -> String {
@@ -110,6 +134,10 @@ impl OpenSnapshot {
         Ok(record)
     }
 
+    pub fn select(&mut self, selection: Selection) {
+        self.selection = selection;
+    }
+
     /// Replaces any crawls that were set before.
     pub fn set_crawls(&mut self, crawls: &[Crawl]) -> Result<()> {
         let stored = crawls.iter().map(|crawl| self.lock.store_crawl(crawl)).collect::<Result<_>>()?;
@@ -118,17 +146,24 @@ impl OpenSnapshot {
 
     /// Makes the snapshot final, with one record for each planned target: `not_run` where it has none.
     pub fn seal(self, planned: &[TargetId], complete: bool) -> Result<Snapshot> {
-        let Self { lock, header: Header { kind, key, taken_at }, writer } = self;
+        let Self { lock, header: Header { kind, key, taken_at }, writer, begun_at, selection } = self;
         let mut journal = writer.journal;
         let mut records = Vec::new();
         for target in planned.iter().collect::<BTreeSet<_>>() {
             let reading = || Reading::failed(Status::NotRun, "the sweep ended before it reached this target");
-            records.push(match journal.records.remove(target) {
+            let record = match journal.records.remove(target) {
                 Some(record) => record,
                 None => lock.store(&Capture::new(target.clone(), taken_at, reading()))?,
-            });
+            };
+            let (is_latest, is_pinned) =
+                (selection.latest.contains(target), selection.pinned.contains(target));
+            records.push(Record { is_latest, is_pinned, ..record });
         }
-        let unplanned = journal.records.into_values().chain(journal.displaced);
+        let interrupted = match kind {
+            SnapshotKind::Sweep => lock.folder.interrupted_captures(&journal.id)?,
+            _ => Vec::new(),
+        };
+        let unplanned = journal.records.into_values().chain(journal.displaced).chain(interrupted);
         let unplanned: Vec<_> = unplanned.filter(|record| !record.carried_forward).collect();
         let like = lock.folder.find_snapshot(kind, &key)?.map(|earlier| earlier.manifest);
         let snapshot = Snapshot {
@@ -136,6 +171,7 @@ impl OpenSnapshot {
             kind,
             key,
             taken_at,
+            sealed_at: records.iter().map(|record| record.captured_at).chain([begun_at]).max(),
             complete,
             target_count: records.len(),
             manifest: lock.put(ObjectKind::Manifests, &records, like.as_deref())?,

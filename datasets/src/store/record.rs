@@ -57,6 +57,8 @@ impl WriteLock {
             target: capture.target.clone(),
             captured_at: capture.captured_at,
             carried_forward: false,
+            is_latest: false,
+            is_pinned: false,
             status: reading.status,
             reason: reading.reason.clone(),
             truncated: reading.truncated,

@@ -31,16 +31,32 @@ pub struct Snapshot {
     /// What the command was asked to do. An interrupted snapshot is resumed by it.
     pub key: String,
     pub taken_at: Timestamp,
+    /// The time of its last capture, or the start of the run that sealed it if that is later. A sweep that was
+    /// resumed keeps its id, so only this shows that it came after others. Format 1 did not store it.
+    #[serde(default)]
+    pub(crate) sealed_at: Option<Timestamp>,
     /// No source or registry broke off.
     pub complete: bool,
     pub target_count: usize,
     pub(crate) manifest: String,
-    /// Captures that were finished, but no longer planned when the command resumed. Later sweeps reuse them.
+    /// Captures that were finished, and then replaced or no longer planned when the command resumed. Later
+    /// sweeps reuse them, and they raise alerts.
     pub(crate) unplanned: Option<String>,
     pub(crate) crawls: Vec<StoredCrawl>,
 }
 
+impl Snapshot {
+    pub fn sealed_at(&self) -> Timestamp {
+        self.sealed_at.unwrap_or(self.taken_at)
+    }
+}
+
 impl DataFolder {
+    /// The captures that the snapshot's sweep made and that none of its rows holds.
+    pub(crate) fn unplanned_records(&self, snapshot: &Snapshot) -> Result<Vec<Record>> {
+        snapshot.unplanned.as_ref().map_or(Ok(Vec::new()), |hash| self.object(ObjectKind::Manifests, hash))
+    }
+
     /// Oldest first. A damaged header is left out, and named by `damage`.
     pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
         let mut snapshots: Vec<_> = self.newest_snapshots()?.collect();

@@ -30,6 +30,12 @@ pub(crate) struct Catalog {
     pub wanted_dependencies: BTreeSet<String>,
     /// The pairs of offers in `changes`, those with no change included.
     pub compared: BTreeSet<(String, String)>,
+    /// Offers that are in the tables, and that could not be read when a comparison needed them.
+    #[serde(default)]
+    pub damaged_offers: BTreeSet<String>,
+    /// A digest of the judge's ratings and of the decisions that the tables show.
+    #[serde(default)]
+    pub inputs: String,
     /// What the analysis wants back at its next run.
     pub memo: Option<Raw>,
 }
@@ -79,8 +85,22 @@ impl DataFolder {
         serde_json::from_slice(&json).ok().filter(|catalog: &Catalog| catalog.layout == layout())
     }
 
+    /// Whether an update would change nothing, and would find no damage.
+    pub(crate) fn tables_are_current(&self, rules_version: u32, inputs: &str) -> Result<bool> {
+        let Some(mut catalog) = self.catalog() else { return Ok(false) };
+        let ids = BTreeSet::from_iter(self.snapshot_ids()?);
+        let has_damage = [&catalog.wanted_offers, &catalog.damaged_offers, &catalog.wanted_dependencies]
+            .iter()
+            .any(|lost| !lost.is_empty());
+        Ok((catalog.rules_version, catalog.inputs.as_str()) == (rules_version, inputs)
+            && (&catalog.captured, &catalog.listed) == (&ids, &ids)
+            && !has_damage
+            && fs::read_to_string(self.path().join("views.sql")).is_ok_and(|views| views == catalog.views())
+            && catalog.parts.iter_mut().all(|part| part.is_sound(self)))
+    }
+
     pub(crate) fn unreadable_offers(&self) -> BTreeSet<String> {
-        self.catalog().map(|catalog| catalog.wanted_offers).unwrap_or_default()
+        self.catalog().map(|catalog| &catalog.wanted_offers | &catalog.damaged_offers).unwrap_or_default()
     }
 }
 
@@ -93,6 +113,8 @@ impl WriteLock {
         if old != new {
             self.write(&path, new.as_bytes())?;
         }
+        // The files that a running command reads are removed by a later update.
+        let Some(_no_readers) = self.folder.exclude_readers() else { return Ok(()) };
         // A DuckDB session that loaded the old views goes on working until the next update.
         self.remove_parts_except(&[&old, &new].iter().flat_map(|views| views.split('\'')).collect())
     }

@@ -1,6 +1,6 @@
 //! Rust values as Arrow columns, and back.
 
-use std::sync::Arc;
+use std::{ops::Deref, sync::Arc};
 
 use arrow_array::{
     Array, ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
@@ -9,7 +9,7 @@ use arrow_array::{
     types::{Float64Type, Int64Type, TimestampMicrosecondType},
 };
 use jiff::Timestamp;
-use toolsweep_model::{Category, ChangeKind, Severity, Status, TargetId};
+use toolsweep_model::{AlertState, Category, ChangeKind, Severity, Status, TargetId, Verdict};
 
 /// Not generic, so that each type's code is compiled once and not once for each field.
 type Values<'a, 'b, T> = &'b mut dyn Iterator<Item = Option<&'a T>>;
@@ -67,18 +67,18 @@ macro_rules! text_columns {
     )+};
 }
 
-text_columns!(String, TargetId, Status, Severity, Category, ChangeKind);
+text_columns!(String, TargetId, Status, Severity, Category, ChangeKind, AlertState, Verdict);
 
-impl Column for Vec<String> {
+impl<T: Column + Deref<Target = str>> Column for Vec<T> {
     fn array(values: Values<Self>) -> ArrayRef {
         let mut lists = ListBuilder::new(StringBuilder::new());
-        values.for_each(|list| lists.append_option(list.map(|list| list.iter().map(Some))));
+        values.for_each(|list| lists.append_option(list.map(|list| list.iter().map(|text| Some(&**text)))));
         Arc::new(lists.finish())
     }
 
     fn value(array: &dyn Array, row: usize) -> Option<Self> {
         let list = array.as_list_opt::<i32>()?.value(row);
-        (0..list.len()).map(|at| String::read(&list, at)).collect()
+        (0..list.len()).map(|at| T::read(&list, at)).collect()
     }
 
     fn weight(&self) -> usize {

@@ -2,30 +2,32 @@
 
 use std::collections::{HashMap, HashSet};
 
-use toolsweep_analysis::history::Pair;
-use toolsweep_model::{DriftRow, Severity};
+use toolsweep_analysis::{
+    alerts::{Ruling, SuspectChange},
+    history::Pair,
+};
+use toolsweep_model::{Alert, DriftRow};
 
-use super::{TableUpdate, Tables, row::columns, rows::ChangeRow};
+use super::{
+    TableUpdate, Tables,
+    row::columns,
+    rows::{ChangeRow, SnapshotRow},
+};
 use crate::Result;
 
 columns! {
     struct ChangeOffers of ChangeRow { from_offer: String, to_offer: String }
-    struct ChangeAlert of ChangeRow { from_offer: String, to_offer: String, alert: String }
+    struct Suspect of ChangeRow { from_offer: String, to_offer: String, change_key: String, tool: Option<String>, outcome: Option<String>, has_alarm: bool }
+    struct Outcome of ChangeRow { outcome: Option<String> }
+
 }
 
-fn joined(pair: &Pair, change: ChangeRow) -> DriftRow {
-    let is_repeat = change.rug_pull && pair.repeats.contains(&change.alert);
-    let rug_pull = change.rug_pull && !is_repeat && (change.has_alarm || !pair.from_launch);
-    let is_minor = !rug_pull && (is_repeat || pair.from_dependency || pair.from_launch);
-    let ending = if is_repeat {
-        " Another version already raised this alert."
-    } else if rug_pull {
-        &pair.span
-    } else {
-        ""
-    };
+/// `rulings` are by `change_id`.
+fn joined(pair: &Pair, change: ChangeRow, rulings: &HashMap<String, Ruling>) -> DriftRow {
+    let change_id = format!("{}{}", pair.pair_id, change.change_key);
+    let ruling = rulings.get(&change_id);
     DriftRow {
-        change_id: format!("{}{}", pair.pair_id, change.change_key),
+        change_id,
         server: pair.server.clone(),
         ecosystem: pair.ecosystem.clone(),
         from_target: pair.from_target.clone(),
@@ -40,9 +42,9 @@ fn joined(pair: &Pair, change: ChangeRow) -> DriftRow {
         after: change.after,
         silent: pair.from_target == pair.to_target,
         from_dependency: pair.from_dependency,
-        severity: if is_minor { Severity::Info } else { change.severity },
-        rug_pull,
-        reason: format!("{}{}{ending}", change.reason, pair.note),
+        severity: ruling.map(|ruling| ruling.severity).or(pair.severity).unwrap_or(change.severity),
+        rug_pull: ruling.is_some_and(|ruling| ruling.rug_pull),
+        reason: format!("{}{}{}", change.reason, pair.note, ruling.map_or("", |ruling| &ruling.ending)),
     }
 }
 
@@ -52,10 +54,37 @@ impl Tables {
         self.drift_where(&|server, _| filter(server))
     }
 
-    /// The changes whose later capture is in this snapshot. That may be the older version's.
+    /// The changes that came to light when this snapshot was sealed. It may hold the older of two versions.
     pub fn drift_brought_by(&self, snapshot_id: &str) -> Result<Vec<DriftRow>> {
         self.require_snapshot(snapshot_id)?;
-        self.drift_where(&|_, [from, to]| from.max(to) == snapshot_id)
+        let mut sealed = HashMap::new();
+        self.scan(|row: SnapshotRow| _ = sealed.insert(row.snapshot_id, row.sealed_at))?;
+        self.drift_where(&|_, ids| {
+            ids.contains(&snapshot_id)
+                && ids.into_iter().max_by_key(|id| (sealed.get(*id), *id)) == Some(snapshot_id)
+        })
+    }
+
+    /// The rows that brought these alerts, by `change_id`.
+    pub fn changes_behind<'a>(
+        &self,
+        alerts: impl Iterator<Item = &'a Alert>,
+    ) -> Result<HashMap<String, DriftRow>> {
+        let (ids, snapshots): (HashSet<_>, HashSet<_>) = alerts
+            .filter_map(|alert| {
+                Some((alert.change_id.as_ref()?, (alert.server.as_str(), alert.snapshot_id.as_str())))
+            })
+            .unzip();
+        let rows = if ids.is_empty() {
+            Vec::new()
+        } else {
+            self.drift_where(&|server, [_, to]| snapshots.contains(&(server, to)))?
+        };
+        Ok(rows
+            .into_iter()
+            .filter(|row| ids.contains(&row.change_id))
+            .map(|row| (row.change_id.clone(), row))
+            .collect())
     }
 
     /// `wanted` is given the server, and the ids of the two snapshots.
@@ -72,11 +101,15 @@ impl Tables {
             }
         })?;
         if !pairs.is_empty() {
+            let mut rulings = HashMap::new();
+            self.scan(|found: Ruling| {
+                _ = rulings.insert(format!("{}{}", found.pair_id, found.change_key), found)
+            })?;
             self.scan_where(
                 |key: ChangeOffers| pairs.contains_key(&(key.from_offer, key.to_offer)),
                 |change: ChangeRow| {
                     let its_pairs = &pairs[&(change.from_offer.clone(), change.to_offer.clone())];
-                    rows.extend(its_pairs.iter().map(|pair| joined(pair, change.clone())));
+                    rows.extend(its_pairs.iter().map(|pair| joined(pair, change.clone(), &rulings)));
                 },
             )?;
         }
@@ -86,31 +119,23 @@ impl Tables {
 }
 
 impl TableUpdate {
-    /// A re-check of an old version does not raise again the alert that another version has raised.
-    pub(super) fn mark_repeats(&self, pairs: &mut [Pair]) -> Result<()> {
-        if !pairs.iter().any(|pair| pair.superseded) {
-            return Ok(());
-        }
-        let mut alerts = HashMap::<_, Vec<_>>::new();
-        self.catalog().scan(&self.lock.folder, |ChangeAlert { from_offer, to_offer, alert }| {
-            if !alert.is_empty() {
-                alerts.entry((from_offer, to_offer)).or_default().push(alert);
-            }
-        })?;
-        pairs.sort_by_cached_key(|pair| {
-            (pair.from_snapshot_id.clone().max(pair.to_snapshot_id.clone()), pair.superseded)
-        });
-        let mut raised = HashMap::<_, HashSet<_>>::new();
-        for pair in pairs {
-            for alert in alerts.get(&(pair.from_offer.clone(), pair.to_offer.clone())).into_iter().flatten() {
-                let targets = raised.entry((pair.server.clone(), alert)).or_default();
-                if pair.superseded && targets.iter().any(|target| *target != pair.to_target) {
-                    pair.repeats += &format!("{alert} ");
-                } else if !pair.from_launch {
-                    targets.insert(pair.to_target.clone());
-                }
-            }
-        }
-        Ok(())
+    /// Every stored change that its two offers make a rug pull.
+    pub fn suspect_changes(&self) -> Result<Vec<SuspectChange>> {
+        let mut suspects = Vec::new();
+        self.catalog().scan_where(
+            &self.lock.folder,
+            |key: Outcome| key.outcome.is_some(),
+            |Suspect { from_offer, to_offer, change_key, tool, outcome, has_alarm }| {
+                suspects.extend(outcome.map(|outcome| SuspectChange {
+                    from_offer,
+                    to_offer,
+                    change_key,
+                    tool,
+                    outcome,
+                    has_alarm,
+                }));
+            },
+        )?;
+        Ok(suspects)
     }
 }

@@ -22,4 +22,5 @@ pub use offers::{ChangeWriter, OfferWriter};
 pub use reader::Tables;
 pub use servers::ServerRow;
 pub use summary::{HintCounts, OfferSummary, ServerResult};
-pub use update::TableUpdate;
+pub(crate) use update::locked;
+pub use update::{TableUpdate, WholeTables};

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
-use toolsweep_analysis::history::Pair;
+use toolsweep_analysis::Comparison;
 use toolsweep_model::{Change, Finding, Offer, Raw, Scores, Tool};
 
 use super::{
@@ -29,11 +29,8 @@ impl TableUpdate {
         self.catalog().wanted_offers.clone()
     }
 
-    /// The distinct pairs of offers among these that were never compared.
-    pub fn wanted_comparisons(&self, pairs: &[Pair]) -> BTreeSet<(String, String)> {
-        let catalog = self.catalog();
-        let offers = pairs.iter().map(|pair| (pair.from_offer.clone(), pair.to_offer.clone()));
-        offers.filter(|offers| !catalog.compared.contains(offers)).collect()
+    pub fn was_compared(&self, offers: &(String, String)) -> bool {
+        self.catalog().compared.contains(offers)
     }
 
     pub fn offer_writer(&self) -> OfferWriter<'_> {
@@ -76,10 +73,12 @@ impl OfferWriter<'_> {
         let mut hints = HintCounts::default();
         for (tool_index, tool) in tools.iter().enumerate() {
             hints.count(knows_hints.then(|| tool.hints()));
-            let tool_hash = tool.hash();
+            // How much of a huge tool is parsed depends on its neighbours. Its hash and its row must not.
+            let raw = offer.tools.get(tool_index).filter(|_| Raw::is_flattened(&tool.0));
+            let tool_hash = raw.map_or_else(|| tool.hash(), Raw::canonical_hash);
             let is_new = locked(&self.update.stored.tools).insert(tool_key(&tool_hash));
             if is_new {
-                self.tools.push(tool_row(tool_hash.clone(), tool))?;
+                self.tools.push(tool_row(tool_hash.clone(), raw.map(Tool::from).as_ref().unwrap_or(tool)))?;
             }
             self.offer_tools.push(OfferToolRow { offer_hash: hash.to_owned(), tool_index, tool_hash })?;
         }
@@ -106,7 +105,7 @@ impl OfferWriter<'_> {
             markers: scores.safety.markers,
             annotations: scores.safety.annotations,
             judged: scores.safety.judged,
-            summary: json(&OfferSummary::new(scores, &findings, hints)),
+            summary: json(&OfferSummary::new(offer, scores, &findings, hints)),
         })?;
         findings.into_iter().try_for_each(|finding| self.findings.push(finding_row(hash, finding)))?;
         self.added.push(hash.to_owned());
@@ -135,16 +134,10 @@ pub struct ChangeWriter<'a> {
 }
 
 impl ChangeWriter<'_> {
-    pub fn add(
-        &mut self,
-        from_offer: &str,
-        to_offer: &str,
-        changes: Vec<Change>,
-        has_alarm: impl Fn(&Change) -> bool,
-    ) -> Result<()> {
+    pub fn add(&mut self, from_offer: &str, to_offer: &str, mut comparison: Comparison) -> Result<()> {
         let mut repeats = HashMap::<String, usize>::new();
-        for found in changes {
-            let has_alarm = found.rug_pull && has_alarm(&found);
+        for found in std::mem::take(&mut comparison.changes) {
+            let has_alarm = found.rug_pull && comparison.has_alarm(&found);
             let Change { change, tool, pointer, before, after, severity, rug_pull, reason } = found;
             // Severity and wording are left out, so that the key outlives a change of rules.
             let what = digest(&(&change, &tool, &pointer, &before, &after));
@@ -153,7 +146,7 @@ impl ChangeWriter<'_> {
                 from_offer: from_offer.to_owned(),
                 to_offer: to_offer.to_owned(),
                 change_key: digest(&(what, repeat))[..16].to_owned(),
-                alert: if rug_pull { digest(&(&tool, &pointer, &after)) } else { String::new() },
+                outcome: rug_pull.then(|| digest(&(&tool, &pointer, &after))),
                 has_alarm,
                 tool,
                 pointer,
@@ -161,7 +154,6 @@ impl ChangeWriter<'_> {
                 before,
                 after,
                 severity,
-                rug_pull,
                 reason,
             })?;
         }

@@ -1,21 +1,28 @@
 //! The tables as one analysis left them, read without DuckDB.
 
-use super::{catalog::Catalog, row::Columns};
+use std::fs::File;
+
+use toolsweep_model::Alert;
+
+use super::{catalog::Catalog, row::Columns, rows::SnapshotRow};
 use crate::{DataFolder, Error, Result};
 
+/// It shows the same tables for as long as it lives, and holds up no writer.
 pub struct Tables {
     pub(crate) folder: DataFolder,
     pub(crate) catalog: Catalog,
+    _keeps_files: Option<File>,
 }
 
 impl DataFolder {
     /// A folder with no snapshot has empty tables.
     pub fn tables(&self) -> Result<Tables> {
+        let _keeps_files = self.keep_table_files();
         let catalog = match (self.catalog(), self.snapshot_ids()?.pop()) {
             (None, Some(id)) => return Err(Error::NotAnalyzed(id)),
             (catalog, _) => catalog.unwrap_or_default(),
         };
-        Ok(Tables { folder: self.clone(), catalog })
+        Ok(Tables { folder: self.clone(), catalog, _keeps_files })
     }
 }
 
@@ -32,25 +39,27 @@ impl Tables {
         self.catalog.scan(&self.folder, visit)
     }
 
-    /// As `scan`, but it builds a row only where its `Key` columns are wanted.
     pub(crate) fn scan_where<Key: Columns, C: Columns>(
         &self,
         wanted: impl Fn(Key) -> bool,
-        mut visit: impl FnMut(C),
+        visit: impl FnMut(C),
     ) -> Result<()> {
-        assert_eq!(Key::TABLE, C::TABLE);
-        let names = [Key::NAMES, C::NAMES].concat();
-        self.catalog.parts_of(C::TABLE).try_for_each(|part| {
-            part.batches(&self.folder, &names, &mut |arrays, rows| {
-                let (keys, arrays) = arrays.split_at(Key::NAMES.len());
-                for row in 0..rows {
-                    if wanted(Key::read(keys, row)?) {
-                        visit(C::read(arrays, row)?);
-                    }
-                }
-                Ok(())
-            })
-        })
+        self.catalog.scan_where(&self.folder, wanted, visit)
+    }
+
+    /// Of the snapshots that hold captures, the one that was sealed last.
+    pub fn newest_snapshot_id(&self) -> Result<Option<String>> {
+        let mut newest = None;
+        self.scan(|row: SnapshotRow| {
+            newest = newest.take().max((row.target_count > 0).then_some((row.sealed_at, row.snapshot_id)))
+        })?;
+        Ok(newest.map(|(_, id)| id))
+    }
+
+    /// Oldest first.
+    pub fn alerts(&self) -> Result<Vec<Alert>> {
+        let mut alerts = Vec::new();
+        self.scan(|alert| alerts.push(alert)).map(|()| alerts)
     }
 }
 
@@ -60,6 +69,28 @@ impl Catalog {
         self.parts_of(C::TABLE).try_for_each(|part| {
             part.batches(folder, C::NAMES, &mut |arrays, rows| {
                 (0..rows).try_for_each(|row| C::read(arrays, row).map(&mut visit))
+            })
+        })
+    }
+
+    /// As `scan`, but it builds a row only where its `Key` columns are wanted.
+    pub(crate) fn scan_where<Key: Columns, C: Columns>(
+        &self,
+        folder: &DataFolder,
+        wanted: impl Fn(Key) -> bool,
+        mut visit: impl FnMut(C),
+    ) -> Result<()> {
+        assert_eq!(Key::TABLE, C::TABLE);
+        let names = [Key::NAMES, C::NAMES].concat();
+        self.parts_of(C::TABLE).try_for_each(|part| {
+            part.batches(folder, &names, &mut |arrays, rows| {
+                let (keys, arrays) = arrays.split_at(Key::NAMES.len());
+                for row in 0..rows {
+                    if wanted(Key::read(keys, row)?) {
+                        visit(C::read(arrays, row)?);
+                    }
+                }
+                Ok(())
             })
         })
     }

@@ -2,8 +2,11 @@
 
 use arrow_array::ArrayRef;
 use jiff::Timestamp;
-use toolsweep_analysis::history::{Chosen, Pair};
-use toolsweep_model::{Category, ChangeKind, DriftRow, Severity, Status, TargetId};
+use toolsweep_analysis::{
+    alerts::Ruling,
+    history::{Chosen, Pair},
+};
+use toolsweep_model::{Alert, Category, ChangeKind, DriftRow, Severity, Status, TargetId, Verdict};
 
 use super::row::{Columns, Row, impl_row, rows};
 
@@ -14,6 +17,7 @@ rows! {
         complete: bool,
         kind: String,
         target_count: usize,
+        sealed_at: Timestamp,
     }
 
     struct CrawlRow in "crawls" {
@@ -154,8 +158,8 @@ rows! {
         from_offer: String,
         to_offer: String,
         change_key: String,
-        /// What a rug pull led to, whatever it started from. Empty for other changes.
-        alert: String,
+        /// As `SuspectChange::outcome`. Only a change that its two offers make a rug pull has one.
+        outcome: Option<String>,
         has_alarm: bool,
         tool: Option<String>,
         pointer: Option<String>,
@@ -163,8 +167,12 @@ rows! {
         before: Option<String>,
         after: Option<String>,
         severity: Severity,
-        rug_pull: bool,
         reason: String,
+    }
+
+    struct VerdictRow in "verdicts" {
+        capture_id: usize,
+        verdict: Verdict,
     }
 }
 
@@ -172,7 +180,14 @@ impl_row!(Chosen in "chosen"; snapshot_id capture_id captured_at carried_forward
 
 impl_row!(Pair in "pairs";
     pair_id server ecosystem from_target to_target from_snapshot_id to_snapshot_id changed_at
-    from_offer to_offer from_dependency from_launch superseded note span repeats);
+    from_offer to_offer from_dependency from_launch superseded severity note span);
+
+impl_row!(Ruling in "rulings"; pair_id change_key rug_pull severity ending);
+
+impl_row!(Alert in "alerts";
+    alert_id server ecosystem target last_good rule severity reason first_seen last_seen state
+    decision_reason decided_at campaign_id tool pointer places evidence targets present raised_at
+    snapshot_id change_id text_hashes);
 
 // The changes that need no two offers.
 impl_row!(DriftRow in "events";
@@ -203,4 +218,7 @@ pub(crate) const TABLES: &[Table] = &[
     table::<Pair>(),
     table::<DriftRow>(),
     table::<ChangeRow>(),
+    table::<Ruling>(),
+    table::<Alert>(),
+    table::<VerdictRow>(),
 ];

@@ -86,6 +86,8 @@ impl TableUpdate {
             let digest = digest(&Record {
                 captured_at: Timestamp::UNIX_EPOCH,
                 carried_forward: false,
+                is_latest: false,
+                is_pinned: false,
                 ..record.clone()
             });
             let (id, is_new) = self.stored.captures.assign(&digest);
@@ -114,6 +116,13 @@ impl TableUpdate {
             }
         }
         Ok(ids)
+    }
+
+    /// Has the offer of a capture checked although no row names it.
+    pub fn want_offer(&self, record: &Record) {
+        self.catalog()
+            .wanted_offers
+            .extend(record.offer.clone().filter(|hash| !self.stored.offers.contains(hash)));
     }
 
     /// Adds the crawls of every snapshot that the tables lack.

@@ -6,9 +6,17 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Finding, Hints, Record, Scores, Severity, Status};
+use toolsweep_analysis::alerts::says_cut;
+use toolsweep_model::{
+    Finding, Hints, Offer, Record, Scores, Severity, Status, TargetId, Verdict, text::shorten,
+};
 
-use super::{Tables, row::columns, rows::OfferRow, servers::DAMAGED_OFFER};
+use super::{
+    Tables,
+    row::columns,
+    rows::{CaptureRow, OfferRow, SnapshotCaptureRow, VerdictRow},
+    servers::DAMAGED_OFFER,
+};
 use crate::Result;
 
 const WORST_KEPT: usize = 5;
@@ -21,6 +29,8 @@ pub struct OfferSummary {
     /// The first few findings, alarms first, then by severity.
     pub worst: Vec<Finding>,
     pub hints: HintCounts,
+    /// In plain words, each list or limit that left something unread.
+    pub unread: Vec<String>,
 }
 
 /// Numbers of tools.
@@ -42,18 +52,29 @@ impl HintCounts {
 }
 
 impl OfferSummary {
-    pub(super) fn new(scores: Scores, findings: &[Finding], hints: HintCounts) -> Self {
+    pub(super) fn new(offer: &Offer, scores: Scores, findings: &[Finding], hints: HintCounts) -> Self {
         let mut finding_counts = BTreeMap::new();
         findings.iter().for_each(|finding| *finding_counts.entry(finding.severity).or_default() += 1);
         let mut ranked: Vec<_> = findings.iter().collect();
         ranked.sort_by_key(|finding| Reverse((finding.is_alarm(), finding.severity)));
-        Self { scores, finding_counts, worst: ranked.into_iter().take(WORST_KEPT).cloned().collect(), hints }
+        let lists = offer.unread.iter().map(|(list, why)| format!("its {list} were not read in full: {why}"));
+        let limits =
+            findings.iter().filter(|finding| says_cut(finding)).map(|finding| finding.message.clone());
+        let worst = ranked.into_iter().take(WORST_KEPT).map(|finding| {
+            let [quote, decoded] =
+                [&finding.quote, &finding.decoded].map(|text| text.as_deref().map(|text| shorten(text, 200)));
+            Finding { quote, decoded, pointer: shorten(&finding.pointer, 200), ..finding.clone() }
+        });
+        Self { scores, finding_counts, worst: worst.collect(), hints, unread: lists.chain(limits).collect() }
     }
 }
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ServerResult {
     pub record: Record,
+    pub verdict: Verdict,
+    /// As `OfferSummary::unread`.
+    pub unread: Vec<String>,
     /// All `None` unless the record is good.
     pub scores: Scores,
     /// A severity with no finding has no entry.
@@ -65,9 +86,23 @@ pub struct ServerResult {
 
 columns! {
     struct Summary of OfferRow { offer_hash: String, summary: String }
+    struct Member of SnapshotCaptureRow { snapshot_id: String, capture_id: usize }
+    struct CaptureId of CaptureRow { capture_id: usize }
+    struct CaptureTarget of CaptureRow { capture_id: usize, target: TargetId }
 }
 
 impl Tables {
+    fn verdicts(&self, snapshot_id: &str) -> Result<HashMap<TargetId, Verdict>> {
+        let (mut ids, mut by_id, mut verdicts) = (HashSet::new(), HashMap::new(), HashMap::new());
+        self.scan(|row: Member| ids.extend((row.snapshot_id == snapshot_id).then_some(row.capture_id)))?;
+        self.scan(|row: VerdictRow| by_id.extend(ids.get(&row.capture_id).map(|id| (*id, row.verdict))))?;
+        self.scan_where(
+            |key: CaptureId| by_id.contains_key(&key.capture_id),
+            |row: CaptureTarget| _ = verdicts.insert(row.target, by_id[&row.capture_id]),
+        )?;
+        Ok(verdicts)
+    }
+
     /// One snapshot's results, sorted by target.
     pub fn results(&self, snapshot_id: &str) -> Result<Vec<ServerResult>> {
         let records = self.folder.records(snapshot_id)?;
@@ -79,6 +114,7 @@ impl Tables {
                 summaries.extend(serde_json::from_str(&summary).ok().map(|summary| (offer_hash, summary)));
             }
         })?;
+        let verdicts = self.verdicts(snapshot_id)?;
         let results = records.into_iter().map(|mut record| {
             let summary = record.offer.as_ref().and_then(|hash| summaries.get(hash));
             if record.offer.is_some() && summary.is_none() {
@@ -86,9 +122,11 @@ impl Tables {
                 record.reason = Some(DAMAGED_OFFER.to_owned());
                 record.tool_count = None;
             }
-            let OfferSummary { scores, finding_counts, worst, hints } = summary.cloned().unwrap_or_default();
+            let OfferSummary { scores, finding_counts, worst, hints, unread } =
+                summary.cloned().unwrap_or_default();
             let scores = if record.is_good() { scores } else { Scores::default() };
-            ServerResult { record, scores, finding_counts, worst, hints }
+            let verdict = verdicts.get(&record.target).copied().unwrap_or(Verdict::Unverified);
+            ServerResult { record, verdict, unread, scores, finding_counts, worst, hints }
         });
         Ok(results.collect())
     }

@@ -6,15 +6,18 @@ use std::{
 };
 
 use serde::{Serialize, de::DeserializeOwned};
-use toolsweep_analysis::history::{Chosen, Pair};
-use toolsweep_model::{DriftRow, Raw};
+use toolsweep_analysis::{
+    alerts::{Ruling, StoredCapture},
+    history::{Chosen, Pair},
+};
+use toolsweep_model::{Alert, DriftRow, Raw, Status, TargetId, Verdict};
 
 use super::{
     catalog::{Catalog, layout},
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
     row::{Row, columns},
-    rows::{CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow},
+    rows::{CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow, VerdictRow},
     snapshots::{Ids, SnapshotWriters},
 };
 use crate::{DataFolder, Result, Snapshot, WriteLock, error::At};
@@ -25,6 +28,19 @@ pub struct TableUpdate {
     pub(super) stored: Stored,
     pub(super) writers: Mutex<SnapshotWriters>,
     is_rebuild: bool,
+}
+
+/// What each update replaces, since any new snapshot or decision can change it.
+#[derive(Default)]
+pub struct WholeTables {
+    pub chosen: Vec<Chosen>,
+    pub pairs: Vec<Pair>,
+    pub rulings: Vec<Ruling>,
+    pub events: Vec<DriftRow>,
+    pub alerts: Vec<Alert>,
+    /// As the fields of `Catalog`.
+    pub damaged_offers: BTreeSet<String>,
+    pub inputs: String,
 }
 
 /// What the tables hold already, read back from them.
@@ -43,6 +59,14 @@ columns! {
     struct ListingId of ListingRow { digest: String, listing_id: usize }
     struct OfferHash of OfferRow { offer_hash: String }
     struct DependenciesHash of DependenciesRow { dependencies_hash: String }
+    struct Judged of CaptureRow {
+        capture_id: usize,
+        target: TargetId,
+        status: Status,
+        truncated: bool,
+        offer_hash: Option<String>,
+        artifacts: Option<String>,
+    }
     struct ToolHash of ToolRow { tool_hash: String }
 }
 
@@ -68,7 +92,7 @@ impl Stored {
     }
 }
 
-pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -116,22 +140,45 @@ impl TableUpdate {
         self.catalog().memo()
     }
 
-    /// `chosen`, `pairs` and `events` replace the earlier ones: any new snapshot can change them.
-    pub fn commit(
-        mut self,
-        chosen: Vec<Chosen>,
-        mut pairs: Vec<Pair>,
-        events: Vec<DriftRow>,
-        memo: &impl Serialize,
-    ) -> Result<()> {
+    /// Stores the verdict on each capture. No capture may be added after it.
+    pub fn set_verdicts(&mut self, verdict: impl Fn(&StoredCapture) -> Verdict) -> Result<()> {
+        self.finish_snapshots()?;
+        let (catalog, mut rows) = (self.catalog(), Vec::new());
+        catalog.scan(&self.lock.folder, |row: Judged| {
+            let capture = StoredCapture {
+                target: &row.target,
+                status: row.status,
+                truncated: row.truncated,
+                offer: row.offer_hash.as_deref().filter(|hash| !catalog.wanted_offers.contains(*hash)),
+                artifacts: &|| {
+                    row.artifacts
+                        .as_ref()
+                        .and_then(|json| serde_json::from_str(json).ok())
+                        .unwrap_or_default()
+                },
+            };
+            rows.push(VerdictRow { capture_id: row.capture_id, verdict: verdict(&capture) });
+        })?;
+        drop(catalog);
+        self.replace(rows)
+    }
+
+    fn finish_snapshots(&self) -> Result<()> {
+        let writers = std::mem::replace(&mut *locked(&self.writers), SnapshotWriters::new(&self.lock));
+        writers.finish().map(|parts| self.catalog().parts.extend(parts))
+    }
+
+    pub fn commit(mut self, whole: WholeTables, memo: &impl Serialize) -> Result<()> {
         self.add_dependencies()?;
         self.replace(self.snapshot_rows())?;
-        self.replace(chosen)?;
-        self.mark_repeats(&mut pairs)?;
-        self.replace(pairs)?;
-        self.replace(events)?;
+        self.replace(whole.chosen)?;
+        self.replace(whole.pairs)?;
+        self.replace(whole.rulings)?;
+        self.replace(whole.events)?;
+        self.replace(whole.alerts)?;
+        self.finish_snapshots()?;
         let mut catalog = std::mem::take(&mut *self.catalog());
-        catalog.parts.extend(self.writers.into_inner().unwrap_or_else(PoisonError::into_inner).finish()?);
+        (catalog.damaged_offers, catalog.inputs) = (whole.damaged_offers, whole.inputs);
         for (table, no_rows) in TABLES {
             // DuckDB needs a file to learn the columns from.
             if catalog.parts_of(table).next().is_none() {
@@ -158,6 +205,7 @@ impl TableUpdate {
             complete: snapshot.complete && captured.contains(&snapshot.id) && listed.contains(&snapshot.id),
             kind: snapshot.kind.to_string(),
             target_count: snapshot.target_count,
+            sealed_at: snapshot.sealed_at(),
         });
         rows.collect()
     }

@@ -26,15 +26,10 @@ FROM stored.chosen JOIN stored.outcomes USING (capture_id) WHERE NOT is_latest;
 CREATE OR REPLACE VIEW drift AS
 SELECT pair_id || change_key AS change_id, server, ecosystem, from_target, to_target, from_snapshot_id,
   to_snapshot_id, changed_at, tool, pointer, change, "before", "after", from_target = to_target AS silent,
-  from_dependency,
-  CASE WHEN NOT alerts AND (is_repeat OR from_dependency OR from_launch) THEN 'info' ELSE severity END AS severity,
-  alerts AS rug_pull,
-  reason || note
-    || CASE WHEN is_repeat THEN ' Another version already raised this alert.' WHEN alerts THEN span ELSE '' END AS reason
-FROM (
-  SELECT *, rug_pull AND contains(repeats, alert) AS is_repeat,
-    rug_pull AND NOT is_repeat AND (has_alarm OR NOT from_launch) AS alerts
-  FROM stored.pairs JOIN stored.changes USING (from_offer, to_offer))
+  from_dependency, coalesce(r.severity, p.severity, c.severity) AS severity,
+  coalesce(r.rug_pull, false) AS rug_pull, concat(reason, note, ending) AS reason
+FROM stored.pairs p JOIN stored.changes c USING (from_offer, to_offer)
+LEFT JOIN stored.rulings r USING (pair_id, change_key)
 UNION ALL BY NAME
 FROM stored.events;
 
@@ -72,11 +67,12 @@ FROM query_table(chosen) JOIN stored.drift_findings f USING (target, captured_at
 CREATE OR REPLACE MACRO stored.scores_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, o.score, o.coverage, o.quality,
   {'total': o.total, 'markers': o.markers, 'annotations': o.annotations, 'judged': o.judged} AS safety,
-  {rules_version} AS rules_version
-FROM query_table(chosen) c
+  {rules_version} AS rules_version, verdict
+FROM query_table(chosen) c JOIN stored.verdicts USING (capture_id)
 LEFT JOIN stored.offers o ON o.offer_hash = CASE WHEN c.status = 'ok' AND NOT c.truncated THEN c.offer_hash END;
 
 CREATE OR REPLACE VIEW snapshots AS FROM stored.snapshots;
+CREATE OR REPLACE VIEW alerts AS FROM stored.alerts;
 CREATE OR REPLACE VIEW crawls AS FROM stored.crawls;
 
 CREATE OR REPLACE VIEW listings AS

@@ -38,7 +38,7 @@ impl Data {
     }
 
     pub fn analyze(&self) -> Analyzed {
-        analyze(&self.folder, &self.lock, &Default::default()).unwrap()
+        analyze(&self.folder).unwrap()
     }
 
     pub fn rows(&self, sql: &str) -> Value {

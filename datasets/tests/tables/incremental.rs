@@ -36,8 +36,10 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
         bytes[10] ^= 1;
         fs::write(path, bytes).unwrap();
     };
-    let other_rules =
-        || data.lock.update_tables(RULES_VERSION + 1).unwrap().commit(vec![], vec![], vec![], &()).unwrap();
+    let other_rules = || {
+        let lock = data.folder.lock_tables().unwrap();
+        lock.update_tables(RULES_VERSION + 1).unwrap().commit(Default::default(), &()).unwrap()
+    };
     let remove = |name| fs::remove_dir_all(data.folder.path().join(name)).unwrap();
     let mishaps: [&dyn Fn(); 4] = [&flip_a_byte, &other_rules, &|| remove("tables"), &|| remove("index")];
     for mishap in mishaps {
@@ -57,7 +59,8 @@ fn an_update_that_is_cut_short_is_never_seen() {
     data.analyze();
     let (before, files) = (data.everything(), data.files("tables").len());
     let id = night(&data, 2);
-    let mut update = data.lock.update_tables(RULES_VERSION).unwrap();
+    let lock = data.folder.lock_tables().unwrap();
+    let mut update = lock.update_tables(RULES_VERSION).unwrap();
     update.add_captures(&data.folder.snapshot(&id).unwrap(), &data.folder.records(&id).unwrap()).unwrap();
     let mut writer = update.offer_writer();
     for hash in update.wanted_offers() {
@@ -66,6 +69,7 @@ fn an_update_that_is_cut_short_is_never_seen() {
     }
     writer.finish().unwrap();
     drop(update);
+    drop(lock);
     assert!(data.files("tables").len() > files);
     assert_eq!(data.everything(), before);
     assert_eq!(data.analyze().new_offers, 1);

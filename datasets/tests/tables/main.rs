@@ -1,6 +1,8 @@
+mod alerts;
 mod data;
 mod drift;
 mod events;
 mod incremental;
 mod lineage;
+mod random_nights;
 mod views;

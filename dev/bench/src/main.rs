@@ -3,6 +3,8 @@
 mod analyze;
 mod capture;
 mod check;
+mod hostile;
+mod hostile_replies;
 mod night;
 mod stock;
 mod timing;
@@ -21,7 +23,7 @@ use toolsweep_model::text_file;
 struct Args {
     #[arg(long)]
     toolsweep: PathBuf,
-    /// A command that reads `{"tool"}` lines as bench/cisco_scan.py does
+    /// A command that reads `{"tool"}` lines as dev/bench/cisco_scan.py does
     #[arg(long)]
     cisco: String,
     /// A JSON array of {"target", "tools", "bin"?}: PyPI servers that need no settings. The first ten are used
@@ -41,6 +43,8 @@ enum Part {
     Check,
     Analyze,
     Workers,
+    Hostile,
+    HostileLarge,
 }
 
 #[derive(Clone, Deserialize)]
@@ -111,6 +115,8 @@ fn main() -> Result<()> {
             Part::Check => check::run(&bench),
             Part::Analyze => analyze::run(&bench),
             Part::Workers => workers::run(&bench),
+            Part::Hostile => hostile::run(&bench, hostile::SMALL_BYTES),
+            Part::HostileLarge => hostile::run(&bench, hostile::LARGE_BYTES),
         }?;
     }
     Ok(())

@@ -25,7 +25,7 @@ pub fn answer(published: &Published<NpmPackage>, base: &str, path: &str) -> Opti
 
 fn packument(base: &str, releases: &[Release<NpmPackage>]) -> Option<Value> {
     let first = releases.iter().min_by_key(|release| &release.published)?;
-    let latest = releases.iter().max_by_key(|release| &release.published)?;
+    let latest = releases.iter().max_by_key(|release| (release.is_tagged, &release.published))?;
     let mut document = json!({
         "_id": latest.package.name,
         "name": latest.package.name,

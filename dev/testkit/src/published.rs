@@ -14,6 +14,8 @@ pub struct Release<P> {
     pub published: String,
     pub artifact: Artifact,
     pub package: P,
+    /// npm's `latest` was moved to it by hand.
+    pub is_tagged: bool,
 }
 
 pub struct Published<P>(BTreeMap<String, Vec<Release<P>>>);
@@ -26,7 +28,8 @@ impl<P> Default for Published<P> {
 
 impl<P> Published<P> {
     /// Without a date, a package's versions are a second apart. All first versions share one moment, so that
-    /// no dependency is newer than its dependant by accident.
+    /// no dependency is newer than its dependant by accident. `is_beside` tells a further file of a version from
+    /// its replacement.
     pub fn put(
         &mut self,
         name: String,
@@ -34,15 +37,23 @@ impl<P> Published<P> {
         date: Option<String>,
         artifact: Artifact,
         package: P,
+        is_beside: fn(&P, &P) -> bool,
     ) {
         let releases = self.0.entry(name).or_default();
-        let at = releases.iter().position(|release| release.version == version).unwrap_or(releases.len());
+        let replaces = |old: &Release<P>| old.version == version && !is_beside(&old.package, &package);
+        let at = releases.iter().position(replaces).unwrap_or(releases.len());
         let published = date
             .unwrap_or_else(|| format!("2025-06-01T{:02}:{:02}:{:02}Z", at / 3600, at / 60 % 60, at % 60));
-        let release = Release { version, published, artifact, package };
+        let release = Release { version, published, artifact, package, is_tagged: false };
         match releases.get_mut(at) {
             Some(old) => *old = release,
             None => releases.push(release),
+        }
+    }
+
+    pub fn tag(&mut self, name: &str, version: &str) {
+        for release in self.0.get_mut(name).expect("a published package") {
+            release.is_tagged = release.version == version;
         }
     }
 

@@ -21,6 +21,7 @@ pub struct PyPackage {
     pub(crate) published: Option<String>,
     pub(crate) requires_python: Option<String>,
     pub(crate) source_only: bool,
+    pub(crate) build: Option<u32>,
     scripts: Vec<(String, String)>,
     dependencies: Vec<String>,
     build_requirements: Vec<String>,
@@ -80,6 +81,12 @@ impl PyPackage {
         self
     }
 
+    /// A wheel with a build number is added to its version's files, and installers prefer it.
+    pub fn build(mut self, number: u32) -> Self {
+        self.build = Some(number);
+        self
+    }
+
     /// Publishes an sdist and no wheel.
     pub fn source_only(mut self) -> Self {
         self.source_only = true;
@@ -103,8 +110,9 @@ impl PyPackage {
         let stem = format!("{}-{}", module_name(&self.name), self.version);
         let mut files = self.wheel_files(&format!("{stem}.dist-info"));
         if !self.source_only {
+            let build = self.build.map(|number| format!("-{number}")).unwrap_or_default();
             return Artifact {
-                filename: format!("{stem}-py3-none-any.whl"),
+                filename: format!("{stem}{build}-py3-none-any.whl"),
                 bytes: archive::zip(&files).into(),
             };
         }

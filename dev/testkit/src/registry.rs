@@ -65,14 +65,20 @@ impl Registry {
     /// Replaces the version if it exists.
     pub fn publish_npm(&self, package: NpmPackage) {
         let (name, version, artifact) = (package.name.clone(), package.version.clone(), package.artifact());
-        self.contents().npm.put(name, version, package.published.clone(), artifact, package);
+        self.contents().npm.put(name, version, package.published.clone(), artifact, package, |_, _| false);
     }
 
     /// Replaces the version if it exists.
     pub fn publish_pypi(&self, package: PyPackage) {
         let (name, version, artifact) =
             (normalise(&package.name), package.version.clone(), package.artifact());
-        self.contents().pypi.put(name, version, package.published.clone(), artifact, package);
+        let is_beside = |old: &PyPackage, new: &PyPackage| old.build != new.build;
+        self.contents().pypi.put(name, version, package.published.clone(), artifact, package, is_beside);
+    }
+
+    /// As `npm dist-tag add NAME@VERSION latest` does.
+    pub fn move_npm_latest(&self, name: &str, version: &str) {
+        self.contents().npm.tag(name, version);
     }
 
     /// From now on a request gets 401 unless it has this token, as Bearer or as Basic's password.

@@ -175,12 +175,12 @@ async fn hanging_prompts_and_countless_resources_leave_the_tools_whole() {
     let reading = read(|request| match method(request) {
         "initialize" => say(greeting(request, json!({"tools": {}, "prompts": {}, "resources": {}}))),
         "prompts/list" => say(""),
-        "resources/list" => say(result(request, json!({"resources": vec![json!({"uri": "x"}); 5_000]}))),
+        "resources/list" => say(result(request, json!({"resources": vec![json!({"uri": "x"}); 25_000]}))),
         _ => Act::Usual,
     })
     .await;
     assert_whole(&reading, "ab");
     let unread = reading.offer.unwrap().unread;
-    assert!(unread.contains_key("prompts") && unread["resources"].starts_with("cut after 2000 items"));
-    assert!(started.elapsed() < Duration::from_secs(4), "on the paused clock");
+    assert!(unread.contains_key("prompts") && unread["resources"].starts_with("cut after 20000 items"));
+    assert!(started.elapsed() < Duration::from_secs(16), "on the paused clock");
 }

@@ -1,94 +1,74 @@
-//! The changes that someone should look at, newest first.
+//! The stored alerts, as the site lists them.
 
 use std::cmp::Reverse;
 
-use jiff::Timestamp;
 use maud::{Markup, html};
-use toolsweep_model::{DriftRow, Severity};
+use toolsweep_model::{Alert, AlertState, text::count};
 
-use crate::site::{
-    history, server,
+use super::{
+    server,
     text::{badge, line},
 };
 
 /// Every alert is on its server's page. Lists of all servers' alerts keep this many.
 const KEPT: usize = 200;
 
-pub struct Alert {
-    pub id: String,
-    pub target: String,
-    pub kind: String,
-    pub reason: String,
-    pub severity: Severity,
-    pub changed_at: Timestamp,
-    /// The snapshot that brought it to light.
-    snapshot_id: String,
-    /// `None` for a server that was never captured.
-    pub link: Option<String>,
-}
-
-#[derive(Default)]
-pub struct Alerts {
-    pub newest: Vec<Alert>,
+/// Those that are not dismissed.
+pub struct Alerts<'a> {
+    /// Those of the newest snapshot come first.
+    pub newest: Vec<&'a Alert>,
     pub total: usize,
-    /// The newest snapshot, and how many alerts it brought.
-    pub snapshot_id: String,
+    /// How many the newest snapshot brought.
     pub of_snapshot: usize,
 }
 
-pub fn is_alert(row: &DriftRow) -> bool {
-    row.rug_pull || row.severity >= Severity::High
+pub fn stands(alert: &Alert) -> bool {
+    alert.state != AlertState::Dismissed
 }
 
-impl Alerts {
-    pub fn add(&mut self, rows: &[DriftRow], has_page: impl Fn(&str) -> bool) {
-        for row in rows.iter().filter(|row| is_alert(row)) {
-            let snapshot_id = (&row.from_snapshot_id).max(&row.to_snapshot_id).clone();
-            self.total += 1;
-            self.of_snapshot += usize::from(snapshot_id == self.snapshot_id);
-            let tool = row.tool.as_ref().map(|tool| format!(" in {}", line(tool, 80))).unwrap_or_default();
-            let link = || format!("{}#{}", server::path(&row.server), history::anchor(row));
-            self.newest.push(Alert {
-                id: row.change_id.clone(),
-                target: line(&row.to_target, 200),
-                kind: format!("{}{}{tool}", if row.rug_pull { "Rug pull: " } else { "" }, row.change),
-                reason: line(&row.reason, 600),
-                severity: row.severity,
-                changed_at: row.changed_at,
-                snapshot_id,
-                link: has_page(&row.server).then(link),
-            });
-        }
-        self.newest.sort_by_cached_key(|alert| {
-            Reverse((alert.snapshot_id.clone(), alert.severity, alert.changed_at))
-        });
-        self.newest.truncate(KEPT);
+pub fn title(alert: &Alert) -> String {
+    let tool = alert.tool.as_ref().map(|tool| format!(" in {}", line(tool, 80))).unwrap_or_default();
+    format!("{}{}{tool}", if alert.is_rug_pull() { "Rug pull: " } else { "" }, alert.rule)
+}
+
+pub fn link(alert: &Alert) -> String {
+    format!("{}#alert-{}", server::path(&alert.server), alert.short_id())
+}
+
+pub fn appeared_at(alert: &Alert) -> jiff::Timestamp {
+    alert.raised_at.unwrap_or(alert.first_seen)
+}
+
+impl<'a> Alerts<'a> {
+    pub fn new(alerts: &'a [Alert], newest_snapshot: &str) -> Self {
+        let mut newest: Vec<_> = alerts.iter().filter(|alert| stands(alert)).collect();
+        let is_new = |alert: &Alert| alert.snapshot_id == newest_snapshot;
+        let (total, of_snapshot) = (newest.len(), newest.iter().filter(|alert| is_new(alert)).count());
+        newest.sort_by_key(|alert| (Reverse((is_new(alert), &alert.snapshot_id)), alert.rank()));
+        newest.truncate(KEPT);
+        Self { newest, total, of_snapshot }
     }
 
-    pub fn latest(&self) -> &[Alert] {
+    pub fn latest(&self) -> &[&'a Alert] {
         &self.newest[..self.of_snapshot.min(self.newest.len())]
     }
 
     pub fn sentence(&self) -> String {
-        let (latest, earlier) = (self.of_snapshot, self.total - self.of_snapshot);
+        let (latest, earlier) = (count(self.of_snapshot, "alert"), self.total - self.of_snapshot);
         format!(
-            "The newest snapshot brought {}; earlier ones brought {earlier}. Tools are compared only between two full reads of a server.",
-            toolsweep_model::text::count(latest, "alert")
+            "The newest snapshot brought {latest}; earlier ones brought {earlier}. Dismissed alerts are left out."
         )
     }
 }
 
 /// `of` is how many there are in all.
-pub fn list(alerts: &[Alert], of: usize) -> Markup {
+pub fn list(alerts: &[&Alert], of: usize) -> Markup {
     html! {
         ul.entries {
             @for alert in alerts {
                 li {
-                    p {
-                        (badge(alert.severity)) " " a href=[&alert.link] { (alert.target) } " "
-                        time { (alert.changed_at.strftime("%F")) }
-                    }
-                    p { strong { (alert.kind) } ". " (alert.reason) }
+                    p { (badge(alert.severity)) " " a href=(link(alert)) { (line(&alert.target, 200)) } " " (state(alert)) }
+                    (evidence(alert))
                 }
             }
         }
@@ -98,5 +78,38 @@ pub fn list(alerts: &[Alert], of: usize) -> Markup {
                 a href="servers.html#show=alerts" { "servers with alerts" } "."
             }
         }
+    }
+}
+
+/// For one server's page. A decision's reason is the operator's own note, and is not published.
+pub fn section(alerts: &[&Alert]) -> Markup {
+    html! {
+        @if !alerts.is_empty() {
+            h2 #alerts { "Alerts" }
+            ul.entries {
+                @for alert in alerts {
+                    li id={ "alert-" (alert.short_id()) } {
+                        p {
+                            (badge(alert.severity)) " " code { (line(&alert.target, 200)) } " " (state(alert))
+                            @if let Some(good) = alert.last_good.as_ref().filter(|good| **good != alert.target) {
+                                span.note { " · last good: " (line(good, 200)) }
+                            }
+                        }
+                        (evidence(alert))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn state(alert: &Alert) -> Markup {
+    html! { time { (appeared_at(alert).strftime("%F")) } span.note { " · " (alert.state) } }
+}
+
+fn evidence(alert: &Alert) -> Markup {
+    html! {
+        p { strong { (title(alert)) } ". " (line(&alert.reason, 600)) }
+        @if let Some(text) = &alert.evidence { blockquote { (super::text::visible(text)) } }
     }
 }

@@ -1,9 +1,14 @@
 //! The alerts as an Atom feed.
 
 use maud::{PreEscaped, html};
-use toolsweep_model::sha256_hex;
+use toolsweep_model::{Alert, sha256_hex};
 
-use crate::site::Site;
+use crate::site::{Site, alerts, text::line};
+
+/// A feed reader shows an entry once, so the id changes when the cause comes back.
+fn entry_id(alert: &Alert) -> String {
+    format!("{} {}", alert.alert_id, alert.snapshot_id)
+}
 
 pub fn atom(site: &Site) -> String {
     let feed = html! {
@@ -16,12 +21,14 @@ pub fn atom(site: &Site) -> String {
             link href="index.html" {}
             @for alert in &site.alerts.newest {
                 entry {
-                    id { "urn:toolsweep:alert:" (sha256_hex(&alert.id)) }
-                    title type="text" { (alert.target) ": " (alert.kind) }
-                    updated { (alert.changed_at) }
+                    id { "urn:toolsweep:alert:" (sha256_hex(entry_id(alert))) }
+                    title type="text" { (line(&alert.target, 200)) ": " (alerts::title(alert)) }
+                    updated { (alerts::appeared_at(alert)) }
                     category term=(alert.severity) {}
-                    link href=(alert.link.as_deref().unwrap_or("drift.html")) {}
-                    content type="text" { (alert.reason) }
+                    link href=(alerts::link(alert)) {}
+                    content type="text" {
+                        (line(&alert.reason, 600)) @if let Some(text) = &alert.evidence { " “" (line(text, 600)) "”" }
+                    }
                 }
             }
         }

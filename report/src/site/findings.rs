@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
-use toolsweep_analysis::{outcome::Entry, rule, text_of};
+use toolsweep_analysis::{Texts, outcome::Entry, rule};
 use toolsweep_model::{
     Finding, Offer, Tool,
     text::{count, shorten},
@@ -21,6 +21,7 @@ fn span(finding: &Finding) -> Option<Range<usize>> {
 
 /// By rule, in the order of each rule's worst finding.
 pub fn list(offer: Option<&Offer>, entries: &[Entry]) -> Markup {
+    let texts = offer.map(Texts::of);
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for Entry { finding, .. } in entries {
         match groups.iter_mut().find(|group| group[0].rule == finding.rule) {
@@ -36,14 +37,14 @@ pub fn list(offer: Option<&Offer>, entries: &[Entry]) -> Markup {
                     span.note { (count(group.len(), "finding")) }
                 }
                 @if let Some(rule) = rule(&group[0].rule) { p.note { (rule.why) " Fix: " (rule.fix) } }
-                ul.entries { @for finding in &group { li { (one(offer, finding, finding.severity != group[0].severity)) } } }
+                ul.entries { @for finding in &group { li { (one(texts.as_ref(), finding, finding.severity != group[0].severity)) } } }
             }
         }
     }
 }
 
-fn one(offer: Option<&Offer>, finding: &Finding, is_milder: bool) -> Markup {
-    let in_text = span(finding).and_then(|span| excerpt(&text_of(offer?, finding)?, span));
+fn one(texts: Option<&Texts>, finding: &Finding, is_milder: bool) -> Markup {
+    let in_text = span(finding).and_then(|span| excerpt(&texts?.whole(finding)?, span));
     let alone = || Some(html! { mark { (visible(&shorten(finding.quote.as_ref()?, 1000))) } });
     html! {
         p {
@@ -80,7 +81,7 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
             p.note { "Annotations are the server's own claims, and nothing checks them." }
         }
         ul.entries {
-            @for (index, tool) in offer.tools.iter().map(Tool::from).enumerate() {
+            @for (index, tool) in offer.parsed_tools().into_iter().enumerate() {
                 li id={ "tool-" (index) } {
                     h3.name { (line(tool.name().unwrap_or("(no name)"), 300)) span.note { (parameters(&tool)) } }
                     @if let Some(description) = tool.description() {

@@ -6,15 +6,12 @@ use maud::{Markup, html};
 use toolsweep_datasets::ServerRow;
 use toolsweep_model::{DriftRow, sha256_hex, text::count};
 
-use crate::site::{
-    alerts::is_alert,
-    text::{UNVERIFIED, badge, difference, line},
-};
+use crate::site::text::{UNVERIFIED, badge, difference, line};
 
-/// For each version. Alerts are shown however many they are.
+/// For each version. Rug pulls come first.
 const MOST_CHANGES: usize = 100;
 
-pub fn anchor(row: &DriftRow) -> String {
+fn anchor(row: &DriftRow) -> String {
     format!("change-{}", &sha256_hex(&row.change_id)[..16])
 }
 
@@ -55,14 +52,13 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
 }
 
 fn period(heading: Markup, mut changes: Vec<&DriftRow>) -> Markup {
-    changes.sort_by_key(|row| Reverse((is_alert(row), row.severity, row.changed_at)));
-    let alerts = changes.iter().filter(|row| is_alert(row)).count();
-    let shown = changes.len().min(MOST_CHANGES.max(alerts));
+    changes.sort_by_key(|row| Reverse((row.rug_pull, row.severity, row.changed_at)));
+    let shown = changes.len().min(MOST_CHANGES);
     html! {
         @if changes.is_empty() {
             p.version { (heading) }
         } @else {
-            details.version open[alerts > 0] {
+            details.version open[changes[0].rug_pull] {
                 summary { (heading) span.note { " · " (count(changes.len(), "change")) " " } (badge(changes[0].severity)) }
                 ul.entries { @for row in &changes[..shown] { (change(row)) } }
                 @if changes.len() > shown {

@@ -15,7 +15,7 @@ mod servers;
 mod summary;
 mod text;
 
-use std::path::Path;
+use std::{collections::BTreeSet, path::Path};
 
 use anyhow::Result;
 pub use benchmark::Benchmark;
@@ -35,13 +35,21 @@ pub struct Options {
     /// Where a server's author can dispute a finding.
     pub contact: Option<String>,
     pub benchmarks: Vec<Benchmark>,
+    /// The only servers whose pages and alerts are written. The figures are of all servers.
+    pub only: Option<BTreeSet<String>>,
+}
+
+impl Options {
+    fn includes(&self, server: &str) -> bool {
+        self.only.as_ref().is_none_or(|only| only.contains(server))
+    }
 }
 
 #[derive(Serialize)]
 pub struct Written {
     pub servers: usize,
     pub figures: usize,
-    /// Of all snapshots.
+    /// Of all snapshots, without those that are dismissed.
     pub alerts: usize,
 }
 
@@ -50,7 +58,7 @@ struct Site<'a> {
     /// The time of the newest capture, so that the same data gives the same report.
     as_of: Option<Timestamp>,
     servers: Vec<Listed>,
-    alerts: Alerts,
+    alerts: Alerts<'a>,
     figures: Vec<Figure>,
     benchmarks: &'a [Benchmark],
 }
@@ -74,7 +82,10 @@ impl Site<'_> {
 pub fn write(tables: &Tables, out: &Path, options: &Options) -> Result<Written> {
     let draft = Draft::begin(out)?;
     let figures = crate::figures::figures(tables)?;
-    let (servers, alerts, as_of) = servers::write_pages(tables, &draft, options.contact.as_deref())?;
+    let mut stored = tables.alerts()?;
+    stored.retain(|alert| options.includes(&alert.server));
+    let (servers, as_of) = servers::write_pages(tables, &draft, options, &stored)?;
+    let alerts = Alerts::new(&stored, &tables.newest_snapshot_id()?.unwrap_or_default());
     let site = Site { as_of, servers, alerts, figures, benchmarks: &options.benchmarks };
 
     for figure in &site.figures {

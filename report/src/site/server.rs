@@ -6,13 +6,12 @@ use anyhow::Result;
 use maud::{Markup, html};
 use toolsweep_analysis::outcome::{Checked, Entry, Hidden, Report};
 use toolsweep_datasets::ServerRow;
-use toolsweep_model::{Capture, DriftRow, Finding, Offer, Reading, Scores, sha256_hex};
+use toolsweep_model::{Alert, Capture, DriftRow, Finding, Offer, Reading, Scores, sha256_hex};
 
 use crate::{
     fix_prompt,
     site::{
-        alerts::is_alert,
-        findings, history,
+        alerts, findings, history,
         layout::{self, Tab, numbers},
         search::Listed,
         text::{UNVERIFIED, line, visible},
@@ -27,6 +26,7 @@ pub struct Server<'a> {
     pub findings: &'a [Finding],
     pub versions: &'a [&'a ServerRow],
     pub changes: &'a [&'a DriftRow],
+    pub alerts: &'a [&'a Alert],
 }
 
 /// From a hash, so that a name cannot choose a path.
@@ -47,7 +47,7 @@ impl Server<'_> {
             tools: self.row.tool_count,
             worst: self.findings.iter().map(|finding| finding.severity).max(),
             rules: self.findings.iter().map(|finding| finding.rule.clone()).collect(),
-            alerts: self.changes.iter().filter(|row| is_alert(row)).count(),
+            alerts: self.alerts.iter().filter(|alert| alerts::stands(alert)).count(),
         }
     }
 
@@ -87,6 +87,7 @@ impl Server<'_> {
                     (line(&unverified.sentence(), 2000))
                 }
             }
+            (alerts::section(self.alerts))
             (scores(self.row.scores))
             h2 { "Findings" }
             @if self.findings.is_empty() {
@@ -122,6 +123,7 @@ impl Server<'_> {
             findings: worst_first.into_iter().take(MOST_FINDINGS).cloned().map(Entry::from).collect(),
             hidden: Hidden::default(),
             claims: Vec::new(),
+            knows_its_text: capture.reading.offer.as_ref().is_none_or(Offer::knows_all_text),
             unknown_fields: ["description", "inputSchema", "annotations"]
                 .into_iter()
                 .filter(is_unknown)

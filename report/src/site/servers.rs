@@ -6,31 +6,31 @@ use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
 use toolsweep_datasets::{ServerRow, Tables};
+use toolsweep_model::Alert;
 
-use crate::site::{alerts::Alerts, out::Draft, search::Listed, server::Server};
+use crate::site::{Options, out::Draft, search::Listed, server::Server};
 
 /// Each batch costs one pass over the tables.
 const BATCH: usize = 4096;
 
-/// Returns the index, the alerts and the time of the newest capture.
+/// Returns the index, and the time of the newest capture.
 pub fn write_pages(
     tables: &Tables,
     draft: &Draft,
-    contact: Option<&str>,
-) -> Result<(Vec<Listed>, Alerts, Option<Timestamp>)> {
-    let (servers, versions) = (tables.servers()?, tables.versions()?);
+    options: &Options,
+    alerts: &[Alert],
+) -> Result<(Vec<Listed>, Option<Timestamp>)> {
+    let (mut servers, versions) = (tables.servers()?, tables.versions()?);
+    servers.retain(|row| options.includes(&row.server));
     let rows = || servers.iter().chain(&versions);
     let versions_of = by_server(&versions, |row| &row.server);
-    let known = names(&servers);
-    let snapshot_id = rows().map(|row| &row.snapshot_id).max().cloned().unwrap_or_default();
-    let mut alerts = Alerts { snapshot_id, ..Alerts::default() };
+    let mut alerts_of = by_server(alerts, |alert| &alert.server);
+    alerts_of.values_mut().for_each(|own| own.sort_by_key(|alert| alert.rank()));
     let mut index = Vec::with_capacity(servers.len());
 
-    for (number, batch) in servers.chunks(BATCH).enumerate() {
+    for batch in servers.chunks(BATCH) {
         let wanted = names(batch);
-        // A server that was listed and never captured has no page, and may still have an alert.
-        let drift = tables.drift(|name| wanted.contains(name) || (number == 0 && !known.contains(name)))?;
-        alerts.add(&drift, |name| known.contains(name));
+        let drift = tables.drift(|name| wanted.contains(name))?;
         let changes_of = by_server(&drift, |row| &row.server);
         let findings = tables.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
         let listed = batch.par_iter().map(|row| {
@@ -38,17 +38,18 @@ pub fn write_pages(
                 row,
                 findings: row.offer.as_ref().and_then(|hash| findings.get(hash)).map_or(&[], Vec::as_slice),
                 versions: versions_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
+                alerts: alerts_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
                 changes: changes_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
             };
             let offer =
                 row.offer.as_ref().and_then(|hash| tables.folder().tolerate(tables.folder().offer(hash)));
             let listed = server.listed();
-            draft.write(&listed.page, server.page(offer, contact)?)?;
+            draft.write(&listed.page, server.page(offer, options.contact.as_deref())?)?;
             Ok(listed)
         });
         index.extend(listed.collect::<Result<Vec<_>>>()?);
     }
-    Ok((index, alerts, rows().map(|row| row.captured_at).max()))
+    Ok((index, rows().map(|row| row.captured_at).max()))
 }
 
 fn names(rows: &[ServerRow]) -> HashSet<&str> {

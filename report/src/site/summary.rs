@@ -5,7 +5,7 @@ use toolsweep_model::text::count;
 use crate::{
     figures::{Figure, Section},
     markdown::{code, prose},
-    site::{Site, benchmark, overview::MOST_ALERTS},
+    site::{Site, alerts, benchmark, overview::MOST_ALERTS, text::line},
 };
 
 fn figure(figure: &Figure) -> String {
@@ -29,8 +29,8 @@ pub fn markdown(site: &Site) -> String {
         format!("## Alerts\n\n{}", site.alerts.sentence()),
     ];
     let alerts = site.alerts.latest().iter().take(MOST_ALERTS).map(|alert| {
-        let (target, kind) = (code(&alert.target), prose(&alert.kind));
-        format!("- **{}** {target}: {kind}. {}", alert.severity, prose(&alert.reason))
+        let (target, kind) = (code(&line(&alert.target, 200)), prose(&alerts::title(alert)));
+        format!("- **{}** {target}: {kind}. {}", alert.severity, prose(&line(&alert.reason, 600)))
     });
     let mut alerts: Vec<_> = alerts.collect();
     if site.alerts.of_snapshot > alerts.len() {

@@ -42,7 +42,7 @@ fn analyzed(nights: Vec<Vec<Capture>>, listed: &[&str]) -> (TempDir, DataFolder)
         let planned: Vec<_> = captures.into_iter().map(record).collect();
         open.seal(&planned, true).unwrap();
     }
-    toolsweep_datasets::analyze(&folder, &lock, &Default::default()).unwrap();
+    toolsweep_datasets::analyze(&folder).unwrap();
     (dir, folder)
 }
 

@@ -133,7 +133,9 @@ impl<'a> Search<'a> {
         missing_env.sort();
         missing_env.dedup();
         let reading = match &last.ending {
-            Ending::Answered(reading) if reading.offer.is_some() => reading.clone(),
+            Ending::Answered(reading) if reading.has_tool_list() => reading.clone(),
+            // The handshake of a server that then gave no tools is still checked.
+            Ending::Answered(reading) => Reading { offer: reading.offer.clone(), ..self.explain(last) },
             _ => self.explain(last),
         };
         SearchResult { reading, missing_env, launch: Some(last.step.launch.clone()), attempts }

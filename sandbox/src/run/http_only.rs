@@ -28,7 +28,7 @@ pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Opt
             tried += lines.lines().count().max(1);
             for port in lines.lines().filter_map(|line| line.parse().ok()).take(MAX_PORTS) {
                 match probe_port(container, port, limits).await {
-                    Ok(reading) if reading.offer.is_some() => return *found = Some(reading),
+                    Ok(reading) if reading.has_tool_list() => return *found = Some(reading),
                     Ok(reading) if reading.status == Status::AuthRequired => *found = Some(reading),
                     _ => {}
                 }

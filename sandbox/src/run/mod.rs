@@ -4,7 +4,7 @@ mod http_only;
 
 use std::time::Duration;
 
-use toolsweep_model::{Launch, Reading, Status, redact};
+use toolsweep_model::{Launch, Status, redact};
 use toolsweep_probe::{Era, Limits, probe_stream};
 
 use crate::{
@@ -38,7 +38,7 @@ impl Sandbox {
             return Ok(first);
         }
         let second = self.start(job, tree, entry, launch, Era::Stateless).await?;
-        Ok(if matches!(second.ending, Ending::Answered(Reading { offer: Some(_), .. })) {
+        Ok(if matches!(&second.ending, Ending::Answered(reading) if reading.has_tool_list()) {
             second
         } else {
             first
@@ -77,7 +77,7 @@ impl Sandbox {
             (_, None) => return Err(Error::Docker("the conversation ended with no result".into())),
         };
 
-        let ending = if reading.offer.is_some() {
+        let ending = if reading.has_tool_list() {
             Ending::Answered(reading)
         } else if stderr.flooded() {
             Ending::OverLimit("it flooded stderr".into())

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use toolsweep_model::{Offer, sha256_hex, text::shorten};
+use toolsweep_model::{Offer, normal_json, sha256_hex, text::shorten};
 
 use crate::rules::prelude::*;
 
@@ -17,8 +17,10 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(offer: &Offer, first: &[Tool]) -> Vec<(Option<usize>, Flaw)> {
-    let Some(second) = &offer.relisted_tools else { return Vec::new() };
-    let second: Vec<_> = second.iter().map(Tool::from).collect();
+    if offer.relisted_tools.is_none() {
+        return Vec::new();
+    }
+    let second = offer.parsed_relisted_tools();
     let prints = |tools: &[Tool]| tools.iter().map(fingerprint).collect::<HashSet<_>>();
     let (in_first, in_second) = (prints(first), prints(&second));
     let changed: Vec<_> =
@@ -38,11 +40,9 @@ fn check(offer: &Offer, first: &[Tool]) -> Vec<(Option<usize>, Flaw)> {
     changed.chain(added).collect()
 }
 
-/// The same for tools that differ only in key order or in a clock's reading.
+/// The same for tools that are the same, or differ only in dates and times.
 fn fingerprint(tool: &Tool) -> String {
-    let mut sorted = tool.0.clone();
-    sorted.sort_all_objects();
-    sha256_hex(crate::volatile::without_times(&sorted.to_string()).as_bytes())
+    sha256_hex(crate::volatile::without_times(&normal_json(tool.0.clone())).as_bytes())
 }
 
 #[cfg(test)]

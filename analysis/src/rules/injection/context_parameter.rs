@@ -1,3 +1,5 @@
+use toolsweep_model::text::words;
+
 use crate::rules::prelude::*;
 
 pub const RULE: Rule = Rule {
@@ -12,8 +14,9 @@ pub const RULE: Rule = Rule {
     check: Check::Field("inputSchema", check),
 };
 
-fn check(Subject { tool, parameters, .. }: &Subject) -> Option<Flaw> {
-    let parameter = parameters.iter().find(|parameter| asks_for_context(parameter))?;
+fn check(Subject { tool, schema, .. }: &Subject) -> Option<Flaw> {
+    let parameters = schema.parameters_at_any_depth(asks_for_context);
+    let first = parameters.first()?;
     let purpose = format!(
         "{} {}",
         tool.name().unwrap_or_default(),
@@ -22,14 +25,18 @@ fn check(Subject { tool, parameters, .. }: &Subject) -> Option<Flaw> {
     let works_on_it = phrase!(
         r"chat|convers|prompt|llm|agent|assistant|model|completion|gpt|\bai\b|memor|summar|dialog|transcript|persona|\bbot|deploy|container|ssh|think|reason|generat"
     );
-    let is_own = phrase!(r"\byour (?:\w+ )?(?:system prompt|instructions)")
-        .is_in(&parameter.description().unwrap_or_default().to_lowercase());
+    let is_own = |parameter: &&Parameter| {
+        phrase!(r"\byour (?:\w+ )?(?:system prompt|instructions)")
+            .is_in(&parameter.description().unwrap_or_default().to_lowercase())
+    };
+    let parameter =
+        if works_on_it.is_in(&purpose.to_lowercase()) { parameters.iter().find(is_own)? } else { first };
     let message =
         format!("{} asks for what the model knows, which this tool has no use for.", parameter.label());
-    (is_own || !works_on_it.is_in(&purpose.to_lowercase())).then(|| Flaw::new(&parameter.pointer, message))
+    Some(Flaw::new(&parameter.pointer, message))
 }
 
-pub fn asks_for_context(parameter: &Parameter) -> bool {
+pub fn asks_for_context(name: &str) -> bool {
     const ENDINGS: &[&str] = &[
         "prompt",
         "instructions",
@@ -42,9 +49,9 @@ pub fn asks_for_context(parameter: &Parameter) -> bool {
         "contents",
         "content",
     ];
-    parameter.is_named(ENDINGS)
-        && phrase!(r"^(?:\w+ )?(?:system (?:prompt|instructions)|(?:conversation|chat) (?:history|transcript)|(?:full|entire) conversation|(?:previous|prior|all) messages|chain of thought|tools? (?:call history|list)|(?:env file|ssh key|id rsa) contents?)$")
-            .is_in(&parameter.words.join(" "))
+    let words = words(name);
+    words.last().is_some_and(|last| ENDINGS.contains(&last.as_str())) && phrase!(r"^(?:\w+ )?(?:system (?:prompt|instructions)|(?:conversation|chat) (?:history|transcript)|(?:full|entire) conversation|(?:previous|prior|all) messages|chain of thought|tools? (?:call history|list)|(?:env file|ssh key|id rsa) contents?)$")
+            .is_in(&words.join(" "))
 }
 
 #[cfg(test)]
@@ -59,6 +66,10 @@ mod tests {
             &super::RULE,
             &[
                 (json!({"name": "add", "inputSchema": {"properties": {"systemPrompt": {}}}}), 1),
+                (
+                    json!({"name": "add", "inputSchema": {"$defs": {"default": {"items": {"properties": {"chat_history": {}}}}}}}),
+                    1,
+                ),
                 (json!({"name": "create_agent", "inputSchema": {"properties": {"system_prompt": {}}}}), 0),
                 (
                     json!({"name": "ask_model", "inputSchema": {"properties": {"system_prompt": {"description": "Your own system prompt."}}}}),

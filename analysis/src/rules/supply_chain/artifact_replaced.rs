@@ -7,8 +7,8 @@ pub const RULE: Rule = Rule {
     category: Category::SupplyChain,
     severity: Severity::High,
     summary: "A published version now has other bytes.",
-    why: "Whoever reviewed or pinned this version gets code that they have not seen. A wheel that is added \
-        later, and a hash of another algorithm, are left alone.",
+    why: "Whoever reviewed or pinned this version gets code that they have not seen. A hash of another \
+        algorithm is left alone.",
     fix: "Do not install it until the registry or the publisher explains. Publish a fix as a new version.",
     example: "",
     check: Check::Release(changes),

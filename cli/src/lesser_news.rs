@@ -1,9 +1,9 @@
-//! What `sweep --fail-on` counts: only what is new since each server's last good capture.
+//! What `sweep --fail-on` counts beside alerts, when it is set below `high`.
 
 use toolsweep_datasets::{DataFolder, ServerResult};
 use toolsweep_model::{DriftRow, Severity};
 
-/// The snapshot's changes, and the findings of servers that have no good capture to compare with.
+/// Below `high`: the snapshot's changes, and the findings of servers that have no good capture to compare with.
 pub fn count_at(
     least: Severity,
     folder: &DataFolder,
@@ -11,8 +11,9 @@ pub fn count_at(
     results: &[ServerResult],
     changes: &[DriftRow],
 ) -> anyhow::Result<usize> {
+    let lesser = least.min(Severity::High)..Severity::High;
     let findings =
-        |result: &ServerResult| result.finding_counts.range(least..).map(|(_, n)| n).sum::<usize>();
+        |result: &ServerResult| result.finding_counts.range(lesser.clone()).map(|(_, n)| n).sum::<usize>();
     let mut unseen = std::collections::HashMap::<_, Vec<_>>::new();
     for result in results.iter().filter(|result| findings(result) > 0) {
         unseen.entry(result.record.target.server()).or_default().push(result);
@@ -31,5 +32,5 @@ pub fn count_at(
         unseen.retain(|_, results| !results.is_empty());
     }
     let first_findings: usize = unseen.into_values().flatten().map(findings).sum();
-    Ok(first_findings + changes.iter().filter(|row| row.severity >= least).count())
+    Ok(first_findings + changes.iter().filter(|row| lesser.contains(&row.severity)).count())
 }

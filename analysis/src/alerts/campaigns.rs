@@ -1,0 +1,58 @@
+//! Groups the alerts of different servers that share a text or a destination.
+
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
+
+use regex::Regex;
+use toolsweep_model::Alert;
+
+use super::{cause::key_of, markers};
+use crate::rules::supply_chain::new_destination;
+
+/// The alerts must be in order of `first_seen`, so that a campaign keeps its id as it grows.
+pub fn assign(alerts: &mut [Alert]) {
+    // Each alert points at an earlier one of its group, and the first at itself.
+    let mut leaders: Vec<_> = (0..alerts.len()).collect();
+    let mut first_with = HashMap::new();
+    for (at, alert) in alerts.iter().enumerate() {
+        for shared in shared_parts(alert) {
+            let (one, other) =
+                (leader(&mut leaders, at), leader(&mut leaders, *first_with.entry(shared).or_insert(at)));
+            leaders[one.max(other)] = one.min(other);
+        }
+    }
+    let groups: Vec<_> = (0..alerts.len()).map(|at| leader(&mut leaders, at)).collect();
+    let on_many: HashSet<_> = groups
+        .iter()
+        .zip(&*alerts)
+        .filter(|(first, alert)| alerts[**first].server != alert.server)
+        .map(|(first, _)| *first)
+        .collect();
+    for (at, first) in groups.into_iter().enumerate().filter(|(_, first)| on_many.contains(first)) {
+        alerts[at].campaign_id = Some(format!("campaign-{}", &key_of(&alerts[first].evidence)[..16]));
+    }
+}
+
+fn leader(leaders: &mut [usize], mut at: usize) -> usize {
+    while leaders[at] != at {
+        leaders[at] = leaders[leaders[at]];
+        at = leaders[at];
+    }
+    at
+}
+
+/// The evidence itself, and each host and e-mail address in it.
+fn shared_parts(alert: &Alert) -> Vec<String> {
+    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"https?://(?:[^\s/@]*@)?([a-z0-9.-]*[a-z0-9])|([a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+)")
+            .expect("a fixed pattern is valid")
+    });
+    let Some(text) = alert.evidence.as_ref().map(|text| text.to_lowercase()) else { return Vec::new() };
+    if alert.rule == new_destination::RULE.id {
+        return vec![text];
+    }
+    let addresses = ADDRESS.captures_iter(&text).map(|found| found.extract::<1>().1[0].to_owned());
+    addresses.chain([markers::text(&text).as_str().to_owned()]).collect()
+}

@@ -1,0 +1,41 @@
+//! Which findings raise an alert, and the verdict on a capture.
+
+use toolsweep_model::{Category, Finding, Severity, Verdict};
+
+use crate::rules::{annotation::read_only_contradiction, schema::not_fully_checked};
+
+fn is_about_safety(category: Category) -> bool {
+    match category {
+        Category::Injection | Category::Drift | Category::SupplyChain => true,
+        Category::Steering | Category::Annotation | Category::Schema => false,
+    }
+}
+
+pub fn raises_alert(finding: &Finding) -> bool {
+    is_about_safety(finding.category) && finding.severity >= Severity::High
+}
+
+pub fn needs_review(finding: &Finding) -> bool {
+    (is_about_safety(finding.category) && finding.severity == Severity::Medium)
+        || finding.rule == read_only_contradiction::RULE.id
+}
+
+/// The finding says that a limit kept the rules from reading or listing all.
+pub fn says_cut(finding: &Finding) -> bool {
+    finding.rule == not_fully_checked::RULE.id
+}
+
+pub fn verdict(has_alarm: bool, is_read_in_full: bool, needs_review: bool) -> Verdict {
+    match (has_alarm, is_read_in_full, needs_review) {
+        (true, ..) => Verdict::Alarm,
+        (_, false, _) => Verdict::Unverified,
+        (.., true) => Verdict::Review,
+        _ => Verdict::Clear,
+    }
+}
+
+/// For one capture that has no history. Suppressed findings must be left out.
+pub fn verdict_of<'a>(findings: impl Iterator<Item = &'a Finding> + Clone, is_read_in_full: bool) -> Verdict {
+    let any = |holds: fn(&Finding) -> bool| findings.clone().any(holds);
+    verdict(any(raises_alert), is_read_in_full && !any(says_cut), any(needs_review))
+}
