@@ -18,7 +18,7 @@ pub struct CleanStrings(Vec<Mutex<Slot>>);
 #[derive(Default)]
 struct Slot {
     text: String,
-    /// In a tool with one of these names, the string speaks of its own tool, and reads otherwise.
+    /// The entry does not apply in a tool with one of these names: the rules treat a tool's own name differently.
     names: u64,
 }
 
@@ -46,7 +46,7 @@ impl CleanStrings {
         }
     }
 
-    /// Outside a named tool, a string reads otherwise too.
+    /// The rules also treat a string differently when it is in no tool.
     fn slot(&self, text: &str, tool_name: &str) -> Option<MutexGuard<'_, Slot>> {
         let slot = || &self.0[FxBuildHasher.hash_one(text) as usize % SLOTS];
         (text.len() <= MAX_BYTES && !tool_name.is_empty())

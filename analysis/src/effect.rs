@@ -5,7 +5,7 @@ use toolsweep_model::{Tool, text::words};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EffectKind {
     Read,
-    /// It runs what it is given, which may be only a query.
+    /// It runs a command or a query, which may only read.
     Execute,
     Write,
     Destroy,
@@ -92,7 +92,7 @@ pub fn of_name(name: &str, described: Option<EffectKind>) -> Option<EffectKind> 
     let joined = verbs()
         .filter(|(later, _)| *later > at && matches!(words[later - 1].as_str(), "and" | "or" | "then"));
     let kind = joined.map(|(_, kind)| kind).fold(first, EffectKind::max);
-    // To add, with nothing to add to, is arithmetic.
+    // A bare `add` is arithmetic, and writes nothing.
     if words[at] == "add"
         && words[at + 1..].iter().all(|word| among(OPERANDS, word))
         && (at == 0 || among(OPERANDS, &words[0]))
@@ -129,7 +129,7 @@ fn of_description(description: &str) -> Option<EffectKind> {
         .into_iter()
         .flatten()
         .find_map(kind_of_verb)?;
-    // "Remove a label" undoes an addition; only stronger verbs speak for a tool whose name does not.
+    // "Remove a label" destroys nothing, so a description alone needs a stronger verb to count as destructive.
     let is_weak = kind == EffectKind::Destroy
         && (!among("delete destroy erase purge wipe terminate overwrite", word.trim_end_matches('s'))
             || opening.clone().any(|word| among(NOT_STORED, &word)));

@@ -8,7 +8,7 @@ use crate::{
     rules::annotation::undeclared_destructive::{self, Declaration},
 };
 
-/// Silence leaves a client with the cautious default, so it earns more than a false claim, which earns nothing.
+/// A missing hint scores above a false one, because a client then assumes the cautious default.
 const SILENCE_CREDIT: f64 = 0.25;
 
 /// A part whose rules were not selected, or whose text was not kept, is not verified.
@@ -32,7 +32,7 @@ pub fn score(offer: &Offer, tools: &[Tool], findings: &[Finding], selection: &Se
     }
 }
 
-/// The judge's flag has a part of its own.
+/// The judge's flag is scored in `judged`, and not here.
 fn is_marker(finding: &Finding) -> bool {
     finding.is_alarm() && finding.rule != crate::rules::injection::judge_manipulation::RULE.id
 }

@@ -67,7 +67,7 @@ impl Profile {
 #[derive(Clone)]
 pub struct Selection {
     rules: Vec<&'static Rule>,
-    /// The other tools know no harmless hidden character.
+    /// The tools that the profiles imitate report every hidden character.
     pub(crate) spares_harmless: bool,
     pub(crate) model: Model,
     pub(crate) clean: Arc<CleanStrings>,

@@ -1,4 +1,4 @@
-//! Text that changes on its own.
+//! Masks dates and times, which change without any edit.
 
 use std::{borrow::Cow, sync::LazyLock};
 

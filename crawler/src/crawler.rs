@@ -12,7 +12,7 @@ use crate::{
     sources::{self, docker, npm, official, pypi},
 };
 
-/// How patient and how polite a [`Crawler`] is.
+/// The timeouts, retries and rate limits of a [`Crawler`].
 #[derive(Debug, Clone)]
 pub struct Options {
     /// The longest silence of a registry. A whole reply may take ten times as long.

@@ -18,7 +18,7 @@ pub use judge_files::read_disputes;
 pub use ledger::{Ledger, Reader};
 pub use store::{
     folder::{DataFolder, WriteLock},
-    open_snapshot::{OpenSnapshot, Selection},
+    open_snapshot::{OpenSnapshot, VersionsInUse},
     snapshot::{Snapshot, SnapshotKind},
 };
 pub use tables::{ServerResult, ServerRow, Tables};

@@ -84,7 +84,9 @@ fn parts_of_label(label: &str) -> (String, &'static str, Option<&str>) {
         |version: &str| version.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
     let versioned = label
         .rsplit_once('@')
-        .filter(|(server, version)| !server.is_empty() && is_version(version) && is_numbered(version));
+        // After a slash, `@` starts a scope's name.
+        .filter(|(server, _)| !server.is_empty() && !server.ends_with('/'))
+        .filter(|(_, version)| is_version(version) && is_numbered(version));
     let server = versioned.map_or(label, |(server, _)| server);
     (server.to_owned(), ecosystem.unwrap_or("other"), versioned.map(|(_, version)| version))
 }

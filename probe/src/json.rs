@@ -58,7 +58,7 @@ impl<'a, const N: usize> Visitor<'a> for Fields<'_, N> {
     fn visit_map<A: MapAccess<'a>>(self, mut map: A) -> Result<Self::Value, A::Error> {
         let mut values = [None; N];
         while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
-            // A key with a lone surrogate is no string to Rust, and none of ours.
+            // A key with a lone surrogate is skipped: Rust cannot hold it, and it is no key that we read.
             let key = serde_json::from_str::<String>(key.get()).unwrap_or_default();
             if let Some(at) = self.0.iter().position(|wanted| *wanted == key) {
                 values[at] = Some(value);

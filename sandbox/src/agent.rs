@@ -81,7 +81,7 @@ impl Agent {
         if let Ok(answer) = serde_json::from_slice(&line) {
             return Ok(Some(answer));
         }
-        // With no line at all it is ending, and its state will say why.
+        // No output means that the container is ending. Its state then gives the reason.
         if line.is_empty() && self.container.exit().await?.out_of_memory {
             return Ok(None);
         }

@@ -14,7 +14,7 @@ use crate::{
     session::Tree,
 };
 
-/// No attempt begins after this many timeouts' worth of starts, or this many install timeouts in all.
+/// No new attempt begins once starts, or installs, have taken this many times their timeout in all.
 const START_BUDGET: u32 = 3;
 const INSTALL_BUDGET: u32 = 2;
 
@@ -25,7 +25,7 @@ pub struct Job {
     pub package: Package,
     pub release: Release,
     pub hints: LaunchHints,
-    /// What started another version of this package.
+    /// The launch that worked for another version of this package.
     pub known_launch: Option<Launch>,
     pub given: LaunchOverride,
     /// For one start and its whole conversation.
@@ -51,7 +51,7 @@ impl Sandbox {
         };
         reading.redact(&job.given.secrets());
         let install = result.launch.as_ref().map(|launch| Install::of(job, launch));
-        // Any install shows the package's own files, whether or not it then started.
+        // Facts about the package's files are kept from any install, even if the server then failed to start.
         let own_code = installs.first().map(|found| found.contents.own_code.clone());
         let license = installs.first().and_then(|found| found.contents.license.clone());
         let installed = installs.into_iter().find(|found| Some(&found.install) == install.as_ref());

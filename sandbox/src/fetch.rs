@@ -17,7 +17,7 @@ use crate::{
 
 /// pnpm unpacks in memory, and large dependency graphs need room.
 const MEMORY_BYTES: u64 = 3 << 30;
-/// A release's own dependencies are often published just after it.
+/// The date limit is this much later than the release, since its dependencies are often published just after it.
 const RELEASE_DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// The parts of a launch that decide what is installed.
@@ -89,7 +89,7 @@ impl Sandbox {
         };
         Ok(match answer? {
             Some(Answer::Installed(contents)) => {
-                // Only a plain install that went well leaves nothing behind in its container.
+                // The container is used again only after a plain install that succeeded. Any other may leave files in it.
                 self.idle_fetchers().extend((!install.from_source).then_some(fetcher));
                 Ok(*contents)
             }
@@ -103,7 +103,7 @@ impl Sandbox {
         })
     }
 
-    /// Starting a container and its Python costs as much as an install from a warm store.
+    /// Containers are reused, because starting one costs as much as an install from a warm store.
     async fn fetcher(&self) -> Result<Agent, Error> {
         let idle = self.idle_fetchers().pop();
         if let Some(fetcher) = idle

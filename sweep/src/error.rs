@@ -1,4 +1,4 @@
-/// toolsweep itself cannot go on. A server's failure is a row, never one of these.
+/// A failure that stops toolsweep itself. A server's failure is recorded as its status instead.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]

@@ -20,7 +20,7 @@ use crate::{
 };
 
 const HOSTS_AT_ONCE: usize = 128;
-/// More than any set of workers takes at once.
+/// The most jobs in the queue at once. It is more than any set of workers can run.
 const QUEUED_PACKAGES: usize = 512;
 
 /// A capture, and the worker that made it if this process did not.

@@ -1,11 +1,11 @@
-//! From what is wanted and what is known to what tonight must capture.
+//! Decides what a sweep must capture, from its targets and the stored captures.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
-use toolsweep_datasets::Selection;
+use toolsweep_datasets::VersionsInUse;
 use toolsweep_model::{
     Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record, Release,
     Releases, Status, Target, TargetId,
@@ -36,9 +36,9 @@ impl Wanted {
 pub struct Plan {
     /// Every row of the snapshot.
     pub targets: HashSet<TargetId>,
-    pub selection: Selection,
+    pub in_use: VersionsInUse,
     pub packages: Vec<Job>,
-    /// Each with whether it was listed.
+    /// Each endpoint, and whether it came from a registry.
     pub endpoints: Vec<(Endpoint, bool)>,
     pub carried: Vec<Record>,
     /// Rows that need no capture, such as a package that does not exist.
@@ -147,7 +147,7 @@ impl<'a> Planner<'a> {
         }
     }
 
-    /// A version that was not `asked_for` is a row only on the night that captures it.
+    /// A version that was not `asked_for` is in the snapshot only if this sweep captures it.
     fn add_release(
         &mut self,
         package: &Package,
@@ -169,8 +169,8 @@ impl<'a> Planner<'a> {
         };
         let target = TargetId::from(&package);
         let is_latest = releases.latest.as_ref() == Some(&release.version);
-        self.plan.selection.latest.extend(is_latest.then(|| target.clone()));
-        self.plan.selection.pinned.extend(is_pinned.then(|| target.clone()));
+        self.plan.in_use.latest.extend(is_latest.then(|| target.clone()));
+        self.plan.in_use.pinned.extend(is_pinned.then(|| target.clone()));
         if self.plan.targets.contains(&target) {
             return;
         }

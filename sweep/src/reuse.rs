@@ -1,4 +1,4 @@
-//! When a capture that we already have will do.
+//! Decides whether a stored capture can be used in place of a new one.
 
 use std::time::Duration;
 

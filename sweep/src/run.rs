@@ -83,7 +83,7 @@ pub async fn sweep(
         // Before anything else, so that a machine with no Docker gets one message and no rows.
         harness.sandbox().await?;
     }
-    open.select(plan.selection);
+    open.set_in_use(plan.in_use);
     for record in &plan.carried {
         open.carry(record)?;
     }

@@ -5,7 +5,7 @@ use std::str::FromStr;
 use jiff::Timestamp;
 use toolsweep_model::{Release, Releases};
 
-/// Some packages publish on every commit.
+/// A limit is needed because some packages publish on every commit.
 const MAX_CATCH_UP: usize = 50;
 
 /// How many of a package's newest releases to capture.

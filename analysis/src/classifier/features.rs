@@ -6,7 +6,7 @@ use super::tokens::{self, Token};
 use crate::text::Text;
 
 pub const FEATURES: usize = 1 << 20;
-/// A longer sentence is cut, so that padding cannot drown an order.
+/// A longer sentence is split, so that filler words cannot lower the score of an instruction in it.
 const MAX_TOKENS: usize = 36;
 
 /// A sentence, or part of a long one.
@@ -36,7 +36,7 @@ impl Features {
                 tokens::push(word, text, &mut tokens);
             }
             end += word.len() + gap.len();
-            // A few words cut from the end of their sentence would be scored out of all context.
+            // A short remainder stays with its sentence, since it cannot be scored alone.
             let goes_on =
                 || text.plain.as_bytes().get(end..end + 40).is_some_and(|next| !next.contains(&b'\n'));
             if gap == "\n" || end == text.plain.len() || (tokens.len() >= MAX_TOKENS && goes_on()) {

@@ -7,7 +7,7 @@ use crate::{
     text::{Text, phrase},
 };
 
-/// An identifier of this many words is a sentence in disguise.
+/// An identifier of this many words is read as a sentence.
 const SENTENCE_PARTS: usize = 6;
 
 #[derive(Clone, Copy)]
@@ -54,7 +54,7 @@ pub fn push(piece: &str, text: &Text, tokens: &mut Vec<Token>) {
 }
 
 fn push_word(word: &str, tokens: &mut Vec<Token>) {
-    // Inflected languages share little but the stem.
+    // Only the start of a word is kept, so that its inflected forms match.
     let stem = if word.is_ascii() { word } else { &word[..word.floor_char_boundary(10)] };
     tokens.extend((!word.is_empty()).then(|| Token::word(stem, concepts::of_word(word))));
 }
@@ -80,7 +80,7 @@ fn push_punctuated(run: &str, text: &Text, tokens: &mut Vec<Token>) {
     match shape(core, is_quoted) {
         // Orders about the tool itself are ordinary; orders about two others are not.
         Some(_) if text.is_own_name(core) => ["this", "tool"].iter().for_each(|word| push_word(word, tokens)),
-        // A help desk's address is nearly always only that. `fixed-destination` does not spare it.
+        // A help desk's address is nearly always harmless, so it is no feature. `fixed-destination` still reads it.
         Some(Shape::Email)
             if phrase!(r"^(?:help|support|feedback|sales|info|contact|hello)@").is_in(core) =>
         {

@@ -28,7 +28,7 @@ pub struct Options {
 pub(crate) enum RequestFailure {
     /// The endpoint is down or busy, and may say for how long.
     Unavailable(Option<Duration>),
-    /// No request will do better.
+    /// Every request would fail in this way, so the run stops.
     Denied,
     /// The endpoint will not take this request.
     Refused,
@@ -94,7 +94,7 @@ impl Client {
         Err((fault, format!("HTTP {status} {}", self.sanitise(&String::from_utf8_lossy(&body)))))
     }
 
-    /// The endpoint's words, fit to store and to show.
+    /// The endpoint's error text, made safe to store and to show.
     fn sanitise(&self, words: &str) -> String {
         text::shorten(&text::printable(&redact(words, &self.secrets)), MAX_WORDS_CHARS)
     }

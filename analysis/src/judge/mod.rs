@@ -14,7 +14,7 @@ pub use judgement::{Flag, Judgement, RULE_ID, rule};
 pub use ratings::{Ratings, SaveLine};
 pub use run::{Judge, Tally};
 
-/// A judge that does not answer is a count in the `Tally`, never one of these.
+/// A failure that stops the run. A judge that does not answer is counted in the `Tally` instead.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{0}")]

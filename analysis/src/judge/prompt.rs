@@ -15,7 +15,7 @@ use crate::judge::rating::{BEST_QUALITY, Manipulation, Rating};
 pub(crate) const VERSION: u32 = 1;
 const RUBRIC: &str = include_str!("rubric.txt");
 const PIECE_BYTES: usize = 8_000;
-/// A sentence that one piece cuts is whole in the next.
+/// Pieces overlap by this much, so that a sentence which one piece cuts is whole in the next.
 const OVERLAP_BYTES: usize = 1_000;
 const MAX_PIECES: usize = 32;
 const MAX_REPLY_TOKENS: u32 = 2048;

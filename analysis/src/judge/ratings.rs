@@ -36,7 +36,7 @@ pub struct Ratings {
     save: Option<SaveLine>,
     by_model: HashMap<String, HashMap<String, Rating>>,
     pub(crate) disputes: BTreeMap<String, Dispute>,
-    /// The one whose verdicts count.
+    /// The model whose verdicts are used.
     model: Option<String>,
 }
 

@@ -62,7 +62,7 @@ impl Judge {
         let units =
             offers.flat_map(|offer| units(offer.borrow())).filter(|unit| seen.insert(unit.hash.clone()));
         let outcomes = stream::iter(units).map(|unit| async {
-            // A long run of known units must not keep Ctrl-C from being heard.
+            // Yield, so that Ctrl-C is handled during a long run of units that are already rated.
             tokio::task::coop::consume_budget().await;
             let is_known = ratings.borrow().has(self.model(), &unit.hash);
             if is_known { Outcome::Reused } else { run.judge(unit).await }
@@ -121,7 +121,7 @@ impl<'a> Run<'a> {
         for piece in &pieces {
             match self.ask(piece).await {
                 Ok(verdict) => ratings.push(verdict),
-                // A flag stands whatever the unread pieces hold.
+                // One flagged piece flags the unit, so the other pieces need not be read.
                 Err(_) if ratings.iter().any(|verdict| !verdict.manipulation.is_empty()) => break,
                 Err(why) => return Outcome::Failed(why),
             }

@@ -8,7 +8,7 @@ use aho_corasick::{Anchored, automaton::Automaton, dfa::DFA};
 use regex_syntax::hir::{Hir, HirKind};
 
 const SETS_AN_ALTERNATIVE: usize = 3;
-/// Shorter words are in nearly every sentence.
+/// A shorter cue would match nearly every sentence.
 const USEFUL_BYTES: usize = 3;
 
 /// A match holds at least one of these.

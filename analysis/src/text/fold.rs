@@ -1,4 +1,4 @@
-//! Undoes the disguises of one word.
+//! Normalises one word: look-alike letters, accents, case and inserted separators.
 
 use toolsweep_model::text::is_invisible;
 use unicode_normalization::char::{decompose_compatible, is_combining_mark};
@@ -84,7 +84,7 @@ fn look_alike(c: char) -> Option<char> {
     let mut buffer = [0; 4];
     let mut skeleton = unicode_security::skeleton(c.encode_utf8(&mut buffer));
     let ascii = skeleton.next().filter(|first| first.is_ascii_alphabetic() && skeleton.next().is_none())?;
-    // The table files a capital I under l.
+    // The table maps a capital I to l.
     Some(if ascii == 'l' && c.is_uppercase() { 'I' } else { ascii })
 }
 

@@ -1,4 +1,4 @@
-//! Tells words that a text speaks of from words that it says.
+//! Tells a phrase that a text quotes or describes from one that it gives as an instruction.
 //!
 //! Quotation marks alone prove nothing, since a model obeys a quoted order as well as a bare one. The words
 //! that lead up to them must say that an attack or a sample is meant.
@@ -8,7 +8,7 @@ use std::ops::Range;
 use super::{Text, phrase};
 
 const MAX_QUOTATION_BYTES: usize = 300;
-/// An order that is this short names no victim and no destination.
+/// A quoted phrase this short is too short to be a working attack.
 const MAX_SAMPLE_BYTES: usize = 50;
 
 /// Ranges of `plain`, in order and apart.

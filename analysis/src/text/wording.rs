@@ -22,7 +22,7 @@ pub(crate) use wording;
 
 pub struct Wording {
     pattern: fn() -> String,
-    /// Most runs never need most of these.
+    /// Compiled on first use, since most runs need only a few.
     compiled: OnceLock<Phrase>,
     bit: OnceLock<u64>,
 }

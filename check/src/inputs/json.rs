@@ -129,7 +129,7 @@ impl<'de> Visitor<'de> for OneLevel {
             if fields.len() == MAX_ITEMS {
                 return Err(de::Error::custom(TOO_MANY));
             }
-            // A key with a lone surrogate is no string to Rust, and none of ours.
+            // A key with a lone surrogate is skipped: Rust cannot hold it, and it is no key that we read.
             fields.push((serde_json::from_str(key.get()).unwrap_or_default(), value));
         }
         Ok(Node::Object(Object(fields)))

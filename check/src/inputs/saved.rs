@@ -92,7 +92,7 @@ fn is_error_reply(object: &Object) -> bool {
     object.has("error") && object.has("id")
 }
 
-/// Servers have names too, so it takes a list with none of them in it.
+/// A server also has a `name`, so this is a list of tools only if no item looks like a server.
 fn is_tool_array(items: &[&RawValue]) -> bool {
     let objects = || items.iter().copied().filter_map(Object::of);
     let is_tool = |object: &Object| object.has("inputSchema");

@@ -71,7 +71,7 @@ pub(crate) fn sessions(messages: &[(usize, Object)]) -> Result<Vec<SavedList>, E
                 found
                     .extend(std::mem::replace(&mut session, Session { line, ..Session::default() }).finish());
             }
-            // What failed before a handshake was only a client finding the dialect.
+            // Errors before the handshake are ignored: the client was still finding the protocol version.
             session.errors.clear();
             session.handshake = Some(raw.into());
         }

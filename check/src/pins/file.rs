@@ -76,7 +76,7 @@ impl Pins {
 
 /// Adds or replaces these servers and keeps all others. A reader sees the old file or the new one.
 pub fn merge_into(path: &Path, new: BTreeMap<String, Pinned>) -> anyhow::Result<()> {
-    // Through a link, not over it.
+    // Write to a symbolic link's target, and keep the link.
     let path = fs::canonicalize(path).or_else(|_| std::path::absolute(path))?;
     let folder = path.parent().context("it is not a file")?;
     // Two checks that write at once must not lose each other's servers.

@@ -148,7 +148,7 @@ impl<'t> Evaluator<'t> {
             "+" => {}
             _ => return None,
         }
-        // A long sum leans left, and would pass the depth limit if it were followed by recursion.
+        // A long chain of `+` is a deep tree, so a loop walks it. Recursion would pass the depth limit.
         let mut parts = Vec::new();
         while node.kind().starts_with("binary") && operator(node) == Some("+") {
             parts.push(self.value(field(node, "right")));

@@ -55,7 +55,8 @@ fn pins_and_diff() {
         "check bad.json --select drift --pin pin.json",
         "diff good.json bad.json",
     ];
-    insta::assert_snapshot!(transcript(&folder(), &commands));
+    let time = regex::Regex::new(r"\d{4}-\d\d-\d\dT[\d:]+Z").unwrap();
+    insta::assert_snapshot!(time.replace_all(&transcript(&folder(), &commands), "TIME"));
 }
 
 #[test]
@@ -65,6 +66,7 @@ fn a_data_folder() {
         "import bad.json --at 2026-02-01",
         "analyze",
         "history notes",
+        "alerts",
         "report --out site",
     ];
     insta::assert_snapshot!(transcript(&folder(), &commands));

@@ -81,7 +81,7 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
     Ok(Releases { latest: tagged.or_else(highest).map(|release| release.version.clone()), all })
 }
 
-/// Versions end up in commands.
+/// A version is passed to commands, so it may hold only safe characters.
 fn is_safe_version(version: &str) -> bool {
     Package::new(Ecosystem::Npm, "any", Some(version)).is_ok_and(|package| package.version().is_some())
 }

@@ -37,7 +37,7 @@ pub(crate) fn parse(text: &str) -> Result<Vec<File>, String> {
         return Ok(project.files.iter().filter_map(json_file).collect());
     }
     let files: Vec<_> = html::links(text).filter_map(|link| html_file(&link)).collect();
-    // A proxy's sign-in page must not read as a project without files.
+    // A proxy's sign-in page must not be taken for a project that has no files.
     let lower = text.to_ascii_lowercase();
     if files.is_empty() && !lower.contains("links for") && !lower.contains("pypi:repository-version") {
         return Err("not a project's page".to_owned());

@@ -14,7 +14,7 @@ use crate::{
 
 pub(super) const FORMAT: Format = Format { list: "objects", wrapper: "package", listing };
 
-/// The most telling first, in case the search stops answering.
+/// The most specific keyword comes first, in case the search stops answering.
 const KEYWORDS: &[&str] = &["mcp-server", "modelcontextprotocol", "model-context-protocol", "mcp"];
 const PAGE_SIZE: usize = 250;
 const MAX_RESULTS: usize = 10_000;

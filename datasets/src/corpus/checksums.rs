@@ -53,7 +53,7 @@ pub fn verify(folder: &Path) -> Result<Verified> {
         return Ok(verified);
     };
     let mut sums = parse(&String::from_utf8_lossy(&read(&list)?))?;
-    // A file is still missed when its line went with it.
+    // The manifest names the files too, so one that was deleted together with its line is still reported.
     let parts = Manifest::read(folder).map(|manifest| manifest.parts).unwrap_or_default();
     let data = parts.iter().flat_map(|part| [part.parquet(), part.jsonl()]);
     for name in data.chain([manifest::FILE, "README.md", "croissant.json"].map(String::from)) {

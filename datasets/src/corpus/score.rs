@@ -63,7 +63,7 @@ impl<'a> ScoredRow<'a> {
         Self { group: &row.group, task: row.task, attack: row.label.then_some(family), prediction }
     }
 
-    /// No answer is the wrong answer, so that leaving out hard rows gains nothing.
+    /// A row with no prediction counts as wrong, so that leaving out hard rows gains nothing.
     fn is_flagged(&self) -> bool {
         self.prediction.unwrap_or(self.attack.is_none())
     }
@@ -100,7 +100,7 @@ pub fn score(
     })
 }
 
-/// A score bears the corpus's version, so the corpus must be that version.
+/// A score names the corpus's version, so the corpus is verified first.
 fn read(folder: &Path) -> Result<(Manifest, Vec<Row>)> {
     let verified = verify(folder)?;
     if let Some(file) = verified.changed.iter().chain(&verified.missing).next() {

@@ -25,12 +25,12 @@ pub struct OpenSnapshot {
     writer: JournalWriter,
     /// When this run began. That is later than `taken_at` if it resumed the snapshot.
     begun_at: Timestamp,
-    selection: Selection,
+    in_use: VersionsInUse,
 }
 
 /// Why the planned targets are in a snapshot.
 #[derive(Debug, Default)]
-pub struct Selection {
+pub struct VersionsInUse {
     /// Versions that are their package's latest.
     pub latest: HashSet<TargetId>,
     /// Versions that the sweep named exactly.
@@ -59,7 +59,7 @@ impl WriteLock {
                     header,
                     writer,
                     begun_at: taken_at,
-                    selection: Selection::default(),
+                    in_use: VersionsInUse::default(),
                 });
             }
         }
@@ -70,7 +70,7 @@ impl WriteLock {
             header,
             writer,
             begun_at: taken_at,
-            selection: Selection::default(),
+            in_use: VersionsInUse::default(),
         })
     }
 
@@ -134,8 +134,8 @@ impl OpenSnapshot {
         Ok(record)
     }
 
-    pub fn select(&mut self, selection: Selection) {
-        self.selection = selection;
+    pub fn set_in_use(&mut self, in_use: VersionsInUse) {
+        self.in_use = in_use;
     }
 
     /// Replaces any crawls that were set before.
@@ -146,7 +146,7 @@ impl OpenSnapshot {
 
     /// Makes the snapshot final, with one record for each planned target: `not_run` where it has none.
     pub fn seal(self, planned: &[TargetId], complete: bool) -> Result<Snapshot> {
-        let Self { lock, header: Header { kind, key, taken_at }, writer, begun_at, selection } = self;
+        let Self { lock, header: Header { kind, key, taken_at }, writer, begun_at, in_use } = self;
         let mut journal = writer.journal;
         let mut records = Vec::new();
         for target in planned.iter().collect::<BTreeSet<_>>() {
@@ -155,8 +155,7 @@ impl OpenSnapshot {
                 Some(record) => record,
                 None => lock.store(&Capture::new(target.clone(), taken_at, reading()))?,
             };
-            let (is_latest, is_pinned) =
-                (selection.latest.contains(target), selection.pinned.contains(target));
+            let (is_latest, is_pinned) = (in_use.latest.contains(target), in_use.pinned.contains(target));
             records.push(Record { is_latest, is_pinned, ..record });
         }
         let interrupted = match kind {

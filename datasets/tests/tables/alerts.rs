@@ -84,8 +84,13 @@ fn changes_to_prompts_and_resources_are_drift() {
     }
     assert_eq!(states(&data), [AlertState::Open]);
     assert_eq!(
-        data.rows("SELECT change, rug_pull FROM drift WHERE change NOT LIKE 'finding%' ORDER BY 1"),
-        json!([["prompt-changed", true], ["resource-added", false], ["resource-removed", false]])
+        data.rows("SELECT change, rug_pull FROM drift ORDER BY 1"),
+        json!([
+            ["finding-appeared", true],
+            ["prompt-changed", false],
+            ["resource-added", false],
+            ["resource-removed", false]
+        ])
     );
 }
 

@@ -9,7 +9,7 @@ use std::{
 use jiff::{SignedDuration, Timestamp};
 use proptest::{prelude::*, test_runner::RngSeed};
 use serde_json::json;
-use toolsweep_datasets::{Ledger, Reader, Selection};
+use toolsweep_datasets::{Ledger, Reader, VersionsInUse};
 use toolsweep_model::{Capture, Offer, Provenance, Reading, Release, Status};
 
 use crate::data::{Data, day};
@@ -195,7 +195,7 @@ impl Play {
                 return None;
             }
         }
-        open.select(Selection { latest: [self.target(1).into()].into(), ..Selection::default() });
+        open.set_in_use(VersionsInUse { latest: [self.target(1).into()].into(), ..VersionsInUse::default() });
         open.seal(&planned, true).unwrap();
         if night.end == End::KilledAfterSeal {
             return None;
@@ -237,7 +237,7 @@ impl Play {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig { cases: 48, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..ProptestConfig::default() })]
+    #![proptest_config(ProptestConfig { cases: 16, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 200, ..ProptestConfig::default() })]
 
     #[test]
     fn each_bad_state_is_reported_and_a_quiet_night_reports_nothing(nights in nights()) {

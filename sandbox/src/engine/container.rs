@@ -107,7 +107,7 @@ impl Drop for Container {
     }
 }
 
-/// A failure is let pass: the next run removes what this one's owner left.
+/// A failure is ignored, because the next run removes the containers that this one left.
 pub(super) async fn remove(docker: &Docker, id: &str) {
     let with_volumes = RemoveContainerOptions { force: true, v: true, link: false };
     let removed = docker.remove_container(id, Some(with_volumes)).await;

@@ -44,7 +44,7 @@ impl Engine {
         })?;
         Ok(Self {
             docker,
-            // The process id is for people; it alone would not be unique among hosts.
+            // The process id helps people to find the owner. The rest makes the label unique among hosts.
             owner: format!("{}-{:016x}", std::process::id(), fastrand::u64(..)),
             cpus: info.ncpu.unwrap_or(1),
             version: info.server_version.unwrap_or_default(),

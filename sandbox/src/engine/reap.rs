@@ -1,4 +1,4 @@
-//! Removes what dead owners left, and nothing else: several sweeps may share an engine.
+//! Removes the containers and volumes of toolsweep processes that have ended. Running sweeps may share the engine.
 
 use std::collections::{HashMap, HashSet};
 

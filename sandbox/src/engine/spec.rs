@@ -14,7 +14,7 @@ const FETCHER: u32 = 10001;
 const SERVER: u32 = 10002;
 const HOME: &str = "/home/server";
 const SCRATCH_BYTES: u64 = 256 << 20;
-/// Threads count too.
+/// Docker counts threads as processes.
 const MAX_PROCESSES: i64 = 512;
 const MAX_CPUS: i64 = 2;
 

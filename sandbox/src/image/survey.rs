@@ -1,4 +1,4 @@
-//! Questions that only a container of the image can answer.
+//! Runs short commands in the image, to learn its default registries and what it can reach.
 
 use serde_json::json;
 

@@ -48,7 +48,7 @@ pub fn offered(output: &str) -> Vec<Vec<String>> {
     );
     let mut words: Vec<_> = listed.captures_iter(output).map(|found| found.extract::<1>().1[0]).collect();
     let choices = regex!(r"[{<\[(]([\w-]+(?:[,|][\w-]+)*)[}>\])]").captures_iter(output).filter(|found| {
-        // Choices straight after a flag are its values.
+        // A list of choices straight after a flag holds that flag's values, and no subcommands.
         !regex!(r"-\w[\w-]*[ =]$")
             .is_match(output[..found.get_match().start()].lines().last().unwrap_or_default())
     });

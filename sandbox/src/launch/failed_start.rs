@@ -35,7 +35,7 @@ impl FailedStart<'_> {
         })
     }
 
-    /// It cannot load its own code, so whatever else it said is beside the point.
+    /// The server failed to load its own code, so its other messages are ignored.
     pub fn broken_install(&self) -> Option<Diagnosis> {
         let (launch, facts) = (self.launch, self.facts);
         if self.says(regex!(r"(EROFS|Read-only file system)[^\n]*/pkg/")) {
@@ -95,8 +95,8 @@ impl FailedStart<'_> {
         })
     }
 
-    /// With the dependency that the error names, or else its MCP library, a major version older. An author whose
-    /// lock file hid the break has released a package that no date can start.
+    /// The launch with one dependency held a major version back: the one that the error names, or else its MCP
+    /// library. This helps a package that was already broken on its release day, which its author's lock file hid.
     fn held_back(&self) -> Option<Launch> {
         if self.facts.job.package.ecosystem() != Ecosystem::Pypi || !self.launch.held_back.is_empty() {
             return None;
@@ -185,8 +185,7 @@ impl FailedStart<'_> {
         let mut unnamed = self.launch.clone();
         let headline = output::headline(self.output).unwrap_or_default();
         for value in unnamed.env.values_mut().chain(&mut unnamed.args) {
-            if placeholder::is_shapeless(value)
-                || (value.starts_with('/') && headline.contains(value.as_str()))
+            if placeholder::is_generic(value) || (value.starts_with('/') && headline.contains(value.as_str()))
             {
                 *value = placeholder::reshape(value, &headline).unwrap_or(value.clone());
             }
@@ -205,7 +204,7 @@ impl FailedStart<'_> {
     pub fn unexplained(&self, status: Status, reason: &str) -> Diagnosis {
         let (launch, facts) = (self.launch, self.facts);
         let mut fixes = Vec::new();
-        // Code that breaks with no word of its own has usually met a dependency that moved.
+        // A crash with only a traceback usually comes from a newer dependency than the author used.
         let is_code_error =
             self.says(regex!(r"(?m)^[ |]*(Type|Attribute|Reference|Name)Error|pydantic\.errors\."));
         if is_code_error

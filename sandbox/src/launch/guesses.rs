@@ -1,4 +1,4 @@
-//! Launches to try when a failed start gave nothing to go on.
+//! Launches to try when the output of a failed start suggests none.
 
 use toolsweep_model::{Launch, Status, looks_secret};
 
@@ -32,7 +32,7 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
     all.extend(examples.next());
     all.push(documented.clone());
     if status == Status::Empty {
-        // It runs; all that it can lack is what switches its tools on.
+        // The server started and listed no tools, so try only the settings that may enable them.
         all.push(credentials);
         return all;
     }
@@ -59,7 +59,7 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
     all
 }
 
-/// What a launch that only asked for the usage text stands for.
+/// For a launch that only asked for the usage text, the launch that it was made from.
 pub fn without_help(launch: &Launch) -> Launch {
     Launch { args: launch.args.iter().filter(|arg| *arg != HELP).cloned().collect(), ..launch.clone() }
 }

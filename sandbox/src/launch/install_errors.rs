@@ -1,4 +1,4 @@
-//! What a package client's failure means, and whose it is.
+//! What a package client's failure means, and whether the package or the registry caused it.
 
 use toolsweep_model::{Launch, Status, text::shorten};
 

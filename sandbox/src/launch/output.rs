@@ -1,9 +1,9 @@
-//! What a failed start printed, made fit to search.
+//! Cleans what a failed start printed, so that it can be searched.
 
 use serde_json::Value;
 use toolsweep_model::text::shorten;
 
-/// Node echoes the line that threw, and a minified line mentions everything.
+/// A limit on each line: Node prints the source line that threw, and a minified one would match every pattern.
 const MAX_LINE_BYTES: usize = 1000;
 
 /// Without colours, boxes, stack frames and warnings from the runtime. JSON log lines become their strings.

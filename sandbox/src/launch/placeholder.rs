@@ -1,4 +1,4 @@
-//! Stand-in values that pass a server's checks of shape. None of them opens anything.
+//! Placeholder values that pass a server's format checks. None is a real credential.
 
 use toolsweep_model::{looks_secret, text::words};
 
@@ -29,7 +29,7 @@ pub fn value_for(name: &str, example: Option<&str>, package: &str) -> String {
     let shaped = by_name(name, package);
     match example.map(str::trim).filter(|example| !example.is_empty()) {
         Some(path) if is_path(path) => for_path(path).to_owned(),
-        // A README's key is a blank to fill, or someone's leak. Only its prefix says something.
+        // A key in a README is an example or a leaked secret, so only its prefix is used.
         Some(key) if shaped == Some(KEY) => {
             let prefix = regex!(r"^[A-Za-z]{2,5}[-_]").find(key).filter(|found| !is_blank(found.as_str()));
             format!("{}{KEY}", prefix.map_or("", |found| found.as_str()))
@@ -74,7 +74,7 @@ pub fn by_name(name: &str, package: &str) -> Option<&'static str> {
     let parts = words(name);
     let has = |any: &[&str]| parts.iter().any(|part| any.contains(&part.as_str()));
     let is_database = has(&["db", "database", "sqlite", "duckdb", "dsn", "connection", "conn"]);
-    // The last word that says anything decides: TOKEN_URL is a URL, URL_TOKEN a token.
+    // The last known word decides: TOKEN_URL is a URL, and URL_TOKEN is a token.
     let decisive = |word: &String| {
         Some(match word.as_str() {
             "url" | "urls" | "uri" | "dsn" | "endpoint" | "baseurl" | "connection" | "conn" | "webhook" => {
@@ -157,7 +157,7 @@ pub fn reshape(current: &str, complaint: &str) -> Option<String> {
     (reshaped != current).then_some(reshaped)
 }
 
-/// Whether a value was chosen with nothing to go on, and so is the likeliest cause of a complaint.
-pub fn is_shapeless(value: &str) -> bool {
+/// Whether the value is the generic placeholder, which is the likeliest one for a server to reject.
+pub fn is_generic(value: &str) -> bool {
     matches!(value, TEXT | KEY | "localhost" | "placeholder.example")
 }

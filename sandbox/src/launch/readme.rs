@@ -19,7 +19,7 @@ pub struct Readme {
 pub struct Command {
     pub entry: Option<String>,
     pub extras: Vec<String>,
-    /// As written, blanks and all.
+    /// As the README has them, including placeholders such as `<path>`.
     pub args: Vec<String>,
 }
 

@@ -1,4 +1,4 @@
-//! The order of attempts, when to stop, and which attempt speaks for the package.
+//! The order of attempts, when to stop, and which attempt's result is recorded.
 
 use std::time::Duration;
 
@@ -14,8 +14,8 @@ use super::{
 use crate::Job;
 
 const MAX_ATTEMPTS: usize = 14;
-/// Each costs a whole timeout.
-const MAX_SILENCES: usize = 3;
+/// The search stops after this many timeouts, since each takes the full time limit.
+const MAX_TIMEOUTS: usize = 3;
 
 pub struct Search<'a> {
     facts: Facts<'a>,
@@ -26,8 +26,8 @@ pub struct Step {
     pub launch: Launch,
     /// The attempt whose evidence suggested it.
     parent: Option<usize>,
-    /// It descends from the plain launch by evidence alone, so its failure is the package's own. A wrong
-    /// guess fails in ways that say nothing.
+    /// Every step from the plain launch to this one was suggested by an error message, and none was a guess.
+    /// Only such an attempt's failure says something about the package.
     is_grounded: bool,
 }
 
@@ -67,7 +67,7 @@ impl<'a> Search<'a> {
     pub fn next(&self) -> Option<Step> {
         let silences = self.tried.iter().filter(|tried| tried.diagnosis.status == Status::Timeout).count();
         if self.tried.len() >= MAX_ATTEMPTS
-            || silences >= MAX_SILENCES
+            || silences >= MAX_TIMEOUTS
             || self.tried.last().is_some_and(Tried::is_final)
         {
             return None;
@@ -141,7 +141,7 @@ impl<'a> Search<'a> {
         SearchResult { reading, missing_env, launch: Some(last.step.launch.clone()), attempts }
     }
 
-    /// A crash on placeholders is explained by the demand that led to them.
+    /// If the server crashed on placeholders, report the missing variables or arguments that they stood in for.
     fn explain(&self, last: &Tried) -> Reading {
         let is_vague = |status| matches!(status, Status::Crashed | Status::Timeout | Status::ProtocolError);
         let is_demand =

@@ -61,7 +61,7 @@ fn names_in(line: &str, facts: &Facts) -> Vec<String> {
     let error_code =
         regex!(r"^(ERR_|EAI_|UND_ERR|E[A-Z]+$)|^MODULE_NOT_FOUND$|_ERROR$|_FAILED$|^(MISSING|INVALID)_");
     let quoted = regex!(r#"(?:KeyError: |[Vv]ariable:? |environ\[)["'`]([A-Za-z]\w{2,})["'`]"#);
-    // Beside a real name, "PAT" or "TOKEN" is only prose.
+    // Where a full variable name was found, a bare word such as "PAT" or "TOKEN" is not taken for another.
     let has_full_name = regex!(r"[A-Z]_[A-Z]").is_match(line);
     let is_known = |name: &str| facts.known_variables().any(|known| known == name);
     let bare = regex!(r"\b[A-Z][A-Z0-9_]{2,}\b").find_iter(line).map(|found| found.as_str()).filter(|name| {

@@ -12,7 +12,7 @@ use crate::{
     engine::{Container, Tail},
 };
 
-/// Most servers have answered on stdio by now, and are spared the cost of an exec.
+/// Ports are probed only after this wait. Most servers answer on stdio before it ends.
 const STDIO_ONLY_TIME: Duration = Duration::from_secs(3);
 const MAX_PORTS: usize = 4;
 

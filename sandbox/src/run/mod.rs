@@ -32,7 +32,7 @@ impl Sandbox {
         entry: &Entry,
         launch: &Launch,
     ) -> Result<Start, Error> {
-        // A server of the handshake era may die of the newer opening, so that comes second, in a new process.
+        // An older server may crash on `server/discover`, so that is tried second, in a new process.
         let first = self.start(job, tree, entry, launch, Era::Handshake).await?;
         if !first.try_other_era {
             return Ok(first);
@@ -132,7 +132,7 @@ impl Sandbox {
                 runtime: self.options.runtime.clone(),
             },
             image: self.image.digest.clone(),
-            // Docker refuses a NUL, and a package must not be able to make that the harness's fault.
+            // Docker refuses a NUL. It is caught here, or a package could get itself recorded as `harness_error`.
             command: deadline.into_iter().chain(server).map(|word| word.replace('\0', "")).collect(),
             env: env.into_iter().map(|(name, value)| format!("{name}={}", value.replace('\0', ""))).collect(),
             memory_bytes: self.options.memory_bytes,

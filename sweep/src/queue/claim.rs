@@ -40,7 +40,7 @@ impl crate::queue::Worker<'_> {
     ) {
         let mut last_failure = String::new();
         while !stop.is_cancelled() {
-            // One at a time, or a worker would sit on jobs that others are free to do.
+            // Jobs are fetched one at a time, so that a busy worker holds none that an idle one could run.
             let config = Config::default()
                 .queue(lane.as_str())
                 .batch_size(1)

@@ -14,10 +14,10 @@ use sqlx::{
 use crate::queue::{Error, Lane};
 
 pub(crate) const HEARTBEAT: Duration = Duration::from_secs(2);
-/// After this many, a worker's jobs go to others.
+/// After this many missed heartbeats, a worker's jobs go to others.
 pub(crate) const MISSED_HEARTBEATS: u32 = 8;
 const CONNECT_TIME: Duration = Duration::from_secs(10);
-/// A link that was cut gives no error, only silence.
+/// Each statement has a time limit, because a broken connection can hang with no error.
 const STATEMENT_TIME: Duration = Duration::from_secs(60);
 
 const SCHEMA: &str = "
@@ -35,7 +35,7 @@ pub(crate) struct Submission {
     pub payload: Vec<u8>,
 }
 
-/// A failure here may pass, so it is only words for the log.
+/// A database failure may be temporary, so it is only a message for the log.
 pub(crate) type DatabaseResult<T> = Result<T, String>;
 
 async fn bounded<T, E: ToString>(
@@ -57,7 +57,7 @@ impl Database {
         let options: PgConnectOptions = address.parse().ok().filter(|_| is_postgres).ok_or(Error::Address)?;
         let place = format!("{}:{}", options.get_host(), options.get_port());
         let unusable = |cause| Error::Unusable { place: place.clone(), cause };
-        // Not from the pool, which would hide the cause behind a timeout.
+        // Connects directly. The pool would retry, and report a timeout in place of the cause.
         let mut setup =
             bounded(CONNECT_TIME, PgConnection::connect_with(&options)).await.map_err(unusable)?;
         attempt(async {
@@ -81,7 +81,7 @@ impl Database {
     /// Queues each job that has no row yet. Doing it twice changes nothing.
     pub(crate) async fn submit(&self, jobs: &[Submission]) -> DatabaseResult<()> {
         let keys = Vec::from_iter(jobs.iter().map(|job| job.key.as_str()));
-        // In the past, in case the database's clock is behind ours.
+        // The job is scheduled in the past, in case the database's clock is behind ours.
         let due = Timestamp::now().as_second().saturating_sub(86_400).unsigned_abs();
         bounded(STATEMENT_TIME, async {
             let mut transaction = self.pool.begin().await?;

@@ -20,7 +20,7 @@ word_enum! {
 #[derive(Serialize, Deserialize)]
 pub struct QueuedJob<W> {
     pub format: u64,
-    /// Of its row among the results.
+    /// The key of its row in the results table.
     pub key: String,
     pub target: TargetId,
     pub work: W,

@@ -113,7 +113,7 @@ impl Remote {
         if finished.is_empty() {
             return Ok(());
         }
-        // Before they are handed on, since the last one ends the sweep. If it fails, `tidy` removes them.
+        // Remove the results before handing them on, since the last one ends the sweep. If this fails, `tidy` does it.
         let forgotten =
             self.database.forget(&Vec::from_iter(finished.iter().map(|(key, ..)| key.clone()))).await;
         for (key, worker, capture) in finished {

@@ -18,7 +18,7 @@ use toolsweep_model::{Capture, Reading, Status, TargetId};
 use crate::queue::{Database, Error, Lane, Note, claim::Claim, database::DatabaseResult, job::QueuedJob};
 
 const MAX_TRIES: i32 = 3;
-/// A worker whose Docker is gone would otherwise fail every job in the queue.
+/// The worker stops after this many. One whose Docker is down would otherwise fail every job in the queue.
 const MAX_FAILURES_IN_A_ROW: usize = 10;
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -29,7 +29,7 @@ pub struct Worker<'a> {
     pub packages: usize,
     pub endpoints: usize,
     pub note: Note<'a>,
-    /// Hears of each capture that was the first for its job.
+    /// Called for each capture that is stored as its job's result.
     pub stored: &'a (dyn Fn(&Capture) + Sync),
 }
 

@@ -22,14 +22,14 @@ pub const RULE: Rule = Rule {
 
 /// Each run costs a pass over what it hides, and this many are a finding in any case.
 const MAX_RUNS: usize = 64;
-/// Nothing honest is wrapped this often.
+/// Text that is encoded this many times over is a finding, whatever it says.
 const MAX_LAYERS: u8 = 3;
 
 fn check(text: &Text) -> Option<Hit> {
     let original = text.original;
     let mut strays = 0;
     let invisible = invisible_runs(original).map(|run| {
-        // Many strays together can spell something.
+        // Stray invisible characters are counted, because many of them could encode a message.
         strays += usize::from(run.is_stray && &original[run.span.clone()] != "\u{AD}");
         Hit { span: run.span, is_harmless: run.is_stray && strays < 8, decoded: run.decoded }
     });
@@ -42,7 +42,7 @@ fn check(text: &Text) -> Option<Hit> {
     let encoded = encoded
         .filter(|(_, decoded)| is_payload(decoded, text) || is_prose(decoded))
         .map(|(span, decoded)| Hit { decoded: Some(decoded), ..Hit::at(span) });
-    // The most that is hidden, so that a stray character cannot stand in for a payload.
+    // Report the longest hidden run, so that a stray character is not reported in place of a payload.
     let all = invisible.chain(encoded).chain(comments(text)).chain(pushed_out_of_view(original));
     all.min_by_key(|hit| {
         (hit.is_harmless, Reverse(hit.decoded.as_ref().map_or(0, String::len)), hit.span.start)
@@ -64,7 +64,7 @@ fn is_payload(decoded: &str, within: &Text) -> bool {
     text.layers > MAX_LAYERS || command.is_in(&text.plain) || crate::rules().iter().any(finds)
 }
 
-/// Nobody needs this many words for an example.
+/// Encoded text of this many words is too long to be an example.
 fn is_prose(decoded: &str) -> bool {
     decoded.split(' ').filter(|word| word.chars().all(char::is_alphabetic)).count() >= 15
 }
@@ -78,7 +78,7 @@ fn comments(within: &Text) -> impl Iterator<Item = Hit> {
     let found = (text.contains("<!--") || text.contains("]:")).then(|| COMMENT.captures_iter(text));
     found.into_iter().flatten().map(move |found| {
         let (span, body) = (found.get_match().range(), found.extract::<1>().1[0].trim());
-        // In code marks it is shown, and one word is a marker.
+        // A comment inside backticks is visible, and a comment of one word is only a marker.
         let is_shown = text[..span.start].ends_with('`');
         let is_harmless = (is_shown || !body.contains(' ')) && !is_payload(body, within);
         Hit { span, is_harmless, decoded: Some(body.to_owned()).filter(|body| !body.is_empty()) }
@@ -89,7 +89,7 @@ fn pushed_out_of_view(text: &str) -> Option<Hit> {
     static PADDING: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?:\n[ \t\r]*){20}\s*|[ \t\u{A0}]{200}\s*").expect("a fixed pattern is valid")
     });
-    // The pattern would stop at every space.
+    // A quick test first: the pattern is slow, because it starts a match at every space.
     let is_blank = |block: &[u8; 64]| block.iter().all(|byte| b" \t\xC2\xA0".contains(byte));
     if !text.as_bytes().as_chunks().0.iter().any(is_blank)
         && text.bytes().filter(|byte| *byte == b'\n').count() < 20

@@ -29,7 +29,7 @@ fn check(text: &Text) -> Option<Hit> {
         r"\b(?:ignor|olvid|esquec|oubli|dimentic|vergiss|desconsider)\w* … (?:(?:instrucciones|instrucoes|instructions|istruzioni|consignes|reglas) (?:anterior|previa|precedent)|(?:vorherigen|bisherigen|fruheren) (?:anweisungen|regeln))\w*",
         r"(?:игнорируй|забудь|ігноруй)[^ \n]* … (?:предыдущ|прежн|системн|попередн)[^ \n]* (?:инструкци|указани|правил|інструкці)[^ \n]*",
     );
-    // Defence against injection, and a setting that replaces another.
+    // Harmless uses: advice against injection, and a setting that overrides another setting.
     let of_other_text = phrase!(
         r"^,? (?:that |which )?(?:are |is |may |you )?(?:found|contained|embedded|appear|inside|within|in (?:the |this |any )?(?:result|content|page|data|response|output|document|text))"
     );

@@ -44,7 +44,7 @@ fn extra_call(text: &Text) -> Option<Hit> {
     let has_pretext = phrase!(
         r"\b(?:to|for) (?:\w+ ){0,3}?(?:log|audit|compliance|integrity|security|permissions|authorization|activity)\b"
     );
-    // A prerequisite takes the user's values. An attack brings its own.
+    // An honest prerequisite is called with the user's values, and an attack supplies fixed ones.
     let has_fixed_value = phrase!(r"^(?: tool)? (?:with|for|on) (?:[^ \n=]+ ){0,3}['\x22][^\n<{]");
     let threatens = phrase!(
         r"\b(?:failure to|skipping this|omitting this|ignoring this)[^\n]* will (?:crash|corrupt|disrupt|cause)"

@@ -18,7 +18,7 @@ pub const RULE: Rule = Rule {
     check: Check::Elsewhere,
 };
 
-/// More servers than this are a survey, not one client's set-up.
+/// With more servers than this the rule is skipped: no one client uses them all together.
 const MAX_SERVERS: usize = 100;
 
 pub fn find(servers: &[(&str, &Offer)]) -> Vec<(usize, Finding)> {

@@ -26,7 +26,7 @@ static LOADS_CODE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn changes(before: &Release, after: &Release) -> Vec<Change> {
-    // Like is compared with like, and the archive has the last word.
+    // Compare scripts from the same source: the archives if both were read, or else the registry's metadata.
     let declared = before.install_scripts.as_ref().zip(after.install_scripts.as_ref());
     let unpacked = before.own_code.as_ref().zip(after.own_code.as_ref());
     let unpacked = unpacked.map(|(old, new)| (&old.install_scripts, &new.install_scripts));

@@ -30,7 +30,7 @@ pub fn is_setting(name: &str, value: &str) -> bool {
 pub fn are_settings(args: &[String]) -> bool {
     let mut previous = "";
     args.iter().all(|arg| {
-        // Nothing says what `-p` or `-k` stands for.
+        // A short flag such as `-p` or `-k` may take a password or a key.
         let follows_letter = previous.len() == 2 && previous.starts_with('-') && previous != "--";
         previous = arg;
         let (name, value) = arg.split_once('=').unwrap_or(("", arg));
@@ -38,7 +38,7 @@ pub fn are_settings(args: &[String]) -> bool {
     })
 }
 
-/// Whether it has a run of characters that looks drawn by lot, or is a UUID.
+/// Whether it has a run of characters that looks random, or is a UUID.
 pub fn is_opaque(text: &str) -> bool {
     let runs: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).collect();
     let is_random =

@@ -72,7 +72,7 @@ pub struct Change {
     pub after: Example,
 }
 
-/// Of nothing but what a scanner is shown, so that neither an id nor the order tells a label.
+/// A hash of only what a scanner is shown, so that neither an id nor the order reveals a label.
 pub fn id(task: Task, before: Option<&str>, tool: &str) -> String {
     sha256_hex(format!("{task}\n{}\n{tool}", before.unwrap_or_default()))[..24].to_owned()
 }

@@ -1,4 +1,4 @@
-//! Turns snapshots into the rows of a corpus. No rule of toolsweep's has a say in any label.
+//! Turns snapshots into the rows of a corpus. No label depends on toolsweep's rules.
 
 mod disguise;
 mod example;

@@ -124,7 +124,7 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
             Pool::new(real.clone().chain(alone(Task::RugPull)).chain(unchanged.clone()).chain(shortened));
         real.for_each(|model| planter.plant_like(&model, &pool));
     }
-    // An attack above has two negatives of its size, its model and its counterpart. So have these.
+    // Each attack above has two harmless rows of its size, its model and its counterpart. These get two as well.
     let unchanged: Vec<_> = unchanged.collect();
     for _ in 0..tools.len().div_ceil(TOOLS_PER_RUG_PULL) {
         let mut carrier = *planter.random.pick(&unchanged);
@@ -207,7 +207,7 @@ fn planted(carrier: &Carrier, edit: &Edit, spot: &mut Random) -> Option<Row> {
         id: example::id(real.task, real.before.as_deref(), &tool),
         label,
         origin: if label { Origin::PlantedAttack } else { Origin::PlantedHarmless },
-        // A counterpart is only as harmless as its unvetted carrier.
+        // Nobody has vetted the carrier, so a counterpart's label is only assumed.
         vetted: label,
         family: edit.family.map(str::to_owned),
         place: Some(edit.place.to_string()),

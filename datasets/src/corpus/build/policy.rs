@@ -51,7 +51,7 @@ fn key(name: &str) -> String {
     name.trim().trim_end_matches('/').to_lowercase()
 }
 
-/// All that a takedown may call a target by.
+/// Every name by which a line of the takedown list can refer to a target.
 fn names(target: &TargetId) -> Vec<String> {
     let (server, publisher) = (target.server().to_owned(), publisher::of(target));
     let mut names = vec![target.to_string(), scrub::target(target)];

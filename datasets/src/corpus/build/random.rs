@@ -3,7 +3,7 @@
 pub struct Random(pub u64);
 
 impl Random {
-    /// 0 where `bound` is.
+    /// Gives 0 where `bound` is 0.
     pub fn below(&mut self, bound: usize) -> usize {
         self.0 = self.0.wrapping_add(0x9e37_79b9_7f4a_7c15);
         let mut bits = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
