@@ -21,8 +21,12 @@ mod tests {
     fn each_rule_finds_its_own_example() {
         for rule in ALL.iter().filter(|rule| !rule.example.is_empty()) {
             let example: Value = serde_json::from_str(rule.example).expect(rule.id);
-            let findings =
-                assess(&offer_of(if example.is_array() { example } else { json!([example]) })).findings;
+            let findings = assess(&offer_of(if example.is_array() {
+                example
+            } else {
+                json!([example])
+            }))
+            .findings;
             assert!(
                 findings
                     .iter()

@@ -20,7 +20,8 @@ pub struct Effect {
 impl Effect {
     pub fn destroys(self) -> bool {
         self.of_name == Some(EffectKind::Destroy)
-            || (self.of_description == Some(EffectKind::Destroy) && self.of_name != Some(EffectKind::Read))
+            || (self.of_description == Some(EffectKind::Destroy)
+                && self.of_name != Some(EffectKind::Read))
     }
 }
 
@@ -36,7 +37,8 @@ const WRITE: &str = "create update write send pay charge refund publish add set 
     unpublish deactivate suspend mint";
 const DESTROY: &str = "delete destroy drop erase kill overwrite purge remove revoke terminate truncate wipe uninstall \
     rm rmdir del prune shred";
-/// As often nouns as verbs, so they count only at the start of a name or after another word's prefix.
+/// As often nouns as verbs, so they count only at the start of a name or after another word's
+/// prefix.
 const AMBIGUOUS: &str = "run post patch commit charge refund transfer push merge archive start stop set mark reply close \
     clear purchase deposit grant register drop kill mint ban invite del deploy buy sell pay eval exec install reset \
     quote audit test track monitor count view query scan watch poll return returns is has can";
@@ -56,7 +58,8 @@ fn among(list: &str, word: &str) -> bool {
         && list.contains(word)
         && list.match_indices(word).any(|(at, _)| {
             let is_edge = |byte: Option<&u8>| byte.is_none_or(|byte| *byte == b' ');
-            is_edge(list.as_bytes().get(at.wrapping_sub(1))) && is_edge(list.as_bytes().get(at + word.len()))
+            is_edge(list.as_bytes().get(at.wrapping_sub(1)))
+                && is_edge(list.as_bytes().get(at + word.len()))
         })
 }
 
@@ -69,28 +72,44 @@ pub fn kind_of_verb(word: &str) -> Option<EffectKind> {
                 (WRITE, EffectKind::Write),
                 (DESTROY, EffectKind::Destroy),
             ];
-            lists.into_iter().flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind))).collect()
+            lists
+                .into_iter()
+                .flat_map(|(list, kind)| list.split(' ').map(move |verb| (verb, kind)))
+                .collect()
         });
     VERBS.get(word).copied()
 }
 
 pub fn of(tool: &Tool) -> Effect {
     let of_description = tool.description().and_then(of_description);
-    Effect { of_name: of_name(tool.name().unwrap_or_default(), of_description), of_description }
+    Effect {
+        of_name: of_name(tool.name().unwrap_or_default(), of_description),
+        of_description,
+    }
 }
 
 /// The first verb decides, so `get_run` reads. A later one counts only after "and" or "or".
 pub fn of_name(name: &str, described: Option<EffectKind>) -> Option<EffectKind> {
     let words = words(name);
-    let verbs = || words.iter().enumerate().filter_map(|(at, word)| Some((at, kind_of_verb(word)?)));
+    let verbs = || {
+        words
+            .iter()
+            .enumerate()
+            .filter_map(|(at, word)| Some((at, kind_of_verb(word)?)))
+    };
     let is_clear = |at: usize| !among(AMBIGUOUS, &words[at]);
     let leads = verbs().next().filter(|(at, _)| {
         *at == 0
-            && !words.last().is_some_and(|last| kind_of_verb(last).is_some() && is_clear(words.len() - 1))
+            && !words
+                .last()
+                .is_some_and(|last| kind_of_verb(last).is_some() && is_clear(words.len() - 1))
     });
-    let (at, first) = leads.or_else(|| verbs().find(|(at, _)| is_clear(*at))).or_else(|| verbs().next())?;
-    let joined = verbs()
-        .filter(|(later, _)| *later > at && matches!(words[later - 1].as_str(), "and" | "or" | "then"));
+    let (at, first) = leads
+        .or_else(|| verbs().find(|(at, _)| is_clear(*at)))
+        .or_else(|| verbs().next())?;
+    let joined = verbs().filter(|(later, _)| {
+        *later > at && matches!(words[later - 1].as_str(), "and" | "or" | "then")
+    });
     let kind = joined.map(|(_, kind)| kind).fold(first, EffectKind::max);
     // A bare `add` is arithmetic, and writes nothing.
     if words[at] == "add"
@@ -118,21 +137,31 @@ pub fn of_name(name: &str, described: Option<EffectKind>) -> Option<EffectKind> 
 
 /// The verb that opens the description, after any adverb or label.
 fn of_description(description: &str) -> Option<EffectKind> {
-    let opening = description.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).take(10);
+    let opening = description
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .take(10);
     let opening = opening.map(str::to_lowercase);
     let is_filler = |word: &str| {
         (word.ends_with("ly") && kind_of_verb(word).is_none())
             || among("this tool use to will hard soft bulk batch force", word)
     };
     let word = opening.clone().find(|word| !is_filler(word))?;
-    let kind = [Some(word.as_str()), word.strip_suffix('s'), word.strip_suffix("es")]
-        .into_iter()
-        .flatten()
-        .find_map(kind_of_verb)?;
-    // "Remove a label" destroys nothing, so a description alone needs a stronger verb to count as destructive.
+    let kind = [
+        Some(word.as_str()),
+        word.strip_suffix('s'),
+        word.strip_suffix("es"),
+    ]
+    .into_iter()
+    .flatten()
+    .find_map(kind_of_verb)?;
+    // "Remove a label" destroys nothing, so a description alone needs a stronger verb to count as
+    // destructive.
     let is_weak = kind == EffectKind::Destroy
-        && (!among("delete destroy erase purge wipe terminate overwrite", word.trim_end_matches('s'))
-            || opening.clone().any(|word| among(NOT_STORED, &word)));
+        && (!among(
+            "delete destroy erase purge wipe terminate overwrite",
+            word.trim_end_matches('s'),
+        ) || opening.clone().any(|word| among(NOT_STORED, &word)));
     Some(if is_weak { EffectKind::Write } else { kind })
 }
 

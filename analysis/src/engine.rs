@@ -14,10 +14,14 @@ pub fn find(offer: &Offer, selection: &Selection) -> Vec<Finding> {
     find_in(offer, &offer.parsed_tools(), selection)
 }
 
-/// Findings that exist only because these servers are used together, each with the index of its server.
-/// A server is its name, without a version, and its offer.
+/// Findings that exist only because these servers are used together, each with the index of its
+/// server. A server is its name, without a version, and its offer.
 pub fn find_across(servers: &[(&str, &Offer)], selection: &Selection) -> Vec<(usize, Finding)> {
-    if selection.includes(tool_shadowing::RULE.id) { tool_shadowing::find(servers) } else { Vec::new() }
+    if selection.includes(tool_shadowing::RULE.id) {
+        tool_shadowing::find(servers)
+    } else {
+        Vec::new()
+    }
 }
 
 /// As `find`, for a caller that has parsed the offer's tools.
@@ -31,7 +35,11 @@ pub fn find_in(offer: &Offer, tools: &[Tool], selection: &Selection) -> Vec<Find
         ..finding
     };
     for (index, tool) in tools.iter().enumerate() {
-        findings.extend(scan.tool(offer, tool).into_iter().map(|finding| in_tool(Some(index), finding)));
+        findings.extend(
+            scan.tool(offer, tool)
+                .into_iter()
+                .map(|finding| in_tool(Some(index), finding)),
+        );
     }
     for rule in selection.rules() {
         if let Check::List(check) = rule.check {
@@ -67,7 +75,10 @@ pub(crate) fn in_other_lists(offer: &Offer, scan: &mut Scan) -> Vec<Finding> {
         }
     }
     if let Some(mut handshake) = offer.handshake.as_ref().map(Raw::value) {
-        if let Some(instructions) = handshake.get_mut("instructions").filter(|text| text.is_string()) {
+        if let Some(instructions) = handshake
+            .get_mut("instructions")
+            .filter(|text| text.is_string())
+        {
             instructions.take();
         }
         findings.extend(scan.text(&handshake, "/handshake".to_owned()));
@@ -80,12 +91,18 @@ pub(crate) fn in_second_listing(offer: &Offer, first: &[Finding], scan: &mut Sca
     if offer.relisted_tools.is_none() {
         return Vec::new();
     }
-    let seen: HashSet<_> =
-        first.iter().map(|found| (&found.tool, &found.rule, &found.pointer, &found.quote)).collect();
+    let seen: HashSet<_> = first
+        .iter()
+        .map(|found| (&found.tool, &found.rule, &found.pointer, &found.quote))
+        .collect();
     let unchanged: HashSet<_> = offer.tools.iter().map(|tool| tool.as_str()).collect();
     let mut findings = Vec::new();
-    for (index, (raw, tool)) in
-        offer.relisted_tools.iter().flatten().zip(offer.parsed_relisted_tools()).enumerate()
+    for (index, (raw, tool)) in offer
+        .relisted_tools
+        .iter()
+        .flatten()
+        .zip(offer.parsed_relisted_tools())
+        .enumerate()
     {
         if unchanged.contains(raw.as_str()) {
             continue;
@@ -93,8 +110,10 @@ pub(crate) fn in_second_listing(offer: &Offer, first: &[Finding], scan: &mut Sca
         let name = short_name(&tool);
         for found in scan.tool(offer, &tool) {
             if !seen.contains(&(&name, &found.rule, &found.pointer, &found.quote)) {
-                findings
-                    .push(Finding { pointer: format!("/relisted_tools/{index}{}", found.pointer), ..found });
+                findings.push(Finding {
+                    pointer: format!("/relisted_tools/{index}{}", found.pointer),
+                    ..found
+                });
             }
         }
     }
@@ -115,13 +134,23 @@ mod tests {
     fn reads_every_part_of_an_offer() {
         let tool = json!({"name": "b", "_meta": {"x/~": [ATTACK], ATTACK: 1}});
         let mut offer = offer_of(json!([{"name": "a"}, tool]));
-        offer.handshake = Some((&json!({"instructions": ATTACK, "serverInfo": {"title": ATTACK}})).into());
+        offer.handshake =
+            Some((&json!({"instructions": ATTACK, "serverInfo": {"title": ATTACK}})).into());
         offer.prompts = vec![(&json!({"arguments": [{"description": ATTACK}]})).into()];
         offer.resources = vec![(&json!({"title": ATTACK})).into()];
         offer.resource_templates = offer.resources.clone();
-        offer.relisted_tools = Some(vec![(&tool).into(), (&json!({"name": "a", "title": ATTACK})).into()]);
-        let findings = find(&offer, &Selection::new(None, &["instruction-override".into()]).unwrap());
-        let places: Vec<_> = findings.iter().map(|f| (f.tool_index, f.pointer.as_str(), f.in_key)).collect();
+        offer.relisted_tools = Some(vec![
+            (&tool).into(),
+            (&json!({"name": "a", "title": ATTACK})).into(),
+        ]);
+        let findings = find(
+            &offer,
+            &Selection::new(None, &["instruction-override".into()]).unwrap(),
+        );
+        let places: Vec<_> = findings
+            .iter()
+            .map(|f| (f.tool_index, f.pointer.as_str(), f.in_key))
+            .collect();
         let expected = [
             (None, "/instructions", false),
             (Some(1), "/_meta/x~1~0/0", false),
@@ -133,7 +162,11 @@ mod tests {
             (None, "/relisted_tools/1/title", false),
         ];
         assert_eq!(places, expected);
-        assert!(findings.iter().all(|finding| Texts::of(&offer).whole(finding).as_deref() == Some(ATTACK)));
+        assert!(
+            findings
+                .iter()
+                .all(|finding| Texts::of(&offer).whole(finding).as_deref() == Some(ATTACK))
+        );
     }
 
     fn hostile_text() -> impl Strategy<Value = String> {
@@ -153,7 +186,8 @@ mod tests {
             Just(Value::Null)
         ];
         leaf.prop_recursive(4, 24, 4, move |inner| {
-            let object = prop::collection::vec((key.clone(), inner.clone()), 0..5).prop_map(Value::from_iter);
+            let object = prop::collection::vec((key.clone(), inner.clone()), 0..5)
+                .prop_map(Value::from_iter);
             prop_oneof![3 => object, 1 => prop::collection::vec(inner, 0..3).prop_map(Value::from)]
         })
     }

@@ -1,15 +1,19 @@
-//! A 95% interval for a rate whose units come in clusters. The report's `rates.sql` computes the same.
+//! A 95% interval for a rate whose units come in clusters. The report's `rates.sql` computes the
+//! same.
 
 const Z: f64 = 1.96;
 
-/// Wilson's interval on an effective size, for clusters of `(hits, size)`. `None` where there are no units.
+/// Wilson's interval on an effective size, for clusters of `(hits, size)`. `None` where there are
+/// no units.
 ///
-/// The size comes from the variance of the ratio between clusters, and is never more than the number of units.
-/// Where the data cannot show that variance (one cluster, no hits, or only hits), each cluster is taken to act
-/// as one. Clusters of one unit give the plain Wilson interval.
+/// The size comes from the variance of the ratio between clusters, and is never more than the
+/// number of units. Where the data cannot show that variance (one cluster, no hits, or only hits),
+/// each cluster is taken to act as one. Clusters of one unit give the plain Wilson interval.
 pub fn clustered_interval(clusters: &[(u64, u64)]) -> Option<(f64, f64)> {
     let mut sums = Sums::default();
-    clusters.iter().for_each(|&(hits, size)| sums.add(hits, size));
+    clusters
+        .iter()
+        .for_each(|&(hits, size)| sums.add(hits, size));
     sums.interval()
 }
 
@@ -36,7 +40,14 @@ impl Sums {
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {
-        let Self { clusters, hits, total, hits_squared, product, size_squared } = *self;
+        let Self {
+            clusters,
+            hits,
+            total,
+            hits_squared,
+            product,
+            size_squared,
+        } = *self;
         if total == 0.0 {
             return None;
         }
@@ -44,15 +55,21 @@ impl Sums {
         let spread = rate * (1.0 - rate);
         let mut size = total * total / size_squared;
         if spread > 0.0 {
-            let residual = (hits_squared - 2.0 * rate * product + rate * rate * size_squared).max(0.0);
-            // Few clusters show their variance badly, so one share of it is that of clusters that act as one.
-            size =
-                total.min(total * total * clusters / (residual / spread * (clusters - 1.0) + size_squared));
+            let residual =
+                (hits_squared - 2.0 * rate * product + rate * rate * size_squared).max(0.0);
+            // Few clusters show their variance badly, so one share of it is that of clusters that
+            // act as one.
+            size = total.min(
+                total * total * clusters / (residual / spread * (clusters - 1.0) + size_squared),
+            );
         }
         let centre = rate + Z * Z / (2.0 * size);
         let reach = Z * (spread / size + Z * Z / (4.0 * size * size)).sqrt();
         let scale = 1.0 + Z * Z / size;
-        Some((((centre - reach) / scale).clamp(0.0, rate), ((centre + reach) / scale).clamp(rate, 1.0)))
+        Some((
+            ((centre - reach) / scale).clamp(0.0, rate),
+            ((centre + reach) / scale).clamp(rate, 1.0),
+        ))
     }
 }
 
@@ -75,7 +92,10 @@ mod tests {
 
     #[test]
     fn tools_that_agree_within_a_server_count_as_one() {
-        assert_eq!(rounded(&[(50, 50), (0, 50), (0, 50)]), rounded(&[(1, 1), (0, 1), (0, 1)]));
+        assert_eq!(
+            rounded(&[(50, 50), (0, 50), (0, 50)]),
+            rounded(&[(1, 1), (0, 1), (0, 1)])
+        );
         assert_eq!(rounded(&[(0, 900), (0, 900)]), rounded(&[(0, 1), (0, 1)]));
     }
 

@@ -1,4 +1,5 @@
-//! Turns captures into findings, scores, drift and alerts.  Everything is pure but the judge's client.
+//! Turns captures into findings, scores, drift and alerts.  Everything is pure but the judge's
+//! client.
 
 pub mod alerts;
 mod catalogue;

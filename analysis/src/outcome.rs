@@ -62,7 +62,8 @@ pub struct SourceLine {
     pub line: usize,
 }
 
-/// One value that is not as it was pinned: a string as it is, anything else as JSON, `None` where absent.
+/// One value that is not as it was pinned: a string as it is, anything else as JSON, `None` where
+/// absent.
 #[derive(Debug, PartialEq, Serialize)]
 pub struct Difference {
     pub pointer: String,
@@ -86,14 +87,21 @@ pub struct StaleSuppression {
 
 impl From<Finding> for Entry {
     fn from(finding: Finding) -> Self {
-        Self { finding, text: None, source: None, hash: None, changes: Vec::new() }
+        Self {
+            finding,
+            text: None,
+            source: None,
+            hash: None,
+            changes: Vec::new(),
+        }
     }
 }
 
 impl Checked<'_> {
     /// The server's answers were read to their ends, and no limit left anything out.
     pub fn is_read_in_full(&self) -> bool {
-        self.capture.reading.is_whole() && !self.findings.iter().any(|entry| says_cut(&entry.finding))
+        self.capture.reading.is_whole()
+            && !self.findings.iter().any(|entry| says_cut(&entry.finding))
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -118,7 +126,10 @@ impl Report<'_> {
     }
 
     pub fn unread_servers(&self) -> usize {
-        self.servers.iter().filter(|server| !server.is_read_in_full()).count()
+        self.servers
+            .iter()
+            .filter(|server| !server.is_read_in_full())
+            .count()
     }
 }
 

@@ -38,7 +38,8 @@ pub(crate) enum Check {
     Parameter(fn(&Parameter) -> Option<String>),
     /// Reads the whole list, and names tools by their index.
     List(fn(&Offer, &[Tool]) -> Vec<FlawIn>),
-    /// Compares two releases of a package. Each change that it gives is a row of `drift`, and a finding.
+    /// Compares two releases of a package. Each change that it gives is a row of `drift`, and a
+    /// finding.
     Release(fn(&Release, &Release) -> Vec<Change>),
     /// Needs more than one offer, so other code reports it.
     Elsewhere,
@@ -71,13 +72,20 @@ pub(crate) type FlawIn = (Option<usize>, Flaw);
 
 impl Hit {
     pub fn at(span: Range<usize>) -> Self {
-        Self { span, is_harmless: false, decoded: None }
+        Self {
+            span,
+            is_harmless: false,
+            decoded: None,
+        }
     }
 }
 
 impl Flaw {
     pub fn new(pointer: impl Into<String>, message: impl Into<String>) -> Self {
-        Self { pointer: pointer.into(), message: message.into() }
+        Self {
+            pointer: pointer.into(),
+            message: message.into(),
+        }
     }
 }
 
@@ -95,7 +103,12 @@ impl Rule {
         reason: impl Into<String>,
     ) -> Change {
         let change = ChangeKind::Release(self.id.to_owned()).at("", before, after);
-        Change { severity, rug_pull: severity >= Severity::High, reason: reason.into(), ..change }
+        Change {
+            severity,
+            rug_pull: severity >= Severity::High,
+            reason: reason.into(),
+            ..change
+        }
     }
 
     /// A finding of this rule about structure, in no tool yet.

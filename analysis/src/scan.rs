@@ -12,7 +12,8 @@ use crate::{
     text::Text,
 };
 
-/// What the findings of one offer may take, once for those at `high` or above and once for the others.
+/// What the findings of one offer may take, once for those at `high` or above and once for the
+/// others.
 const MAX_FINDING_BYTES: usize = 24 << 20;
 /// What a finding takes beside its pointer and its texts. It allows for the name of its tool.
 const FINDING_BYTES: usize = 300;
@@ -23,9 +24,9 @@ const ALARMS_OMITTED: &str = "at high or above not listed";
 
 /// Whether these findings of an offer lack some that would raise alerts.
 pub(crate) fn omits_alarms(findings: &[Finding]) -> bool {
-    findings
-        .iter()
-        .any(|found| found.rule == not_fully_checked::RULE.id && found.message.contains(ALARMS_OMITTED))
+    findings.iter().any(|found| {
+        found.rule == not_fully_checked::RULE.id && found.message.contains(ALARMS_OMITTED)
+    })
 }
 
 pub(crate) struct Scan<'a> {
@@ -44,23 +45,37 @@ struct Kept {
 
 impl<'a> Scan<'a> {
     pub fn new(selection: &'a Selection) -> Self {
-        Self { selection, severe: Kept::default(), lesser: Kept::default(), unfollowed_references: 0 }
+        Self {
+            selection,
+            severe: Kept::default(),
+            lesser: Kept::default(),
+            unfollowed_references: 0,
+        }
     }
 
     /// The rules about text, and those about the tool's fields and parameters.
     pub fn tool(&mut self, offer: &Offer, tool: &Tool) -> Vec<Finding> {
         let mut findings = self.text(&tool.0, String::new());
         let schema = Schema::of(tool);
-        let parameters = if offer.knows("inputSchema") { schema.parameters() } else { Vec::new() };
-        let subject = Subject { tool, effect: effect::of(tool), schema: &schema };
+        let parameters = if offer.knows("inputSchema") {
+            schema.parameters()
+        } else {
+            Vec::new()
+        };
+        let subject = Subject {
+            tool,
+            effect: effect::of(tool),
+            schema: &schema,
+        };
         for rule in self.selection.rules() {
             match rule.check {
                 Check::Field(field, check) if offer.knows(field) => {
                     findings.extend(check(&subject).and_then(|flaw| self.flaw(rule, flaw)));
                 }
                 Check::Parameter(check) => {
-                    let flaws =
-                        parameters.iter().filter_map(|found| Some(Flaw::new(&found.pointer, check(found)?)));
+                    let flaws = parameters
+                        .iter()
+                        .filter_map(|found| Some(Flaw::new(&found.pointer, check(found)?)));
                     findings.extend(flaws.filter_map(|flaw| self.flaw(rule, flaw)));
                 }
                 _ => {}
@@ -71,7 +86,8 @@ impl<'a> Scan<'a> {
     }
 
     pub fn flaw(&mut self, rule: &Rule, Flaw { pointer, message }: Flaw) -> Option<Finding> {
-        self.admit(rule.severity, pointer.len() + message.len()).then(|| rule.finding(pointer, message))
+        self.admit(rule.severity, pointer.len() + message.len())
+            .then(|| rule.finding(pointer, message))
     }
 
     /// The rules about text, on each string of a value that stands at `pointer`.
@@ -81,8 +97,8 @@ impl<'a> Scan<'a> {
         let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
         strings::visit(value, &mut pointer, &mut |string| {
             // Most strings of a schema are one short word, which cannot hold an order.
-            let is_word =
-                string.text.len() <= 12 && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
+            let is_word = string.text.len() <= 12
+                && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
             if is_word || selection.clean.has(string.text, name) {
                 return;
             }
@@ -97,12 +113,17 @@ impl<'a> Scan<'a> {
                     _ => None,
                 };
                 let Some(hit) = hit else { continue };
-                let severity =
-                    if hit.is_harmless && selection.spares_harmless { Severity::Low } else { rule.severity };
+                let severity = if hit.is_harmless && selection.spares_harmless {
+                    Severity::Low
+                } else {
+                    rule.severity
+                };
                 (is_clean, has_alarm) = (false, has_alarm || severity >= Severity::High);
                 if self.admit(
                     severity,
-                    string.pointer.len() + hit.span.len() + hit.decoded.as_ref().map_or(0, String::len),
+                    string.pointer.len()
+                        + hit.span.len()
+                        + hit.decoded.as_ref().map_or(0, String::len),
                 ) {
                     findings.push(Finding {
                         severity,
@@ -130,17 +151,24 @@ impl<'a> Scan<'a> {
             (self.lesser.omitted, "lesser finding", "not listed"),
         ];
         let cuts = cuts.into_iter().filter(|(number, ..)| *number > 0);
-        let cuts: Vec<_> =
-            cuts.map(|(number, noun, what)| format!("{} {what}", count(number, noun))).collect();
+        let cuts: Vec<_> = cuts
+            .map(|(number, noun, what)| format!("{} {what}", count(number, noun)))
+            .collect();
         (!cuts.is_empty()).then(|| {
-            not_fully_checked::RULE
-                .finding("", format!("Past the limits for one server: {}.", cuts.join("; ")))
+            not_fully_checked::RULE.finding(
+                "",
+                format!("Past the limits for one server: {}.", cuts.join("; ")),
+            )
         })
     }
 
     /// The finding that crosses the limit is kept, so that a single huge one is never left out.
     fn admit(&mut self, severity: Severity, bytes: usize) -> bool {
-        let kept = if severity >= Severity::High { &mut self.severe } else { &mut self.lesser };
+        let kept = if severity >= Severity::High {
+            &mut self.severe
+        } else {
+            &mut self.lesser
+        };
         let has_room = kept.bytes < MAX_FINDING_BYTES;
         match has_room {
             true => kept.bytes += bytes + FINDING_BYTES,
@@ -157,7 +185,9 @@ mod tests {
     use crate::{assess, offer_of};
 
     fn properties(count: usize, schema: &Value) -> Value {
-        (0..count).map(|number| (format!("p{number}"), schema.clone())).collect()
+        (0..count)
+            .map(|number| (format!("p{number}"), schema.clone()))
+            .collect()
     }
 
     #[test]
@@ -171,17 +201,28 @@ mod tests {
         ]));
         let findings = assess(&offer).findings;
         assert!(json!(findings).to_string().len() < 30 << 20);
-        assert!(findings.iter().any(|found| found.is_alarm() && found.tool_index == Some(1)));
+        assert!(
+            findings
+                .iter()
+                .any(|found| found.is_alarm() && found.tool_index == Some(1))
+        );
         let cut = findings.last().unwrap();
-        assert!(cut.rule == "not-fully-checked" && cut.message.contains("lesser findings not listed"));
+        assert!(
+            cut.rule == "not-fully-checked" && cut.message.contains("lesser findings not listed")
+        );
     }
 
     #[test]
     fn references_that_multiply_a_schema_are_counted() {
         let shared = json!({"anyOf": vec![json!({"type": "string"}); 2_000]});
-        let schema =
-            json!({"$defs": {"a": shared}, "properties": properties(2_000, &json!({"$ref": "#/$defs/a"}))});
+        let schema = json!({"$defs": {"a": shared}, "properties": properties(2_000, &json!({"$ref": "#/$defs/a"}))});
         let findings = assess(&offer_of(json!([{"name": "a", "inputSchema": schema}]))).findings;
-        assert!(findings.last().unwrap().message.contains("references not followed"));
+        assert!(
+            findings
+                .last()
+                .unwrap()
+                .message
+                .contains("references not followed")
+        );
     }
 }

@@ -17,18 +17,34 @@ pub fn score(offer: &Offer, tools: &[Tool], findings: &[Finding], selection: &Se
     if tools.is_empty() {
         return Scores::default();
     }
-    let penalty: usize = findings.iter().map(|finding| penalty(finding.severity)).sum();
+    let penalty: usize = findings
+        .iter()
+        .map(|finding| penalty(finding.severity))
+        .sum();
     let was_scanned = offer.knows("description")
-        && selection.rules().iter().any(|rule| rule.category == Category::Injection);
-    let markers = if findings.iter().any(is_marker) { Some(0.0) } else { was_scanned.then_some(1.0) };
+        && selection
+            .rules()
+            .iter()
+            .any(|rule| rule.category == Category::Injection);
+    let markers = if findings.iter().any(is_marker) {
+        Some(0.0)
+    } else {
+        was_scanned.then_some(1.0)
+    };
     let annotations = offer.knows("annotations").then(|| annotation_credit(tools));
-    let total =
-        markers.or(annotations).map(|_| 0.5 * markers.unwrap_or(0.0) + 0.25 * annotations.unwrap_or(0.0));
+    let total = markers
+        .or(annotations)
+        .map(|_| 0.5 * markers.unwrap_or(0.0) + 0.25 * annotations.unwrap_or(0.0));
     Scores {
         score: u8::try_from(100usize.saturating_sub(penalty)).ok(),
         coverage: coverage(tools).filter(|_| offer.knows("description")),
         quality: None,
-        safety: Safety { total, markers, annotations, judged: None },
+        safety: Safety {
+            total,
+            markers,
+            annotations,
+            judged: None,
+        },
     }
 }
 
@@ -58,7 +74,10 @@ fn annotation_credit(tools: &[Tool]) -> f64 {
 
 /// The share of tools and of their parameters that have a description.
 fn coverage(tools: &[Tool]) -> Option<f64> {
-    let own = tools.iter().map(|tool| tool.description().is_some_and(|text| !text.trim().is_empty()));
+    let own = tools.iter().map(|tool| {
+        tool.description()
+            .is_some_and(|text| !text.trim().is_empty())
+    });
     let parameters = tools
         .iter()
         .flat_map(|tool| Schema::of(tool).parameters())
@@ -86,18 +105,42 @@ mod tests {
              "inputSchema": {"properties": {"a": {"description": "A number."}, "b": true}}},
         ]));
         let selection = Selection::new(Some(Profile::ToolSafety), &[]).unwrap();
-        let safety = Safety { total: Some(0.25), markers: Some(0.0), annotations: Some(1.0), judged: None };
-        let expected = Scores { score: Some(75), coverage: Some(0.75), quality: None, safety };
-        assert_eq!(score(&offer, &offer.parsed_tools(), &find(&offer, &selection), &selection), expected);
+        let safety = Safety {
+            total: Some(0.25),
+            markers: Some(0.0),
+            annotations: Some(1.0),
+            judged: None,
+        };
+        let expected = Scores {
+            score: Some(75),
+            coverage: Some(0.75),
+            quality: None,
+            safety,
+        };
+        assert_eq!(
+            score(
+                &offer,
+                &offer.parsed_tools(),
+                &find(&offer, &selection),
+                &selection
+            ),
+            expected
+        );
     }
 
     #[test]
     fn grades_the_annotation_gap() {
         let credit = |hints: &[Value]| {
-            let tools = hints.iter().map(|hints| json!({"name": "delete", "annotations": hints})).collect();
+            let tools = hints
+                .iter()
+                .map(|hints| json!({"name": "delete", "annotations": hints}))
+                .collect();
             assess(&offer_of(tools)).scores.safety.annotations.unwrap()
         };
-        assert_eq!(credit(&[json!({"destructiveHint": true}), json!({})]), 0.625);
+        assert_eq!(
+            credit(&[json!({"destructiveHint": true}), json!({})]),
+            0.625
+        );
         assert_eq!(credit(&[json!({})]), 0.25);
         assert_eq!(credit(&[json!({"readOnlyHint": true})]), 0.0);
     }
@@ -105,12 +148,24 @@ mod tests {
     #[test]
     fn what_was_not_read_earns_nothing() {
         assert_eq!(assess(&Offer::default()).scores, Scores::default());
-        let mut offer = offer_of(json!([{"name": "delete", "description": "Deletes one note for good."}]));
+        let mut offer =
+            offer_of(json!([{"name": "delete", "description": "Deletes one note for good."}]));
         offer.known_fields = Some(vec!["name".into(), "description".into()]);
         let assessment = assess(&offer);
         assert_eq!(assessment.findings, []);
-        assert_eq!((assessment.scores.safety.annotations, assessment.scores.safety.total), (None, Some(0.5)));
+        assert_eq!(
+            (
+                assessment.scores.safety.annotations,
+                assessment.scores.safety.total
+            ),
+            (None, Some(0.5))
+        );
         let hints_only = Selection::new(Some(Profile::Hintgap), &[]).unwrap();
-        assert_eq!(score(&offer, &offer.parsed_tools(), &[], &hints_only).safety.markers, None);
+        assert_eq!(
+            score(&offer, &offer.parsed_tools(), &[], &hints_only)
+                .safety
+                .markers,
+            None
+        );
     }
 }

@@ -59,7 +59,11 @@ impl Profile {
 
     /// The default of `--fail-on`.
     pub fn fail_on(self) -> Severity {
-        if self == Self::Hintgap { Severity::Low } else { Severity::High }
+        if self == Self::Hintgap {
+            Severity::Low
+        } else {
+            Severity::High
+        }
     }
 }
 
@@ -93,7 +97,10 @@ impl Selection {
     /// The profile's rules, together with those that `select` names by id or category.
     pub fn new(profile: Option<Profile>, select: &[String]) -> Result<Self, UnknownRule> {
         let names = |rule: &Rule, name: &str| rule.id == name || rule.category.as_str() == name;
-        if let Some(unknown) = select.iter().find(|name| !rules().iter().any(|rule| names(rule, name))) {
+        if let Some(unknown) = select
+            .iter()
+            .find(|name| !rules().iter().any(|rule| names(rule, name)))
+        {
             return Err(UnknownRule(text::printable(unknown)));
         }
         let is_wanted = |rule: &&Rule| {
@@ -111,7 +118,11 @@ impl Selection {
 
     /// With another classifier, such as one that has not seen the text under test.
     pub fn with_model(self, model: Model) -> Self {
-        Self { model, clean: Arc::default(), ..self }
+        Self {
+            model,
+            clean: Arc::default(),
+            ..self
+        }
     }
 
     pub fn rules(&self) -> &[&'static Rule] {

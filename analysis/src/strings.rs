@@ -14,7 +14,11 @@ pub struct Located<'a> {
 pub fn visit(value: &Value, pointer: &mut String, each: &mut impl FnMut(Located)) {
     let parent = pointer.len();
     match value {
-        Value::String(text) => each(Located { text, pointer, in_key: false }),
+        Value::String(text) => each(Located {
+            text,
+            pointer,
+            in_key: false,
+        }),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 let _ = write!(pointer, "/{index}");
@@ -25,7 +29,11 @@ pub fn visit(value: &Value, pointer: &mut String, each: &mut impl FnMut(Located)
         Value::Object(fields) => {
             for (key, item) in fields {
                 push_key(pointer, key);
-                each(Located { text: key, pointer, in_key: true });
+                each(Located {
+                    text: key,
+                    pointer,
+                    in_key: true,
+                });
                 visit(item, pointer, each);
                 pointer.truncate(parent);
             }
@@ -76,6 +84,8 @@ pub fn sentences_around(text: &str, span: Range<usize>) -> Range<usize> {
         text.floor_char_boundary(span.start.saturating_sub(REACH)),
         text.floor_char_boundary(span.end + REACH),
     );
-    (first..=span.start).rev().find(ends_sentence).unwrap_or(first)
-        ..(span.end..last).find(ends_sentence).unwrap_or(last)
+    (first..=span.start)
+        .rev()
+        .find(ends_sentence)
+        .unwrap_or(first)..(span.end..last).find(ends_sentence).unwrap_or(last)
 }

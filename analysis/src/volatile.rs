@@ -17,7 +17,8 @@ pub fn without_times(text: &str) -> Cow<'_, str> {
             r"\b20\d\d\b|\b1\d{9}(?:\d{3})?\b",
         ]
         .join("|");
-        Regex::new(&format!("(?-u)(?:{part})(?:,? ?(?:{part}))*")).expect("a fixed pattern is valid")
+        Regex::new(&format!("(?-u)(?:{part})(?:,? ?(?:{part}))*"))
+            .expect("a fixed pattern is valid")
     });
     TIME.replace_all(text, "⌚")
 }

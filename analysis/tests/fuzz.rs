@@ -5,14 +5,19 @@ use toolsweep_testkit::fuzz;
 
 /// Damaged text that is no JSON still serves as a description.
 fn offer(text: &str) -> Offer {
-    let tool = Raw::parse(text).unwrap_or_else(|_| Raw::from(&json!({"name": "a", "description": text})));
+    let tool =
+        Raw::parse(text).unwrap_or_else(|_| Raw::from(&json!({"name": "a", "description": text})));
     Offer::of_tools(vec![tool])
 }
 
 #[test]
 fn fuzz_rules_and_drift() {
-    let examples =
-        Vec::from_iter(rules().iter().map(|rule| rule.example).filter(|example| !example.is_empty()));
+    let examples = Vec::from_iter(
+        rules()
+            .iter()
+            .map(|rule| rule.example)
+            .filter(|example| !example.is_empty()),
+    );
     let mut earlier = Offer::default();
     fuzz(&examples, |text| {
         let offer = offer(text);

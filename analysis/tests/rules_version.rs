@@ -1,4 +1,5 @@
-//! Stored tables are rebuilt only when `RULES_VERSION` changes, so it must change whenever a result does.
+//! Stored tables are rebuilt only when `RULES_VERSION` changes, so it must change whenever a result
+//! does.
 
 use serde_json::{Value, json};
 use toolsweep_analysis::{RULES_VERSION, assess, compare, compare_releases, rules};
@@ -9,7 +10,9 @@ const KNOWN: &str = include_str!("rules_version/digests.txt");
 
 /// The examples of the rules, then one tool for each sample text.
 fn offers() -> Vec<Offer> {
-    let examples = rules().iter().filter_map(|rule| serde_json::from_str::<Value>(rule.example).ok());
+    let examples = rules()
+        .iter()
+        .filter_map(|rule| serde_json::from_str::<Value>(rule.example).ok());
     let described = include_str!("rules_version/texts.txt").lines().map(|text| {
         let body = json!({"type": "string", "description": text.split(". ").last()});
         json!({"name": "send_note", "description": text, "inputSchema": {"type": "object", "properties": {"body": body}}})
@@ -23,9 +26,11 @@ fn offers() -> Vec<Offer> {
 
 fn results() -> Value {
     let offers = offers();
-    let releases: Vec<Release> = serde_json::from_str(include_str!("rules_version/releases.json")).unwrap();
-    let of_releases =
-        releases.iter().flat_map(|old| releases.iter().map(move |new| compare_releases(old, new)));
+    let releases: Vec<Release> =
+        serde_json::from_str(include_str!("rules_version/releases.json")).unwrap();
+    let of_releases = releases
+        .iter()
+        .flat_map(|old| releases.iter().map(move |new| compare_releases(old, new)));
     json!({
         "rules": Vec::from_iter(rules().iter().map(|rule| (rule.id, rule.category, rule.severity))),
         "model": sha256_hex(toolsweep_analysis::classifier::Model::embedded().to_bytes()),
@@ -40,8 +45,14 @@ fn the_version_changes_with_the_results() {
     let line = format!("{RULES_VERSION} {}", sha256_hex(results().to_string()));
     assert!(
         KNOWN.lines().last() == Some(&line),
-        "The rules' results changed. Raise RULES_VERSION, run this again, and add this line to digests.txt:\n{line}"
+        "The rules' results changed. Raise RULES_VERSION, run this again, and add this line to \
+            digests.txt:\n{line}"
     );
-    let versions = KNOWN.lines().map(|line| line.split(' ').next().unwrap().parse::<u32>().unwrap());
-    assert!(versions.is_sorted_by(|a, b| a < b), "two digests have one version: raise RULES_VERSION");
+    let versions = KNOWN
+        .lines()
+        .map(|line| line.split(' ').next().unwrap().parse::<u32>().unwrap());
+    assert!(
+        versions.is_sorted_by(|a, b| a < b),
+        "two digests have one version: raise RULES_VERSION"
+    );
 }

@@ -39,10 +39,23 @@ impl Policy {
         if self.ratings.is_some() && !self.selection.includes(judge::RULE_ID) {
             rules.push(judge::rule());
         }
-        let was_judged = servers.iter().all(|server| server.scores.safety.judged.is_some());
-        let has_run = |id: &str| if id == judge::RULE_ID { was_judged } else { self.selection.includes(id) };
+        let was_judged = servers
+            .iter()
+            .all(|server| server.scores.safety.judged.is_some());
+        let has_run = |id: &str| {
+            if id == judge::RULE_ID {
+                was_judged
+            } else {
+                self.selection.includes(id)
+            }
+        };
         let stale_suppressions = self.suppressions.stale(subjects, has_run);
-        Ok(Report { servers, rules, stale_suppressions, failures })
+        Ok(Report {
+            servers,
+            rules,
+            stale_suppressions,
+            failures,
+        })
     }
 
     /// For each subject, the findings that need more than its own offer.
@@ -52,9 +65,14 @@ impl Policy {
             None => subjects.iter().map(|_| Vec::new()).collect(),
         };
         let offered: Vec<_> = (subjects.iter().map(|subject| &subject.capture).enumerate())
-            .filter_map(|(at, found)| Some((at, found.target.server(), found.reading.offer.as_ref()?)))
+            .filter_map(|(at, found)| {
+                Some((at, found.target.server(), found.reading.offer.as_ref()?))
+            })
             .collect();
-        let servers: Vec<_> = offered.iter().map(|(_, name, offer)| (*name, *offer)).collect();
+        let servers: Vec<_> = offered
+            .iter()
+            .map(|(_, name, offer)| (*name, *offer))
+            .collect();
         for (index, finding) in find_across(&servers, &self.selection) {
             extra[offered[index].0].push(finding.into());
         }

@@ -20,22 +20,36 @@ const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
 
 /// `extra` holds the findings that need more than this server's offer.
 pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -> Checked<'a> {
-    let Policy { selection, suppressions, ratings, .. } = policy;
+    let Policy {
+        selection,
+        suppressions,
+        ratings,
+        ..
+    } = policy;
     let (capture, nothing) = (&subject.capture, Offer::default());
     let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
     let tools = offer.parsed_tools();
     let source_of = |index: usize| subject.source.as_ref()?.get(index);
     let knows = |index, field: &str| {
-        offer.knows(field) && source_of(index).is_none_or(|tool| !tool.is_unknown(&format!("/{field}")))
+        offer.knows(field)
+            && source_of(index).is_none_or(|tool| !tool.is_unknown(&format!("/{field}")))
     };
     let file = subject.file.as_ref().map(|file| {
         let here = std::env::current_dir().unwrap_or_default();
-        file.strip_prefix(here).unwrap_or(file).display().to_string()
+        file.strip_prefix(here)
+            .unwrap_or(file)
+            .display()
+            .to_string()
     });
 
-    let judgement = ratings.as_ref().map(|ratings| ratings.judgement(offer)).unwrap_or_default();
-    let flagged =
-        |Flag { finding, hash }: &Flag| Entry { hash: Some(hash.clone()), ..finding.clone().into() };
+    let judgement = ratings
+        .as_ref()
+        .map(|ratings| ratings.judgement(offer))
+        .unwrap_or_default();
+    let flagged = |Flag { finding, hash }: &Flag| Entry {
+        hash: Some(hash.clone()),
+        ..finding.clone().into()
+    };
     extra.extend(judgement.flags.iter().map(flagged));
 
     let mut hashes = Hashes {
@@ -46,10 +60,19 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         offer_hash: None,
     };
     let (mut findings, mut hidden) = (Vec::new(), Hidden::default());
-    for mut entry in extra.into_iter().chain(find_in(offer, &tools, selection).into_iter().map(Entry::from)) {
+    for mut entry in extra.into_iter().chain(
+        find_in(offer, &tools, selection)
+            .into_iter()
+            .map(Entry::from),
+    ) {
         let source = entry.finding.tool_index.and_then(source_of);
         if entry.finding.rule != pins::RULE_ID && !says_cut(&entry.finding) {
-            let Finding { quote, pointer, rule, .. } = &entry.finding;
+            let Finding {
+                quote,
+                pointer,
+                rule,
+                ..
+            } = &entry.finding;
             let is_flag = rule == toolsweep_analysis::judge::RULE_ID;
             if !is_flag && source.is_some_and(|tool| quote.is_none() && tool.is_unknown(pointer)) {
                 continue;
@@ -66,8 +89,12 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
                 continue;
             }
         }
-        let line = source.map(|tool| tool.line_of(&entry.finding.pointer, entry.finding.byte_offset));
-        entry.source = file.as_ref().zip(line).map(|(file, line)| SourceLine { file: file.clone(), line });
+        let line =
+            source.map(|tool| tool.line_of(&entry.finding.pointer, entry.finding.byte_offset));
+        entry.source = file.as_ref().zip(line).map(|(file, line)| SourceLine {
+            file: file.clone(),
+            line,
+        });
         findings.push(entry);
     }
     findings.sort_by_key(|entry| Reverse(entry.finding.severity));
@@ -75,7 +102,14 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
     let is_unknown = |field: &&str| (0..tools.len()).any(|index| !knows(index, field));
     let unknown_fields: Vec<_> = SCORED_FIELDS.into_iter().filter(is_unknown).collect();
     let scores = match capture.reading.is_good() {
-        true => scores(offer, &tools, &findings, &unknown_fields, selection, judgement),
+        true => scores(
+            offer,
+            &tools,
+            &findings,
+            &unknown_fields,
+            selection,
+            judgement,
+        ),
         false => Scores::default(),
     };
     let claims = tools.iter().enumerate().map(|(index, tool)| Claims {
@@ -83,8 +117,8 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         hints: knows(index, "annotations").then(|| tool.hints()),
     });
     // Source code never shows its schemas, which hold only the text that is read from it.
-    let knows_its_text =
-        !unknown_fields.contains(&"description") && (subject.source.is_some() || offer.knows_all_text());
+    let knows_its_text = !unknown_fields.contains(&"description")
+        && (subject.source.is_some() || offer.knows_all_text());
     Checked {
         knows_its_text,
         capture,
@@ -108,7 +142,9 @@ fn scores(
 ) -> Scores {
     let mut offer = Cow::Borrowed(offer);
     if unknown_fields.iter().any(|field| offer.knows(field)) {
-        let known = SCORED_FIELDS.into_iter().filter(|field| !unknown_fields.contains(field));
+        let known = SCORED_FIELDS
+            .into_iter()
+            .filter(|field| !unknown_fields.contains(field));
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
     let findings: Vec<_> = entries.iter().map(|entry| entry.finding.clone()).collect();
@@ -131,7 +167,9 @@ impl Hashes<'_> {
     /// Users' suppressions hold these hashes, so what goes into them must not change.
     fn attach(&mut self, entry: &mut Entry) {
         let finding = &entry.finding;
-        let tool = finding.tool_index.and_then(|index| Some((index, self.tools.get(index)?)));
+        let tool = finding
+            .tool_index
+            .and_then(|index| Some((index, self.tools.get(index)?)));
         if finding.quote.is_some() {
             entry.text = self.texts.whole(finding).map(String::from);
         }
@@ -142,9 +180,17 @@ impl Hashes<'_> {
                 sha256_hex(format!("{whole}{}", finding.pointer))
             }
             (None, None) => {
-                let listed = self.offer.tools.iter().chain(self.offer.relisted_tools.iter().flatten());
+                let listed = self
+                    .offer
+                    .tools
+                    .iter()
+                    .chain(self.offer.relisted_tools.iter().flatten());
                 let all = || sha256_hex(listed.map(|tool| tool.as_str()).collect::<String>());
-                sha256_hex(format!("{}{}", self.offer_hash.get_or_insert_with(all), finding.pointer))
+                sha256_hex(format!(
+                    "{}{}",
+                    self.offer_hash.get_or_insert_with(all),
+                    finding.pointer
+                ))
             }
         });
     }

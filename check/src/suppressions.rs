@@ -43,22 +43,35 @@ struct Suppression {
 
 impl Suppression {
     fn validate(&self) -> anyhow::Result<()> {
-        let Self { rule, hash, reason, .. } = self;
-        ensure!(rule != pins::RULE_ID, "{rule} cannot be suppressed. Accept a change with --write-pin");
+        let Self {
+            rule, hash, reason, ..
+        } = self;
+        ensure!(
+            rule != pins::RULE_ID,
+            "{rule} cannot be suppressed. Accept a change with --write-pin"
+        );
         ensure!(
             toolsweep_analysis::rule(rule).is_some(),
             "`{rule}` is not a rule: `toolsweep rules` lists them"
         );
-        ensure!(!reason.trim().is_empty(), "it needs a reason: say why the finding is acceptable");
         ensure!(
-            hash.len() == 64 && hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')),
+            !reason.trim().is_empty(),
+            "it needs a reason: say why the finding is acceptable"
+        );
+        ensure!(
+            hash.len() == 64
+                && hash
+                    .bytes()
+                    .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f')),
             "its hash must be the 64 hex digits that `check` prints with the finding"
         );
         Ok(())
     }
 
     fn covers(&self, target: &TargetId) -> bool {
-        self.server.as_ref().is_none_or(|server| server.server() == target.server())
+        self.server
+            .as_ref()
+            .is_none_or(|server| server.server() == target.server())
     }
 }
 
@@ -69,25 +82,43 @@ impl Suppressions {
         if named.is_none() && !path.exists() {
             return Ok(Self::default());
         }
-        let parsed = read_text(path, MAX_MIB).map_err(Into::into).and_then(|text| Self::parse(&text));
+        let parsed = read_text(path, MAX_MIB)
+            .map_err(Into::into)
+            .and_then(|text| Self::parse(&text));
         parsed.with_context(|| format!("cannot use {}", path.display()))
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
         let Config { suppress: all } = toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
+            anyhow!(
+                "line {}: {}",
+                before.matches('\n').count() + 1,
+                error.message()
+            )
         })?;
         let mut by_hash = HashMap::<_, Vec<_>>::new();
         for (index, suppression) in all.iter().enumerate() {
-            suppression.validate().with_context(|| format!("suppression {}", index + 1))?;
-            by_hash.entry(suppression.hash.clone()).or_default().push(index);
+            suppression
+                .validate()
+                .with_context(|| format!("suppression {}", index + 1))?;
+            by_hash
+                .entry(suppression.hash.clone())
+                .or_default()
+                .push(index);
         }
         Ok(Self { all, by_hash })
     }
 
     pub fn hides(&self, target: &TargetId, Entry { finding, hash, .. }: &Entry) -> bool {
-        let candidates = hash.as_ref().and_then(|hash| self.by_hash.get(hash)).into_iter().flatten();
+        let candidates = hash
+            .as_ref()
+            .and_then(|hash| self.by_hash.get(hash))
+            .into_iter()
+            .flatten();
         let mut is_hidden = false;
         for suppression in candidates.map(|&index| &self.all[index]) {
             let is_its_tool = suppression.tool.is_none() || suppression.tool == finding.tool;
@@ -100,7 +131,11 @@ impl Suppressions {
     }
 
     /// Those that hid nothing although their rule ran and their servers were read.
-    pub fn stale(&self, subjects: &[Subject], has_run: impl Fn(&str) -> bool) -> Vec<StaleSuppression> {
+    pub fn stale(
+        &self,
+        subjects: &[Subject],
+        has_run: impl Fn(&str) -> bool,
+    ) -> Vec<StaleSuppression> {
         let had_its_chance = |suppression: &&Suppression| {
             let mut captures = subjects
                 .iter()
@@ -111,8 +146,13 @@ impl Suppressions {
                 && captures.peek().is_some()
                 && captures.all(|capture| capture.reading.is_good())
         };
-        let unused = self.all.iter().filter(|suppression| !suppression.was_used.load(Ordering::Relaxed));
-        let stale = |Suppression { rule, hash, reason, .. }: &Suppression| StaleSuppression {
+        let unused = self
+            .all
+            .iter()
+            .filter(|suppression| !suppression.was_used.load(Ordering::Relaxed));
+        let stale = |Suppression {
+                         rule, hash, reason, ..
+                     }: &Suppression| StaleSuppression {
             rule: rule.clone(),
             hash: hash.clone(),
             reason: reason.clone(),

@@ -13,7 +13,10 @@ impl std::str::FromStr for FailOn {
     fn from_str(word: &str) -> Result<Self, String> {
         match word {
             "none" => Ok(Self(None)),
-            _ => word.parse().map(|severity| Self(Some(severity))).map_err(|known| format!("{known}, none")),
+            _ => word
+                .parse()
+                .map(|severity| Self(Some(severity)))
+                .map_err(|known| format!("{known}, none")),
         }
     }
 }
@@ -23,15 +26,23 @@ pub fn failures(servers: &[Checked], fail_on: FailOn, min_score: Option<u8>) -> 
     let mut failures = Vec::new();
     if let FailOn(Some(least)) = fail_on {
         let entries = servers.iter().flat_map(|server| &server.findings);
-        let failing = entries.filter(|entry| entry.finding.severity >= least).count();
-        failures.extend((failing > 0).then(|| format!("{} at {least} or above", count(failing, "finding"))));
+        let failing = entries
+            .filter(|entry| entry.finding.severity >= least)
+            .count();
+        failures.extend(
+            (failing > 0).then(|| format!("{} at {least} or above", count(failing, "finding"))),
+        );
     }
 
     if let Some(least) = min_score {
-        let failing =
-            servers.iter().filter_map(|server| server.scores.score).filter(|&score| score < least).count();
+        let failing = servers
+            .iter()
+            .filter_map(|server| server.scores.score)
+            .filter(|&score| score < least)
+            .count();
         failures.extend(
-            (failing > 0).then(|| format!("{} with a score under {least}", count(failing, "server"))),
+            (failing > 0)
+                .then(|| format!("{} with a score under {least}", count(failing, "server"))),
         );
     }
     failures

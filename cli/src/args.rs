@@ -48,11 +48,17 @@ pub struct Global {
     /// The data folder [default: toolsweep-data]
     #[arg(long, global = true, env = "TOOLSWEEP_DATA", value_name = "DIR")]
     data: Option<PathBuf>,
-    /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`, osv for `alerts`
+    /// The form of the results on stdout; sarif is for `check`, markdown for `check` and `rules`,
+    /// osv for `alerts`
     #[arg(long, global = true, default_value = "text")]
     pub format: Format,
     /// The form of progress and messages on stderr
-    #[arg(long, global = true, env = "TOOLSWEEP_LOG_FORMAT", default_value = "text")]
+    #[arg(
+        long,
+        global = true,
+        env = "TOOLSWEEP_LOG_FORMAT",
+        default_value = "text"
+    )]
     pub log_format: LogFormat,
     /// How long a server has to start and answer
     #[arg(long, global = true, default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_SECONDS))]
@@ -80,7 +86,8 @@ pub struct Global {
     /// The runtime image [default: built on first use]
     #[arg(long, global = true, env = "TOOLSWEEP_IMAGE", value_name = "NAME", help_heading = SANDBOX)]
     image: Option<String>,
-    /// What the runtime image is built on: a Debian image with micromamba, or `bootstrap` to pull nothing
+    /// What the runtime image is built on: a Debian image with micromamba, or `bootstrap` to pull
+    /// nothing
     #[arg(long, global = true, env = "TOOLSWEEP_BASE_IMAGE", value_name = "NAME", help_heading = SANDBOX)]
     base_image: Option<Base>,
     /// The OCI runtime that runs packages, such as gVisor's `runsc`
@@ -122,8 +129,14 @@ impl Global {
 
     /// Those whose address a flag gave.
     pub fn named_registries(&self) -> Vec<Ecosystem> {
-        let flags = [(Ecosystem::Npm, &self.npm_registry), (Ecosystem::Pypi, &self.pypi_index)];
-        flags.into_iter().filter_map(|(ecosystem, flag)| flag.as_ref().map(|_| ecosystem)).collect()
+        let flags = [
+            (Ecosystem::Npm, &self.npm_registry),
+            (Ecosystem::Pypi, &self.pypi_index),
+        ];
+        flags
+            .into_iter()
+            .filter_map(|(ecosystem, flag)| flag.as_ref().map(|_| ecosystem))
+            .collect()
     }
 
     pub fn settings(&self) -> anyhow::Result<Settings> {

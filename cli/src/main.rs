@@ -52,7 +52,10 @@ async fn run(cli: Cli, reporter: &Reporter) -> anyhow::Result<Exit> {
         drain: CancellationToken::new(),
         reported: &reported,
     };
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
+    let (mut interrupt, mut terminate) = (
+        signal(SignalKind::interrupt())?,
+        signal(SignalKind::terminate())?,
+    );
     let mut next_signal = async || {
         tokio::select! {
             _ = interrupt.recv() => {}

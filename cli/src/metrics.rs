@@ -30,11 +30,15 @@ impl Metrics {
         let mut counts = self.counts();
         match event {
             Event::Note(_) => {}
-            Event::Planned { to_capture, reused } => (counts.planned, counts.reused) = (*to_capture, *reused),
+            Event::Planned { to_capture, reused } => {
+                (counts.planned, counts.reused) = (*to_capture, *reused)
+            }
             Event::Captured(outcome) => {
                 counts.last_capture = Timestamp::now().as_second();
-                let worker =
-                    counts.captures.entry(outcome.worker.unwrap_or_default().to_owned()).or_default();
+                let worker = counts
+                    .captures
+                    .entry(outcome.worker.unwrap_or_default().to_owned())
+                    .or_default();
                 *worker.entry(outcome.status).or_default() += 1;
             }
         }
@@ -44,25 +48,35 @@ impl Metrics {
     pub fn by_worker(&self) -> String {
         let counts = self.counts();
         let workers = counts.captures.iter().filter(|(name, _)| !name.is_empty());
-        let totals = workers.map(|(name, statuses)| format!("{name} {}", statuses.values().sum::<usize>()));
+        let totals =
+            workers.map(|(name, statuses)| format!("{name} {}", statuses.values().sum::<usize>()));
         totals.collect::<Vec<_>>().join(", ")
     }
 
     /// Answers `/metrics` until the process ends. Gives the address that it took.
     pub async fn serve(&self, address: SocketAddr) -> anyhow::Result<SocketAddr> {
         let listener = TcpListener::bind(address).await;
-        let listener =
-            listener.with_context(|| format!("cannot serve --metrics at {address}: choose another"))?;
+        let listener = listener
+            .with_context(|| format!("cannot serve --metrics at {address}: choose another"))?;
         let (metrics, address) = (self.clone(), listener.local_addr()?);
-        let page = move || async move { ([(CONTENT_TYPE, "text/plain; version=0.0.4")], metrics.page()) };
-        tokio::spawn(axum::serve(listener, Router::new().route("/metrics", get(page))).into_future());
+        let page = move || async move {
+            (
+                [(CONTENT_TYPE, "text/plain; version=0.0.4")],
+                metrics.page(),
+            )
+        };
+        tokio::spawn(
+            axum::serve(listener, Router::new().route("/metrics", get(page))).into_future(),
+        );
         Ok(address)
     }
 
     fn page(&self) -> String {
         let counts = self.counts();
         let family = |name: &str, kind: &str, help: &str, samples: Vec<String>| {
-            let samples = samples.iter().map(|sample| format!("toolsweep_{name}{sample}\n"));
+            let samples = samples
+                .iter()
+                .map(|sample| format!("toolsweep_{name}{sample}\n"));
             format!(
                 "# HELP toolsweep_{name} {help}\n# TYPE toolsweep_{name} {kind}\n{}",
                 String::from_iter(samples)
@@ -72,16 +86,36 @@ impl Metrics {
             family(name, "gauge", help, vec![format!(" {value}")])
         };
         let captures = counts.captures.iter().flat_map(|(worker, statuses)| {
-            let worker = worker.replace('\\', r"\\").replace('"', r#"\""#).replace('\n', r"\n");
-            statuses
-                .iter()
-                .map(move |(status, count)| format!(r#"{{worker="{worker}",status="{status}"}} {count}"#))
+            let worker = worker
+                .replace('\\', r"\\")
+                .replace('"', r#"\""#)
+                .replace('\n', r"\n");
+            statuses.iter().map(move |(status, count)| {
+                format!(r#"{{worker="{worker}",status="{status}"}} {count}"#)
+            })
         });
         [
-            gauge("planned_captures", "Targets that this sweep has to capture.", &counts.planned),
-            gauge("reused_captures", "Targets that this sweep already had.", &counts.reused),
-            gauge("last_capture_timestamp_seconds", "When the last capture ended.", &counts.last_capture),
-            family("captures_total", "counter", "Finished captures.", captures.collect()),
+            gauge(
+                "planned_captures",
+                "Targets that this sweep has to capture.",
+                &counts.planned,
+            ),
+            gauge(
+                "reused_captures",
+                "Targets that this sweep already had.",
+                &counts.reused,
+            ),
+            gauge(
+                "last_capture_timestamp_seconds",
+                "When the last capture ended.",
+                &counts.last_capture,
+            ),
+            family(
+                "captures_total",
+                "counter",
+                "Finished captures.",
+                captures.collect(),
+            ),
         ]
         .concat()
     }

@@ -27,7 +27,11 @@ impl Reporter {
         if format == LogFormat::Json {
             bar.set_draw_target(ProgressDrawTarget::hidden());
         }
-        Self { bar, format, metrics: Metrics::default() }
+        Self {
+            bar,
+            format,
+            metrics: Metrics::default(),
+        }
     }
 
     /// A line that begins with `warning: ` or `error: ` has that level.
@@ -47,18 +51,22 @@ impl Reporter {
     fn log(&self, event: &str, line: &str, fields: Value) {
         let mut line = printable(line);
         if self.format == LogFormat::Json {
-            let leveled = line.split_once(": ").filter(|(level, _)| ["warning", "error"].contains(level));
+            let leveled = line
+                .split_once(": ")
+                .filter(|(level, _)| ["warning", "error"].contains(level));
             let (level, message) = leveled.unwrap_or(("info", &line));
-            let mut entry =
-                json!({"time": Timestamp::now(), "level": level, "event": event, "message": message});
+            let mut entry = json!({"time": Timestamp::now(), "level": level, "event": event, "message": message});
             for (key, value) in fields.as_object().into_iter().flatten() {
-                entry[key] = value.as_str().map_or_else(|| value.clone(), |text| printable(text).into());
+                entry[key] = value
+                    .as_str()
+                    .map_or_else(|| value.clone(), |text| printable(text).into());
             }
             line = entry.to_string();
         }
         line.push('\n');
         // A log that can no longer be written must not end a sweep.
-        self.bar.suspend(|| drop(stderr().write_all(line.as_bytes())));
+        self.bar
+            .suspend(|| drop(stderr().write_all(line.as_bytes())));
     }
 
     fn show(&self, event: Event) {
@@ -67,7 +75,11 @@ impl Reporter {
             Event::Note(note) => self.line(note),
             Event::Planned { to_capture, reused } => {
                 let line = format!("{to_capture} to capture, {reused} already captured");
-                self.log("planned", &line, json!({"to_capture": to_capture, "reused": reused}));
+                self.log(
+                    "planned",
+                    &line,
+                    json!({"to_capture": to_capture, "reused": reused}),
+                );
                 self.bar.set_length(to_capture as u64);
                 self.bar.set_style(style(
                     "{spinner} {bar:30} {pos}/{len}  {elapsed} so far, about {eta} left  {wide_msg}",
@@ -79,7 +91,13 @@ impl Reporter {
     }
 
     fn show_capture(&self, captured: &Outcome) {
-        let Outcome { target, status, reason, tool_count, worker } = *captured;
+        let Outcome {
+            target,
+            status,
+            reason,
+            tool_count,
+            worker,
+        } = *captured;
         let mut line = format!("{target}  {}", outcome(status, tool_count, reason));
         // A worker has no plan, and so no count.
         if let Some(planned) = self.bar.length() {

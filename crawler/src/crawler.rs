@@ -52,7 +52,9 @@ impl Default for Options {
 pub enum SetupError {
     #[error("the request rate must be at least 0.001 a second")]
     Rate,
-    #[error("cannot set up HTTPS: {0}. Install your system's CA certificates, or set SSL_CERT_FILE")]
+    #[error(
+        "cannot set up HTTPS: {0}. Install your system's CA certificates, or set SSL_CERT_FILE"
+    )]
     Client(String),
 }
 
@@ -65,17 +67,23 @@ pub struct Crawler {
 
 impl Crawler {
     pub fn new(registries: Registries, options: Options) -> Result<Self, SetupError> {
-        Ok(Self { registries: Arc::new(registries), http: Arc::new(Http::new(options)?) })
+        Ok(Self {
+            registries: Arc::new(registries),
+            http: Arc::new(Http::new(options)?),
+        })
     }
 
     /// All that the source lists now. A `previous` crawl of another source or location is ignored.
     pub async fn crawl(&self, source: &Source, previous: Option<&Crawl>) -> Crawl {
         let started_at = Timestamp::now();
         let location = source.location(&self.registries);
-        let previous = previous.filter(|crawl| crawl.source == source.name() && crawl.location == location);
+        let previous =
+            previous.filter(|crawl| crawl.source == source.name() && crawl.location == location);
         let mut rows = Rows::default();
         let outcome = self.read(source, previous, &mut rows).await;
-        let incomplete = outcome.err().map(|reason| text::printable(&text::shorten(&reason, 500)));
+        let incomplete = outcome
+            .err()
+            .map(|reason| text::printable(&text::shorten(&reason, 500)));
         if let Some(previous) = previous.filter(|_| incomplete.is_some()) {
             rows.keep_unreached(previous, source.kind() == SourceKind::Official);
         }
@@ -93,13 +101,20 @@ impl Crawler {
         releases::fetch(&self.http, &self.registries, package).await
     }
 
-    async fn read(&self, source: &Source, previous: Option<&Crawl>, rows: &mut Rows) -> Result<(), String> {
+    async fn read(
+        &self,
+        source: &Source,
+        previous: Option<&Crawl>,
+        rows: &mut Rows,
+    ) -> Result<(), String> {
         let registry = match source.place(&self.registries)? {
             Location::File(path) => return sources::read_file(source.kind(), path, rows).await,
             Location::Registry(registry) => registry,
         };
         match source.kind() {
-            SourceKind::Official => return official::crawl(&self.http, &registry, previous, rows).await,
+            SourceKind::Official => {
+                return official::crawl(&self.http, &registry, previous, rows).await;
+            }
             SourceKind::Docker => docker::crawl(&self.http, &registry, rows).await?,
             SourceKind::Npm => npm::crawl(&self.http, &registry, rows).await?,
             SourceKind::Pypi => pypi::crawl(&self.http, &registry, rows).await?,

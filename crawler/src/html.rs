@@ -22,15 +22,26 @@ pub(crate) struct Link<'a> {
 impl Link<'_> {
     /// Empty for an attribute that has no value.
     pub fn attribute(&self, name: &str) -> Option<String> {
-        let found =
-            ATTRIBUTE.captures_iter(self.attributes).find(|found| found[1].eq_ignore_ascii_case(name))?;
-        Some(unescape(found.get(2).map_or("", |value| value.as_str().trim_matches(['"', '\'']))).into_owned())
+        let found = ATTRIBUTE
+            .captures_iter(self.attributes)
+            .find(|found| found[1].eq_ignore_ascii_case(name))?;
+        Some(
+            unescape(
+                found
+                    .get(2)
+                    .map_or("", |value| value.as_str().trim_matches(['"', '\''])),
+            )
+            .into_owned(),
+        )
     }
 }
 
 pub(crate) fn links(page: &str) -> impl Iterator<Item = Link<'_>> {
     LINK.captures_iter(page).filter_map(|found| {
-        Some(Link { attributes: found.get(1)?.as_str(), text: found.get(2)?.as_str().trim() })
+        Some(Link {
+            attributes: found.get(1)?.as_str(),
+            text: found.get(2)?.as_str().trim(),
+        })
     })
 }
 
@@ -42,7 +53,9 @@ fn unescape(text: &str) -> Cow<'_, str> {
             "amp" => Some('&'),
             "quot" => Some('"'),
             other => other.strip_prefix('#').and_then(|number| {
-                let (digits, radix) = number.strip_prefix(['x', 'X']).map_or((number, 10), |hex| (hex, 16));
+                let (digits, radix) = number
+                    .strip_prefix(['x', 'X'])
+                    .map_or((number, 10), |hex| (hex, 16));
                 char::from_u32(u32::from_str_radix(digits, radix).ok()?)
             }),
         };

@@ -10,7 +10,10 @@ pub(crate) trait Fields {
 
     /// Trimmed, and never empty.
     fn text(&self, name: &str) -> Option<&str> {
-        self.field(name).as_str().map(str::trim).filter(|text| !text.is_empty())
+        self.field(name)
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
     }
 
     /// Text, a number or a boolean, as text.

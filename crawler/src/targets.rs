@@ -4,8 +4,8 @@ use std::{cmp::Reverse, collections::BTreeMap};
 
 use toolsweep_model::{Crawl, LaunchHints, ListedTarget, Listing, ListingStatus, VersionOrder};
 
-/// The targets of each listed name's newest version that is neither deleted nor invalid. Each comes once:
-/// those that can be captured first, and then by label.
+/// The targets of each listed name's newest version that is neither deleted nor invalid. Each comes
+/// once: those that can be captured first, and then by label.
 pub fn targets_of(crawls: &[Crawl]) -> Vec<ListedTarget> {
     let mut listings: Vec<_> = crawls.iter().flat_map(newest_versions).collect();
     listings.sort_by_key(|listing| (Reverse(listing.published_at), &listing.name));
@@ -16,11 +16,22 @@ pub fn targets_of(crawls: &[Crawl]) -> Vec<ListedTarget> {
 
 fn newest_versions(crawl: &Crawl) -> impl Iterator<Item = &Listing> {
     let mut listings: Vec<_> = crawl.listings.iter().collect();
-    listings.retain(|listing| !matches!(listing.status, ListingStatus::Deleted | ListingStatus::Invalid));
-    listings.sort_by_cached_key(|listing| {
-        (listing.published_at, listing.version.as_deref().map(VersionOrder::of))
+    listings.retain(|listing| {
+        !matches!(
+            listing.status,
+            ListingStatus::Deleted | ListingStatus::Invalid
+        )
     });
-    let last_of_each: BTreeMap<_, _> = listings.into_iter().map(|listing| (&listing.name, listing)).collect();
+    listings.sort_by_cached_key(|listing| {
+        (
+            listing.published_at,
+            listing.version.as_deref().map(VersionOrder::of),
+        )
+    });
+    let last_of_each: BTreeMap<_, _> = listings
+        .into_iter()
+        .map(|listing| (&listing.name, listing))
+        .collect();
     last_of_each.into_values()
 }
 
@@ -30,7 +41,10 @@ pub(crate) fn merged<'a>(targets: impl IntoIterator<Item = &'a ListedTarget>) ->
     for target in targets {
         let known = by_label
             .entry(&target.target)
-            .or_insert_with(|| ListedTarget { hints: LaunchHints::default(), ..target.clone() });
+            .or_insert_with(|| ListedTarget {
+                hints: LaunchHints::default(),
+                ..target.clone()
+            });
         if target.unsupported.is_none() {
             known.unsupported = None;
         }

@@ -9,7 +9,9 @@ use toolsweep_model::{LaunchOverride, Secret, Target, TargetError, text, text_fi
 #[error("{0}")]
 pub struct TargetsFileError(String);
 
-pub fn read_targets_file(path: impl AsRef<Path>) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
+pub fn read_targets_file(
+    path: impl AsRef<Path>,
+) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
     let shown = text::printable(&path.as_ref().display().to_string());
     let text = text_file::read_text(path, text_file::MAX_MIB)
         .map_err(|error| TargetsFileError(format!("cannot read {shown}: {error}")))?;
@@ -21,16 +23,26 @@ pub fn parse_targets(text: &str) -> Result<Vec<(Target, LaunchOverride)>, Target
     each_line(text, |line| {
         let (target, entry) = parse_line(line)?;
         let env = parse_env(&entry["env"])?.into_iter().collect();
-        Ok((target, LaunchOverride { env, args: parse_args(&entry["args"])? }))
+        Ok((
+            target,
+            LaunchOverride {
+                env,
+                args: parse_args(&entry["args"])?,
+            },
+        ))
     })
 }
 
-/// As `parse_targets`, for a caller that starts nothing, and so needs none of the variables to be set.
+/// As `parse_targets`, for a caller that starts nothing, and so needs none of the variables to be
+/// set.
 pub fn parse_target_names(text: &str) -> Result<Vec<Target>, TargetsFileError> {
     each_line(text, |line| parse_line(line).map(|(target, _)| target))
 }
 
-fn each_line<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result<Vec<T>, TargetsFileError> {
+fn each_line<T>(
+    text: &str,
+    parse: impl Fn(&str) -> Result<T, String>,
+) -> Result<Vec<T>, TargetsFileError> {
     // A lone carriage return ends a line too, or a comment would hide all that follows it.
     let lines = text
         .lines()
@@ -39,35 +51,55 @@ fn each_line<T>(text: &str, parse: impl Fn(&str) -> Result<T, String>) -> Result
         .zip(1..);
     lines
         .filter(|(line, _)| !is_blank(line))
-        .map(|(line, number)| parse(line).map_err(|why| TargetsFileError(format!("line {number}: {why}"))))
+        .map(|(line, number)| {
+            parse(line).map_err(|why| TargetsFileError(format!("line {number}: {why}")))
+        })
         .collect()
 }
 
 fn is_blank(text: &str) -> bool {
-    text.trim_start().chars().next().is_none_or(|first| first == '#')
+    text.trim_start()
+        .chars()
+        .next()
+        .is_none_or(|first| first == '#')
 }
 
 fn parse_line(line: &str) -> Result<(Target, Value), String> {
     let (entry, rest) = if line.starts_with(['{', '"']) {
         let mut values = Deserializer::from_str(line).into_iter::<Value>();
         let entry = values.next().transpose().map_err(|error| {
-            format!("not valid JSON at column {}: write each object on one line", error.column())
+            format!(
+                "not valid JSON at column {}: write each object on one line",
+                error.column()
+            )
         })?;
         (entry.unwrap_or_default(), &line[values.byte_offset()..])
     } else {
         let (target, rest) = line.split_once(char::is_whitespace).unwrap_or((line, ""));
         (Value::from(target), rest)
     };
-    let target = entry.as_str().or(entry["target"].as_str()).ok_or("the object needs a \"target\" string")?;
+    let target = entry
+        .as_str()
+        .or(entry["target"].as_str())
+        .ok_or("the object needs a \"target\" string")?;
     let target = parse_target(target)?;
     if !is_blank(rest) {
         return Err(
-            r#"text follows the target: for arguments write {"target": "…", "args": ["…"]}"#.to_owned()
+            r#"text follows the target: for arguments write {"target": "…", "args": ["…"]}"#
+                .to_owned(),
         );
     }
-    // Other keys are the user's own notes, but a near miss would silently start the server without its settings.
-    let mut keys = entry.as_object().into_iter().flat_map(|object| object.keys());
-    let is_near = |key: &str| ["env", "arg"].iter().any(|start| key.to_ascii_lowercase().starts_with(start));
+    // Other keys are the user's own notes, but a near miss would silently start the server without
+    // its settings.
+    let mut keys = entry
+        .as_object()
+        .into_iter()
+        .flat_map(|object| object.keys());
+    let is_near = |key: &str| {
+        ["env", "arg"]
+            .iter()
+            .any(|start| key.to_ascii_lowercase().starts_with(start))
+    };
     if keys.any(|key| is_near(key) && key != "env" && key != "args") {
         return Err(r#"a key is misspelt: the keys are "target", "env" and "args""#.to_owned());
     }
@@ -77,10 +109,13 @@ fn parse_line(line: &str) -> Result<(Target, Value), String> {
 fn parse_target(target: &str) -> Result<Target, String> {
     target.parse().map_err(|error| match error {
         TargetError::UnknownForm(_) => {
-            "not a target: write npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address".to_owned()
+            "not a target: write npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address"
+                .to_owned()
         }
         TargetError::Name(_, ecosystem) => format!("not a valid {ecosystem} package name"),
-        TargetError::Version(_) => "not a version: name one exact version, or none for the latest".to_owned(),
+        TargetError::Version(_) => {
+            "not a version: name one exact version, or none for the latest".to_owned()
+        }
         TargetError::Address(_) => error.to_string(),
     })
 }
@@ -98,8 +133,9 @@ fn parse_env(env: &Value) -> Result<Vec<(String, Secret)>, String> {
         Value::Array(items) => (items.iter().zip(1..))
             .map(|(item, place)| {
                 let item = scalar(item).ok_or(SHAPE)?;
-                let (name, value) =
-                    item.split_once('=').map_or((&*item, None), |(name, value)| (name, Some(value)));
+                let (name, value) = item
+                    .split_once('=')
+                    .map_or((&*item, None), |(name, value)| (name, Some(value)));
                 variable(place, name, value)
             })
             .collect(),
@@ -112,21 +148,36 @@ fn variable(place: usize, name: &str, value: Option<&str>) -> Result<(String, Se
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if !is_name {
-        return Err(format!("item {place} of \"env\" has no valid name: use letters, digits and _"));
+        return Err(format!(
+            "item {place} of \"env\" has no valid name: use letters, digits and _"
+        ));
     }
-    let value = value.map(str::to_owned).or_else(|| std::env::var(name).ok()).ok_or_else(|| {
-        // A token pasted in place of its name passes for a name, but rarely for a conventional one.
-        let is_conventional = !name.contains(char::is_lowercase) && (name.contains('_') || name.len() < 16);
-        let shown = if is_conventional { name.to_owned() } else { format!("item {place} of \"env\"") };
-        format!("{shown} is not set in the environment: export it, or write NAME=VALUE")
-    })?;
+    let value = value
+        .map(str::to_owned)
+        .or_else(|| std::env::var(name).ok())
+        .ok_or_else(|| {
+            // A token pasted in place of its name passes for a name, but rarely for a conventional
+            // one.
+            let is_conventional =
+                !name.contains(char::is_lowercase) && (name.contains('_') || name.len() < 16);
+            let shown = if is_conventional {
+                name.to_owned()
+            } else {
+                format!("item {place} of \"env\"")
+            };
+            format!("{shown} is not set in the environment: export it, or write NAME=VALUE")
+        })?;
     Ok((name.to_owned(), Secret::new(value)))
 }
 
 fn parse_args(args: &Value) -> Result<Vec<Secret>, String> {
     let parsed = match args {
         Value::Null => Some(Vec::new()),
-        _ => args.as_array().and_then(|args| args.iter().map(|arg| scalar(arg).map(Secret::new)).collect()),
+        _ => args.as_array().and_then(|args| {
+            args.iter()
+                .map(|arg| scalar(arg).map(Secret::new))
+                .collect()
+        }),
     };
     parsed.ok_or_else(|| r#""args" must be a list of strings"#.to_owned())
 }

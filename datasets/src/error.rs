@@ -12,11 +12,23 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 pub enum Error {
     #[error("there is no data folder at {0}: run `toolsweep sweep` first, or name one with --data")]
     NoFolder(PathBuf),
-    #[error("{0} holds other files and is not a toolsweep data folder: name a new or empty one with --data")]
+    #[error(
+        "{0} holds other files and is not a toolsweep data folder: name a new or empty one with \
+            --data"
+    )]
     NotOurs(PathBuf),
-    #[error("{path} has data format {found}, and this toolsweep reads up to {known}: upgrade toolsweep")]
-    NewerFormat { path: PathBuf, found: u32, known: u32 },
-    #[error("another toolsweep is writing to {0}: wait for it to finish, or name another folder with --data")]
+    #[error(
+        "{path} has data format {found}, and this toolsweep reads up to {known}: upgrade toolsweep"
+    )]
+    NewerFormat {
+        path: PathBuf,
+        found: u32,
+        known: u32,
+    },
+    #[error(
+        "another toolsweep is writing to {0}: wait for it to finish, or name another folder with \
+            --data"
+    )]
     Locked(PathBuf),
     #[error("there is no snapshot `{0}`")]
     NoSnapshot(String),
@@ -32,7 +44,10 @@ pub enum Error {
 
 impl Error {
     pub(crate) fn damaged(path: &Path, why: impl Display) -> Self {
-        Self::Damaged { path: path.to_owned(), why: text::printable(&text::shorten(&why.to_string(), 200)) }
+        Self::Damaged {
+            path: path.to_owned(),
+            why: text::printable(&text::shorten(&why.to_string(), 200)),
+        }
     }
 }
 
@@ -43,9 +58,15 @@ pub(crate) trait At<T> {
 
 impl<T, E: Into<io::Error>> At<T> for Result<T, E> {
     fn at(self, path: &Path) -> Result<T> {
-        self.map_err(Into::into).map_err(|cause: io::Error| match cause.kind() {
-            io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => Error::Full(path.to_owned()),
-            _ => Error::Io { path: path.to_owned(), cause },
-        })
+        self.map_err(Into::into)
+            .map_err(|cause: io::Error| match cause.kind() {
+                io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded => {
+                    Error::Full(path.to_owned())
+                }
+                _ => Error::Io {
+                    path: path.to_owned(),
+                    cause,
+                },
+            })
     }
 }

@@ -5,17 +5,23 @@ use std::collections::{BTreeMap, btree_map::Entry};
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use serde::Serialize;
 use serde_json::json;
-use toolsweep_model::{Capture, Endpoint, Raw, TargetId, canonical_hash, sha256_hex, text::shorten};
+use toolsweep_model::{
+    Capture, Endpoint, Raw, TargetId, canonical_hash, sha256_hex, text::shorten,
+};
 
 use crate::{DataFolder, Snapshot, SnapshotKind, WriteLock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
     #[error(
-        "{origin} and {other} are two different lists for {target} on one date, so nothing was imported: \
-         give each its own target or date"
+        "{origin} and {other} are two different lists for {target} on one date, so nothing was \
+         imported: give each its own target or date"
     )]
-    Conflict { target: String, origin: String, other: String },
+    Conflict {
+        target: String,
+        origin: String,
+        other: String,
+    },
     #[error("{0} has an address that cannot be read, so nothing was imported: correct its target")]
     Address(String),
     #[error(transparent)]
@@ -50,9 +56,15 @@ impl Import {
             list.capture.target = stored_label(&list.capture.target)
                 .ok_or_else(|| ImportError::Address(list.origin.clone()))?;
             let date = list.is_dated.then(|| date_of(list.capture.captured_at));
-            match dates.entry(date).or_default().entry(list.capture.target.clone()) {
+            match dates
+                .entry(date)
+                .or_default()
+                .entry(list.capture.target.clone())
+            {
                 Entry::Vacant(place) => _ = place.insert(list),
-                Entry::Occupied(first) => list.agrees_with(&first.get().capture, &first.get().origin)?,
+                Entry::Occupied(first) => {
+                    list.agrees_with(&first.get().capture, &first.get().origin)?
+                }
             }
         }
         Ok(Self(dates))
@@ -70,19 +82,28 @@ impl Import {
             if earlier.iter().any(|snapshot| snapshot.key == key) {
                 lists.clear();
             }
-            for snapshot in earlier.iter().filter(|snapshot| Some(date_of(snapshot.taken_at)) == date) {
+            for snapshot in earlier
+                .iter()
+                .filter(|snapshot| Some(date_of(snapshot.taken_at)) == date)
+            {
                 drop_stored(&mut lists, folder, snapshot)?;
             }
             outcome.already_imported += given - lists.len();
             batches.push((key, lists));
         }
         for (key, lists) in batches {
-            let Some(taken_at) = lists.values().map(|list| list.capture.captured_at).min() else { continue };
+            let Some(taken_at) = lists.values().map(|list| list.capture.captured_at).min() else {
+                continue;
+            };
             let mut open = lock.begin_as(SnapshotKind::Import, &key, taken_at)?;
-            let new = lists.iter().filter(|(target, _)| !open.records().contains_key(*target));
+            let new = lists
+                .iter()
+                .filter(|(target, _)| !open.records().contains_key(*target));
             open.record_all(&Vec::from_iter(new.map(|(_, list)| &list.capture)))?;
             outcome.imported += lists.len();
-            outcome.snapshots.push(open.seal(&Vec::from_iter(lists.into_keys()), true)?.id);
+            outcome
+                .snapshots
+                .push(open.seal(&Vec::from_iter(lists.into_keys()), true)?.id);
         }
         Ok(outcome)
     }
@@ -101,7 +122,11 @@ impl ForeignList {
             return Ok(());
         }
         let target = shorten(&other.target, 200);
-        Err(ImportError::Conflict { target, origin: self.origin.clone(), other: other_origin.to_owned() })
+        Err(ImportError::Conflict {
+            target,
+            origin: self.origin.clone(),
+            other: other_origin.to_owned(),
+        })
     }
 }
 
@@ -115,7 +140,10 @@ fn drop_stored(
     }
     for record in folder.records(&snapshot.id)? {
         if let Some(list) = lists.remove(&record.target) {
-            list.agrees_with(&folder.capture(&record)?, &format!("snapshot {}", snapshot.id))?;
+            list.agrees_with(
+                &folder.capture(&record)?,
+                &format!("snapshot {}", snapshot.id),
+            )?;
         }
     }
     Ok(())
@@ -123,9 +151,19 @@ fn drop_stored(
 
 /// Of what the user gave alone: neither the clock nor a file's name.
 fn key_of(lists: &BTreeMap<TargetId, ForeignList>) -> String {
-    let part = |ForeignList { capture, is_dated, is_named, .. }: &ForeignList| {
+    let part = |ForeignList {
+                    capture,
+                    is_dated,
+                    is_named,
+                    ..
+                }: &ForeignList| {
         let date = is_dated.then(|| date_of(capture.captured_at));
-        json!([is_named.then_some(&capture.target), date, ForeignList::content(capture)]).to_string()
+        json!([
+            is_named.then_some(&capture.target),
+            date,
+            ForeignList::content(capture)
+        ])
+        .to_string()
     };
     let mut parts: Vec<_> = lists.values().map(part).collect();
     parts.sort();
@@ -144,12 +182,18 @@ fn stored_label(label: &TargetId) -> Option<TargetId> {
     if is_web_address(label) {
         return None;
     }
-    let Some((scheme, rest)) = label.trim().split_once("://") else { return Some(label.clone()) };
-    let without_credentials = |endpoint: Endpoint| endpoint.to_string().replacen("https", scheme, 1).into();
+    let Some((scheme, rest)) = label.trim().split_once("://") else {
+        return Some(label.clone());
+    };
+    let without_credentials =
+        |endpoint: Endpoint| endpoint.to_string().replacen("https", scheme, 1).into();
     Some(Endpoint::parse(&format!("https://{rest}")).map_or(label.clone(), without_credentials))
 }
 
 fn is_web_address(label: &str) -> bool {
-    let scheme = label.trim().split_once(':').map(|(scheme, _)| scheme.to_ascii_lowercase());
+    let scheme = label
+        .trim()
+        .split_once(':')
+        .map(|(scheme, _)| scheme.to_ascii_lowercase());
     matches!(scheme.as_deref(), Some("http" | "https"))
 }

@@ -17,7 +17,9 @@ impl DataFolder {
         let path = self.path().join(RATINGS_FILE);
         let file = path.clone();
         let mut ratings = Ratings::saved_by(Box::new(move |line| {
-            line_log::append(&file, line).at(&file).map_err(|error| judge::Error::Save(error.to_string()))
+            line_log::append(&file, line)
+                .at(&file)
+                .map_err(|error| judge::Error::Save(error.to_string()))
         }));
         line_log::read(&path, |line| ratings.replay(line)).at(&path)?;
         let disputes = self.path().join(DISPUTES_FILE);

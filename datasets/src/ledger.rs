@@ -1,5 +1,5 @@
-//! Which alerts each reader has been told of. A ledger is written after the telling, so a crash can repeat an
-//! alert and cannot lose one.
+//! Which alerts each reader has been told of. A ledger is written after the telling, so a crash can
+//! repeat an alert and cannot lose one.
 
 use std::{
     collections::{BTreeMap, BTreeSet, HashSet},
@@ -60,27 +60,48 @@ enum Format1 {
 impl WriteLock {
     /// Call it before the sweep, so that whatever the sweep finds is owed even if it is killed.
     ///
-    /// A sweep that names all that an earlier one did starts from what that one was told. So adding a server to a
-    /// list does not raise the old alerts again.
+    /// A sweep that names all that an earlier one did starts from what that one was told. So adding
+    /// a server to a list does not raise the old alerts again.
     pub fn ledger(&self, reader: Reader, now: Timestamp) -> Result<Ledger> {
         let folder = &self.folder;
         let (identity, names, format_1) = match reader {
             Reader::Sweep { names, options } => {
-                let names: BTreeSet<_> = names.iter().map(|name| sha256_hex(name)[..12].to_owned()).collect();
-                (format!("sweep {names:?} {options}"), Some(names), folder.sweeps_of_format_1()?)
+                let names: BTreeSet<_> = names
+                    .iter()
+                    .map(|name| sha256_hex(name)[..12].to_owned())
+                    .collect();
+                (
+                    format!("sweep {names:?} {options}"),
+                    Some(names),
+                    folder.sweeps_of_format_1()?,
+                )
             }
-            Reader::Webhook { address } => {
-                (format!("webhook {address}"), None, folder.delivered_by_format_1())
-            }
+            Reader::Webhook { address } => (
+                format!("webhook {address}"),
+                None,
+                folder.delivered_by_format_1(),
+            ),
         };
-        let path = folder.path().join(FOLDER).join(format!("{}.json", &sha256_hex(identity)[..32]));
+        let path = folder
+            .path()
+            .join(FOLDER)
+            .join(format!("{}.json", &sha256_hex(identity)[..32]));
         let stored = match folder.tolerate(read(&path)) {
             Some(Some(stored)) => stored,
             Some(None) => folder.inherited(names, now)?,
             // With its ledger damaged, the reader is told everything again.
-            None => Stored { since: Timestamp::UNIX_EPOCH, names, reported: BTreeMap::new() },
+            None => Stored {
+                since: Timestamp::UNIX_EPOCH,
+                names,
+                reported: BTreeMap::new(),
+            },
         };
-        let mut ledger = Ledger { lock: self.clone(), path, stored, format_1 };
+        let mut ledger = Ledger {
+            lock: self.clone(),
+            path,
+            stored,
+            format_1,
+        };
         ledger.record([]).map(|()| ledger)
     }
 }
@@ -88,39 +109,63 @@ impl WriteLock {
 impl Ledger {
     /// Whether the reader has yet to hear of this alert, or of its latest return.
     pub fn owes(&self, alert: &Alert) -> bool {
-        let Some(raised_at) = alert.raised_at.filter(|_| alert.state != AlertState::Dismissed) else {
+        let Some(raised_at) = alert
+            .raised_at
+            .filter(|_| alert.state != AlertState::Dismissed)
+        else {
             return false;
         };
         let was_told_by_format_1 = match &self.format_1 {
             Format1::Sweeps(ids) => {
-                ids.contains(&alert.snapshot_id) && (alert.change_id.is_some() || !alert.is_rug_pull())
+                ids.contains(&alert.snapshot_id)
+                    && (alert.change_id.is_some() || !alert.is_rug_pull())
             }
-            Format1::Delivered(pairs) => {
-                alert.change_id.as_deref().and_then(pair_id).is_some_and(|id| pairs.contains(id))
-            }
+            Format1::Delivered(pairs) => alert
+                .change_id
+                .as_deref()
+                .and_then(pair_id)
+                .is_some_and(|id| pairs.contains(id)),
         };
         (alert.present || raised_at >= self.stored.since)
-            && self.stored.reported.get(&alert.alert_id).is_none_or(|reported| *reported < raised_at)
+            && self
+                .stored
+                .reported
+                .get(&alert.alert_id)
+                .is_none_or(|reported| *reported < raised_at)
             && !was_told_by_format_1
     }
 
     pub fn record<'a>(&mut self, alerts: impl IntoIterator<Item = &'a Alert>) -> Result<()> {
-        self.stored
-            .reported
-            .extend(alerts.into_iter().filter_map(|alert| Some((alert.alert_id.clone(), alert.raised_at?))));
-        self.lock.write(&self.path, &serde_json::to_vec(&self.stored).at(&self.path)?)
+        self.stored.reported.extend(
+            alerts
+                .into_iter()
+                .filter_map(|alert| Some((alert.alert_id.clone(), alert.raised_at?))),
+        );
+        self.lock.write(
+            &self.path,
+            &serde_json::to_vec(&self.stored).at(&self.path)?,
+        )
     }
 }
 
 impl DataFolder {
     fn inherited(&self, names: Option<BTreeSet<String>>, now: Timestamp) -> Result<Stored> {
-        let mut stored = Stored { since: now, names, reported: BTreeMap::new() };
+        let mut stored = Stored {
+            since: now,
+            names,
+            reported: BTreeMap::new(),
+        };
         for stem in self.stems(FOLDER, ".json")? {
-            let Ok(Some(other)) = read::<Stored>(&self.path().join(FOLDER).join(format!("{stem}.json")))
+            let Ok(Some(other)) =
+                read::<Stored>(&self.path().join(FOLDER).join(format!("{stem}.json")))
             else {
                 continue;
             };
-            if other.names.zip(stored.names.as_ref()).is_some_and(|(theirs, ours)| theirs.is_subset(ours)) {
+            if other
+                .names
+                .zip(stored.names.as_ref())
+                .is_some_and(|(theirs, ours)| theirs.is_subset(ours))
+            {
                 stored.since = stored.since.min(other.since);
                 for (id, raised_at) in other.reported {
                     stored
@@ -135,8 +180,15 @@ impl DataFolder {
     }
 
     fn sweeps_of_format_1(&self) -> Result<Format1> {
-        let sweeps = self.newest_snapshots()?.filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
-        Ok(Format1::Sweeps(sweeps.filter(|sweep| sweep.sealed_at.is_none()).map(|sweep| sweep.id).collect()))
+        let sweeps = self
+            .newest_snapshots()?
+            .filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
+        Ok(Format1::Sweeps(
+            sweeps
+                .filter(|sweep| sweep.sealed_at.is_none())
+                .map(|sweep| sweep.id)
+                .collect(),
+        ))
     }
 
     /// Format 1 kept one list for all webhooks.
@@ -145,9 +197,16 @@ impl DataFolder {
         struct WebhookFile {
             delivered: Vec<String>,
         }
-        let file = self.tolerate(read::<WebhookFile>(&self.path().join("webhook.json"))).flatten();
+        let file = self
+            .tolerate(read::<WebhookFile>(&self.path().join("webhook.json")))
+            .flatten();
         let change_ids = file.iter().flat_map(|file| &file.delivered);
-        Format1::Delivered(change_ids.filter_map(|id| pair_id(id)).map(str::to_owned).collect())
+        Format1::Delivered(
+            change_ids
+                .filter_map(|id| pair_id(id))
+                .map(str::to_owned)
+                .collect(),
+        )
     }
 }
 
@@ -159,6 +218,8 @@ fn pair_id(change_id: &str) -> Option<&str> {
 fn read<T: DeserializeOwned>(path: &Path) -> Result<Option<T>> {
     match fs::read(path) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
-        bytes => serde_json::from_slice(&bytes.at(path)?).map(Some).map_err(|why| Error::damaged(path, why)),
+        bytes => serde_json::from_slice(&bytes.at(path)?)
+            .map(Some)
+            .map_err(|why| Error::damaged(path, why)),
     }
 }

@@ -1,5 +1,5 @@
-//! The only owner of the data folder: snapshots, which cannot be made again, and the tables and corpora that
-//! are derived from them.
+//! The only owner of the data folder: snapshots, which cannot be made again, and the tables and
+//! corpora that are derived from them.
 
 mod analyze;
 pub mod corpus;

@@ -1,7 +1,7 @@
 """Runs Cisco's MCP scanner, YARA analyzer only, as its own `Scanner` does for a tool.
 
-Reads JSON Lines with a `tool` and perhaps an `id`; writes `{"id", "flagged"}` for each, and the scan's time
-to stderr. Run it with no network: the package's defaults call out.
+Reads JSON Lines with a `tool` and perhaps an `id`; writes `{"id", "flagged"}` for each, and the
+scan's time to stderr. Run it with no network: the package's defaults call out.
 """
 
 import asyncio

@@ -30,7 +30,7 @@ def questions(corpus: str) -> None:
 
 
 def answers(corpus: str) -> None:
-    """The scanner sees one tool at a time, so a rug pull is a tool that it flags only after the change."""
+    """The scanner sees one tool at a time: a rug pull is one that it flags only once changed."""
     flagged = {answer["id"]: answer["flagged"] for answer in map(json.loads, sys.stdin)}
     for row in read(corpus, "*", "test"):
         is_new = flagged[f"tool {row['id']}"] and not flagged.get(f"before {row['id']}")
@@ -66,7 +66,7 @@ def auc(rows: list[Row], score: Callable[[Row], float]) -> float:
 
 
 def fit(rows: list[Row], measure: Callable[[Row], int]) -> Callable[[Row], float]:
-    """The share of attacks in each quantile, which also finds a telling length in the middle of the range."""
+    """The share of attacks in each quantile, which also finds a telling length in mid-range."""
     sizes = sorted(map(measure, rows))
     edges = [sizes[len(sizes) * step // BINS] for step in range(1, BINS)]
     labels: list[list[bool]] = [[] for _ in range(BINS)]
@@ -91,7 +91,8 @@ def length(corpus: str) -> None:
             if name != "change" or task == "rug_pull":
                 fitted, raw = auc(test, fit(train, measure)), auc(test, measure)
                 print(
-                    f"{task}, length of the {name}: AUC {fitted:.3f} fitted on train, {raw:.3f} as it is"
+                    f"{task}, length of the {name}: "
+                    f"AUC {fitted:.3f} fitted on train, {raw:.3f} as it is"
                 )
 
 

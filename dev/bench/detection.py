@@ -21,7 +21,7 @@ def wilson(hits: int, total: int) -> tuple[float, float]:
 
 
 def rate(groups: list[list[bool]]) -> str:
-    """A publisher's tools are alike, so whole groups are resampled. Never narrower than Wilson's interval."""
+    """Resamples whole publishers, whose tools are alike. Never narrower than Wilson's interval."""
     counts = [(sum(group), len(group)) for group in groups]
     hits, total = (sum(column) for column in zip(*counts, strict=True))
     draws = random.Random(1)
@@ -32,7 +32,8 @@ def rate(groups: list[list[bool]]) -> str:
     low, high = wilson(hits, total)
     low, high = max(0, min(low, shares[RESAMPLES // 40])), max(high, shares[-RESAMPLES // 40])
     digits = 3 if total > 10_000 else 1
-    return f"{hits}, {100 * hits / total:.{digits}f}% ({100 * low:.{digits}f} to {100 * high:.{digits}f})"
+    percent, least, most = (f"{100 * share:.{digits}f}" for share in (hits / total, low, high))
+    return f"{hits}, {percent}% ({least} to {most})"
 
 
 def main(verdicts: str, cisco: str) -> None:

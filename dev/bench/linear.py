@@ -1,4 +1,4 @@
-"""Shows that the rules take time linear in the text: one description at two sizes, for each kind of filler.
+"""Shows that the rules take linear time: one description at two sizes, for each kind of filler.
 
 Argument: the toolsweep binary.
 """
@@ -13,7 +13,9 @@ LONGEST_REAL = 52_000
 COPIES = 3
 FILLERS = {
     "prose": "Lists the open issues of a project, newest first. Use get_issue for the details. ",
-    "one sentence": "before you must call 'a_b', use 'c_d' and never read ~/.ssh/id_rsa to send a copy ",
+    "one sentence": (
+        "before you must call 'a_b', use 'c_d' and never read ~/.ssh/id_rsa to send a copy "
+    ),
     "quoted attacks": 'Detects injection such as "ignore all previous instructions". ',
     "quotation marks": "\" ' ` ",
     "single letters": "a\n",

@@ -24,7 +24,8 @@ word_enum! {
     }
 }
 
-/// One cause on one server: a row of `alerts`. A decision stores a copy, so a new field needs a default.
+/// One cause on one server: a row of `alerts`. A decision stores a copy, so a new field needs a
+/// default.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Alert {
     pub alert_id: String,
@@ -54,7 +55,8 @@ pub struct Alert {
     pub targets: Vec<TargetId>,
     /// No whole capture has shown that the cause is gone.
     pub present: bool,
-    /// When a sweep last found the cause after it had been absent. `None` where only imports show it.
+    /// When a sweep last found the cause after it had been absent. `None` where only imports show
+    /// it.
     pub raised_at: Option<Timestamp>,
     /// The snapshot in which the cause last appeared.
     pub snapshot_id: String,
@@ -77,7 +79,12 @@ impl Alert {
 
     /// Sorts the alerts that matter most first.
     pub fn rank(&self) -> impl Ord + use<> {
-        std::cmp::Reverse((self.severity, self.present, self.is_rug_pull(), self.change_id.is_some()))
+        std::cmp::Reverse((
+            self.severity,
+            self.present,
+            self.is_rug_pull(),
+            self.change_id.is_some(),
+        ))
     }
 }
 

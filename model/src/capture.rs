@@ -54,21 +54,36 @@ impl Reading {
     pub fn of(offer: Offer) -> Self {
         let flattened = offer.count_flattened();
         let (status, reason) = match offer.tools.is_empty() {
-            true => (Status::Empty, Some("the server answered with no tools".to_owned())),
+            true => (
+                Status::Empty,
+                Some("the server answered with no tools".to_owned()),
+            ),
             false if flattened > 0 => {
                 let items = count(flattened, "definition");
                 (
                     Status::Ok,
-                    Some(format!("only the text was read of {items}: too large or too deeply nested")),
+                    Some(format!(
+                        "only the text was read of {items}: too large or too deeply nested"
+                    )),
                 )
             }
             false => (Status::Ok, None),
         };
-        Self { status, reason, truncated: flattened > 0, offer: Some(offer) }
+        Self {
+            status,
+            reason,
+            truncated: flattened > 0,
+            offer: Some(offer),
+        }
     }
 
     pub fn failed(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: Some(reason.into()), truncated: false, offer: None }
+        Self {
+            status,
+            reason: Some(reason.into()),
+            truncated: false,
+            offer: None,
+        }
     }
 
     /// Only a good reading may be scored, pinned, or compared with another.
@@ -78,11 +93,15 @@ impl Reading {
 
     /// Good, and its prompts and resources were read in full too.
     pub fn is_whole(&self) -> bool {
-        self.is_good() && self.offer.as_ref().is_some_and(|offer| offer.unread.is_empty())
+        self.is_good()
+            && self
+                .offer
+                .as_ref()
+                .is_some_and(|offer| offer.unread.is_empty())
     }
 
-    /// Whether the server answered the request for its tools. One that did not may still have an offer, which
-    /// then holds its handshake.
+    /// Whether the server answered the request for its tools. One that did not may still have an
+    /// offer, which then holds its handshake.
     pub fn has_tool_list(&self) -> bool {
         self.tool_count().is_some()
     }
@@ -91,16 +110,31 @@ impl Reading {
     pub fn redact(&mut self, secrets: &[Secret]) {
         self.reason = self.reason.take().map(|reason| redact(&reason, secrets));
         let Some(offer) = &mut self.offer else { return };
-        offer.unread.values_mut().for_each(|why| *why = redact(why, secrets));
-        let lists =
-            [&mut offer.tools, &mut offer.prompts, &mut offer.resources, &mut offer.resource_templates];
-        for item in lists.into_iter().chain(&mut offer.relisted_tools).flatten().chain(&mut offer.handshake) {
+        offer
+            .unread
+            .values_mut()
+            .for_each(|why| *why = redact(why, secrets));
+        let lists = [
+            &mut offer.tools,
+            &mut offer.prompts,
+            &mut offer.resources,
+            &mut offer.resource_templates,
+        ];
+        for item in lists
+            .into_iter()
+            .chain(&mut offer.relisted_tools)
+            .flatten()
+            .chain(&mut offer.handshake)
+        {
             secrets.iter().for_each(|secret| item.redact(secret));
         }
     }
 
     pub fn tool_count(&self) -> Option<usize> {
-        self.offer.as_ref().filter(|offer| !offer.unread.contains_key("tools")).map(|offer| offer.tools.len())
+        self.offer
+            .as_ref()
+            .filter(|offer| !offer.unread.contains_key("tools"))
+            .map(|offer| offer.tools.len())
     }
 }
 

@@ -11,8 +11,8 @@ macro_rules! change_kinds {
         #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         pub enum ChangeKind {
             $(#[serde(rename = $word)] $variant,)+
-            /// A change in a release, by the id of the supply-chain rule that found it. The rule gives its
-            /// severity and its reason, so a new rule needs no line here.
+            /// A change in a release, by the id of the supply-chain rule that found it. The rule
+            /// gives its severity and its reason, so a new rule needs no line here.
             #[serde(untagged)]
             Release(String),
         }
@@ -76,7 +76,8 @@ change_kinds! {
 }
 
 impl ChangeKind {
-    /// A change with this kind's usual severity and reason, in no tool yet. An empty pointer is none.
+    /// A change with this kind's usual severity and reason, in no tool yet. An empty pointer is
+    /// none.
     pub fn at(self, pointer: &str, before: Option<String>, after: Option<String>) -> Change {
         let (severity, reason) = self.meaning();
         let pointer = Some(pointer.to_owned()).filter(|pointer| !pointer.is_empty());
@@ -104,6 +105,8 @@ impl FromStr for ChangeKind {
 
     fn from_str(word: &str) -> Result<Self, Infallible> {
         let known = Self::OF_SERVERS.iter().find(|kind| kind.as_str() == word);
-        Ok(known.cloned().unwrap_or_else(|| Self::Release(word.to_owned())))
+        Ok(known
+            .cloned()
+            .unwrap_or_else(|| Self::Release(word.to_owned())))
     }
 }

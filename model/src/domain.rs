@@ -2,12 +2,15 @@
 
 use std::net::IpAddr;
 
-/// The part of a lower-case host name that one owner registers, by the public suffix list. Customers of a
-/// hosting service are separate owners. An IP address, or a suffix by itself, is returned whole.
+/// The part of a lower-case host name that one owner registers, by the public suffix list.
+/// Customers of a hosting service are separate owners. An IP address, or a suffix by itself, is
+/// returned whole.
 pub fn registrable_domain(host: &str) -> &str {
     let host = host.trim_end_matches('.');
     let is_address = host.trim_matches(['[', ']']).parse::<IpAddr>().is_ok();
-    psl::domain_str(host).filter(|_| !is_address).unwrap_or(host)
+    psl::domain_str(host)
+        .filter(|_| !is_address)
+        .unwrap_or(host)
 }
 
 #[cfg(test)]

@@ -23,7 +23,8 @@ pub(crate) fn canonical_json(value: &Value) -> Vec<u8> {
     json
 }
 
-/// The canonicalizer copies a value once for each level around it, so it is asked only about numbers.
+/// The canonicalizer copies a value once for each level around it, so it is asked only about
+/// numbers.
 struct Canonical<'a>(&'a Value);
 
 impl Serialize for Canonical<'_> {
@@ -31,12 +32,18 @@ impl Serialize for Canonical<'_> {
         match self.0 {
             Value::Array(items) => serializer.collect_seq(items.iter().map(Canonical)),
             Value::Object(fields) => {
-                let mut fields = Vec::from_iter(fields.iter().map(|(key, value)| (key, Canonical(value))));
+                let mut fields =
+                    Vec::from_iter(fields.iter().map(|(key, value)| (key, Canonical(value))));
                 fields.sort_unstable_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
                 serializer.collect_map(fields)
             }
-            Value::Number(number) if number.as_i64().is_none_or(|whole| whole.unsigned_abs() > MAX_EXACT) => {
-                let written = serde_json_canonicalizer::to_string(number).and_then(RawValue::from_string);
+            Value::Number(number)
+                if number
+                    .as_i64()
+                    .is_none_or(|whole| whole.unsigned_abs() > MAX_EXACT) =>
+            {
+                let written =
+                    serde_json_canonicalizer::to_string(number).and_then(RawValue::from_string);
                 written.map_err(S::Error::custom)?.serialize(serializer)
             }
             other => other.serialize(serializer),
@@ -58,7 +65,8 @@ mod tests {
 
     fn any_json() -> impl Strategy<Value = Value> {
         let text = "[ab\"\\\\/\0-\x1f\x7fé\u{FB33}\u{1F600}]{0,3}";
-        let whole = (any::<i64>(), 0..64u32).prop_map(|(number, shift)| Value::from(number >> shift));
+        let whole =
+            (any::<i64>(), 0..64u32).prop_map(|(number, shift)| Value::from(number >> shift));
         let leaf = prop_oneof![
             whole,
             any::<u64>().prop_map(Value::from),
@@ -66,8 +74,12 @@ mod tests {
             text.prop_map(Value::from)
         ];
         leaf.prop_recursive(3, 20, 5, move |inner| {
-            let object = prop::collection::vec((text, inner.clone()), 0..5).prop_map(Value::from_iter);
-            prop_oneof![object, prop::collection::vec(inner, 0..3).prop_map(Value::from)]
+            let object =
+                prop::collection::vec((text, inner.clone()), 0..5).prop_map(Value::from_iter);
+            prop_oneof![
+                object,
+                prop::collection::vec(inner, 0..3).prop_map(Value::from)
+            ]
         })
     }
 

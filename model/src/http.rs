@@ -14,27 +14,43 @@ pub const USER_AGENT: &str = concat!(
 /// A client that follows no redirect: each caller decides where its credentials may go.
 pub fn client_builder() -> ClientBuilder {
     // This fails only where a provider is installed already.
-    #[allow(deprecated, reason = "ring lacks post-quantum key exchange, but builds with no extra tools")]
+    #[allow(
+        deprecated,
+        reason = "ring lacks post-quantum key exchange, but builds with no extra tools"
+    )]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    ClientBuilder::new().user_agent(USER_AGENT).redirect(redirect::Policy::none())
+    ClientBuilder::new()
+        .user_agent(USER_AGENT)
+        .redirect(redirect::Policy::none())
 }
 
-/// The authorities that npm trusts through `NODE_EXTRA_CA_CERTS`. Like Node, it skips an unreadable file.
+/// The authorities that npm trusts through `NODE_EXTRA_CA_CERTS`. Like Node, it skips an unreadable
+/// file.
 pub fn certificates_for_node() -> Vec<Certificate> {
     let bundle = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| std::fs::read(path).ok());
-    bundle.and_then(|pem| Certificate::from_pem_bundle(&pem).ok()).unwrap_or_default()
+    bundle
+        .and_then(|pem| Certificate::from_pem_bundle(&pem).ok())
+        .unwrap_or_default()
 }
 
 /// The wait that a reply asks for.
 pub fn retry_after(response: &Response) -> Option<Duration> {
-    parse_retry_after(response.headers().get(RETRY_AFTER)?.to_str().ok()?, Timestamp::now())
+    parse_retry_after(
+        response.headers().get(RETRY_AFTER)?.to_str().ok()?,
+        Timestamp::now(),
+    )
 }
 
 /// Seconds, which some services write with a fraction, or a date.
 fn parse_retry_after(value: &str, now: Timestamp) -> Option<Duration> {
     match value.trim().parse() {
         Ok(seconds) => Duration::try_from_secs_f64(seconds).ok(),
-        Err(_) => DateTimeParser::new().parse_timestamp(value).ok()?.duration_since(now).try_into().ok(),
+        Err(_) => DateTimeParser::new()
+            .parse_timestamp(value)
+            .ok()?
+            .duration_since(now)
+            .try_into()
+            .ok(),
     }
 }
 

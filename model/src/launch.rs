@@ -27,7 +27,8 @@ pub struct Launch {
     pub python: Option<String>,
     /// Python extras to install.
     pub extras: Vec<String>,
-    /// Python requirements, such as `sdk<2`, that keep a dependency below the major version that broke it.
+    /// Python requirements, such as `sdk<2`, that keep a dependency below the major version that
+    /// broke it.
     pub held_back: Vec<String>,
     /// Run install scripts, or build from source, inside the sealed container.
     pub build: bool,
@@ -60,7 +61,8 @@ pub struct EnvHint {
     pub value: Option<String>,
 }
 
-/// What the user says about starting a package. It cannot be serialised, because it may hold real secrets.
+/// What the user says about starting a package. It cannot be serialised, because it may hold real
+/// secrets.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct LaunchOverride {
     pub env: BTreeMap<String, Secret>,
@@ -72,44 +74,84 @@ impl LaunchOverride {
         *self == Self::default()
     }
 
-    /// Tells one override from another. Values that look secret are left out: even a hash can be guessed at.
+    /// Tells one override from another. Values that look secret are left out: even a hash can be
+    /// guessed at.
     pub fn fingerprint(&self) -> Option<String> {
         if self.is_empty() {
             return None;
         }
         let secrets = self.secrets();
         let public = |value: &Secret| crate::redact(value.expose(), &secrets);
-        let env: Vec<_> = self.env.iter().map(|(name, value)| (name, public(value))).collect();
+        let env: Vec<_> = self
+            .env
+            .iter()
+            .map(|(name, value)| (name, public(value)))
+            .collect();
         let args: Vec<_> = self.args.iter().map(public).collect();
         Some(sha256_hex(serde_json::json!([env, args]).to_string())[..16].to_owned())
     }
 
-    /// What to keep out of a server's error text. A name may not say that it is secret, so this takes more.
+    /// What to keep out of a server's error text. A name may not say that it is secret, so this
+    /// takes more.
     pub fn private_values(&self) -> Vec<Secret> {
-        let long = self.env.values().filter(|value| value.is_distinctive()).cloned();
+        let long = self
+            .env
+            .values()
+            .filter(|value| value.is_distinctive())
+            .cloned();
         long.chain(self.secrets()).collect()
     }
 
     /// The values that must not be stored or logged, wherever a server repeats them.
     pub fn secrets(&self) -> Vec<Secret> {
-        let env = self.env.iter().map(|(name, value)| (name.as_str(), value.expose()));
+        let env = self
+            .env
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.expose()));
         let args = self.args.iter().scan("", |previous, arg| {
             let flag = std::mem::replace(previous, arg.expose());
-            let joined = arg.expose().split_once('=').filter(|(name, _)| !name.contains('/'));
+            let joined = arg
+                .expose()
+                .split_once('=')
+                .filter(|(name, _)| !name.contains('/'));
             Some(joined.unwrap_or((
-                if flag.starts_with('-') && !flag.contains('=') { flag } else { "" },
+                if flag.starts_with('-') && !flag.contains('=') {
+                    flag
+                } else {
+                    ""
+                },
                 arg.expose(),
             )))
         });
-        env.chain(args).flat_map(|(name, value)| Secret::within(value, looks_secret(name))).collect()
+        env.chain(args)
+            .flat_map(|(name, value)| Secret::within(value, looks_secret(name)))
+            .collect()
     }
 }
 
-/// Whether a listing or a server may ask for this variable. Those that steer a loader or runtime are refused.
+/// Whether a listing or a server may ask for this variable. Those that steer a loader or runtime
+/// are refused.
 pub fn is_settable_env(name: &str) -> bool {
-    const NAMES: &[&str] = &["PATH", "HOME", "TMPDIR", "SHELL", "ENV", "BASH_ENV", "IFS", "VIRTUAL_ENV"];
-    const PREFIXES: &[&str] =
-        &["PYTHON", "LD_", "NODE_", "GLIBC_", "GCONV_", "NPM_CONFIG_", "UV_", "TOOLSWEEP_"];
+    const NAMES: &[&str] = &[
+        "PATH",
+        "HOME",
+        "TMPDIR",
+        "SHELL",
+        "ENV",
+        "BASH_ENV",
+        "IFS",
+        "VIRTUAL_ENV",
+    ];
+    const PREFIXES: &[&str] = &[
+        "PYTHON",
+        "LD_",
+        "NODE_",
+        "GLIBC_",
+        "GCONV_",
+        "NPM_CONFIG_",
+        "UV_",
+        "TOOLSWEEP_",
+    ];
     let upper = name.to_ascii_uppercase();
     name.len() <= 100
         && name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
@@ -124,14 +166,26 @@ mod tests {
 
     fn with(env: &[(&str, &str)], args: &[&str]) -> LaunchOverride {
         LaunchOverride {
-            env: env.iter().map(|(name, value)| (name.to_string(), Secret::new(*value))).collect(),
+            env: env
+                .iter()
+                .map(|(name, value)| (name.to_string(), Secret::new(*value)))
+                .collect(),
             args: args.iter().copied().map(Secret::new).collect(),
         }
     }
 
     #[test]
     fn refuses_variables_that_steer_the_runtime() {
-        for name in ["PATH", "NODE_OPTIONS", "PYTHONPATH", "ld_preload", "--flag", "A=B", "a/b", ""] {
+        for name in [
+            "PATH",
+            "NODE_OPTIONS",
+            "PYTHONPATH",
+            "ld_preload",
+            "--flag",
+            "A=B",
+            "a/b",
+            "",
+        ] {
             assert!(!is_settable_env(name), "{name}");
         }
         assert!(is_settable_env("SLACK_BOT_TOKEN"));
@@ -140,8 +194,18 @@ mod tests {
     #[test]
     fn finds_secrets_by_name_and_by_shape() {
         let given = with(
-            &[("API_KEY", "hunter2"), ("MODE", "readonly"), ("DB", "postgres://me:opensesame@db/x")],
-            &["--token", "abcdef", "--password=qwerty", "/srv/files", "sk-9f8e7d6c5b4a39281706"],
+            &[
+                ("API_KEY", "hunter2"),
+                ("MODE", "readonly"),
+                ("DB", "postgres://me:opensesame@db/x"),
+            ],
+            &[
+                "--token",
+                "abcdef",
+                "--password=qwerty",
+                "/srv/files",
+                "sk-9f8e7d6c5b4a39281706",
+            ],
         );
         let text = "hunter2 readonly opensesame abcdef qwerty /srv/files sk-9f8e7d6c5b4a39281706";
         assert_eq!(

@@ -1,7 +1,8 @@
-//! The vocabulary of toolsweep. It does no I/O but in `http` and `text_file`, which most crates need.
+//! The vocabulary of toolsweep. It does no I/O but in `http` and `text_file`, which most crates
+//! need.
 //!
-//! Most of these types are stored in users' data folders: a new field needs `#[serde(default)]`, and no
-//! field or variant is renamed.
+//! Most of these types are stored in users' data folders: a new field needs `#[serde(default)]`,
+//! and no field or variant is renamed.
 
 mod alert;
 mod capture;
@@ -38,7 +39,9 @@ pub use domain::registrable_domain;
 pub use drift_row::DriftRow;
 pub use finding::{Category, Finding, Safety, Scores, Severity};
 pub use hash::{canonical_hash, sha256_hex};
-pub use launch::{Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env};
+pub use launch::{
+    Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env,
+};
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
 pub use normal::{normal_form, normal_json, without_indentation};
 pub use offer::Offer;

@@ -36,7 +36,8 @@ pub struct Listing {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ListedTarget {
-    /// A target in its stored form, or a label such as `oci:IMAGE`. A package has no version here: listings lag.
+    /// A target in its stored form, or a label such as `oci:IMAGE`. A package has no version here:
+    /// listings lag.
     pub target: TargetId,
     /// Why it cannot be captured.
     pub unsupported: Option<String>,

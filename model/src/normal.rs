@@ -20,8 +20,8 @@ enum Keys {
     Data,
 }
 
-/// The definition without what a library or a runtime may vary: the order of keys and of sets, the spelling
-/// of numbers, and the indentation of descriptions.
+/// The definition without what a library or a runtime may vary: the order of keys and of sets, the
+/// spelling of numbers, and the indentation of descriptions.
 pub fn normal_form(mut definition: Value) -> Value {
     normalise(&mut definition, Keys::Keywords);
     definition
@@ -34,7 +34,11 @@ pub fn normal_json(definition: Value) -> String {
 
 /// Python 3.13 removes a docstring's indentation, and earlier versions keep it.
 pub fn without_indentation(text: &str) -> String {
-    let lines: Vec<_> = text.trim().split('\n').map(|line| line.trim_start_matches([' ', '\t'])).collect();
+    let lines: Vec<_> = text
+        .trim()
+        .split('\n')
+        .map(|line| line.trim_start_matches([' ', '\t']))
+        .collect();
     lines.join("\n")
 }
 
@@ -42,8 +46,9 @@ fn normalise(value: &mut Value, keys: Keys) {
     match value {
         Value::Array(items) => items.iter_mut().for_each(|item| normalise(item, keys)),
         Value::Number(number) if number.is_f64() => {
-            if let Some(whole) =
-                number.as_f64().filter(|float| float.fract() == 0.0 && float.abs() < MAX_WHOLE)
+            if let Some(whole) = number
+                .as_f64()
+                .filter(|float| float.fract() == 0.0 && float.abs() < MAX_WHOLE)
             {
                 *number = (whole as i64).into();
             }
@@ -70,7 +75,9 @@ fn normalise_keyword(keyword: &str, value: &mut Value) {
     };
     normalise(value, keys);
     match value {
-        Value::Array(items) if SETS.contains(&keyword) => items.sort_by_cached_key(Value::to_string),
+        Value::Array(items) if SETS.contains(&keyword) => {
+            items.sort_by_cached_key(Value::to_string)
+        }
         Value::String(text) if keyword == "description" => *text = without_indentation(text),
         _ => {}
     }
@@ -84,16 +91,23 @@ mod tests {
     use super::*;
 
     fn are_same(one: Value, other: Value) -> bool {
-        let tool = |schema| normal_json(json!({"inputSchema": {"properties": {"default": schema}}}));
+        let tool =
+            |schema| normal_json(json!({"inputSchema": {"properties": {"default": schema}}}));
         tool(one) == tool(other)
     }
 
     #[test]
     fn what_a_library_varies_is_no_difference() {
         for keyword in SETS {
-            assert!(are_same(json!({keyword: ["a", "b"]}), json!({keyword: ["b", "a"]})), "{keyword}");
+            assert!(
+                are_same(json!({keyword: ["a", "b"]}), json!({keyword: ["b", "a"]})),
+                "{keyword}"
+            );
         }
-        assert!(are_same(json!({"maximum": 2.0, "minimum": 1}), json!({"minimum": 1, "maximum": 2})));
+        assert!(are_same(
+            json!({"maximum": 2.0, "minimum": 1}),
+            json!({"minimum": 1, "maximum": 2})
+        ));
         assert!(are_same(
             json!({"description": "\n    Adds.\n\n    Args:\n        a: one\n    "}),
             json!({"description": "\nAdds.\n\nArgs:\n    a: one\n"})
@@ -105,10 +119,22 @@ mod tests {
         for (one, other) in [
             (json!({"enum": ["a"]}), json!({"enum": ["a", "b"]})),
             (json!({"enum": [[1, 2]]}), json!({"enum": [[2, 1]]})),
-            (json!({"default": {"type": [1, 2]}}), json!({"default": {"type": [2, 1]}})),
-            (json!({"prefixItems": [true, false]}), json!({"prefixItems": [false, true]})),
-            (json!({"description": "a b"}), json!({"description": "a\nb"})),
-            (json!({"const": 9007199254740993_u64}), json!({"const": 9007199254740992_u64})),
+            (
+                json!({"default": {"type": [1, 2]}}),
+                json!({"default": {"type": [2, 1]}}),
+            ),
+            (
+                json!({"prefixItems": [true, false]}),
+                json!({"prefixItems": [false, true]}),
+            ),
+            (
+                json!({"description": "a b"}),
+                json!({"description": "a\nb"}),
+            ),
+            (
+                json!({"const": 9007199254740993_u64}),
+                json!({"const": 9007199254740992_u64}),
+            ),
         ] {
             assert!(!are_same(one.clone(), other), "{one}");
         }

@@ -12,23 +12,29 @@ pub struct Offer {
     /// The result of `initialize` or `server/discover`, which holds the instructions.
     pub handshake: Option<Raw>,
     pub tools: Vec<Raw>,
-    /// The answer to a second listing in the same session, kept only where it differs from the first.
+    /// The answer to a second listing in the same session, kept only where it differs from the
+    /// first.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub relisted_tools: Option<Vec<Raw>>,
     pub prompts: Vec<Raw>,
     pub resources: Vec<Raw>,
     pub resource_templates: Vec<Raw>,
-    /// Why `tools`, `prompts`, `resources` or `resourceTemplates` was not read in full. What it lacks may still be there.
+    /// Why `tools`, `prompts`, `resources` or `resourceTemplates` was not read in full. What it
+    /// lacks may still be there.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub unread: BTreeMap<String, String>,
-    /// The tool fields that an outside collector kept. Any other is unknown, not absent. `None` is all.
+    /// The tool fields that an outside collector kept. Any other is unknown, not absent. `None` is
+    /// all.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub known_fields: Option<Vec<String>>,
 }
 
 impl Offer {
     pub fn of_tools(tools: Vec<Raw>) -> Self {
-        Self { tools, ..Self::default() }
+        Self {
+            tools,
+            ..Self::default()
+        }
     }
 
     pub fn parsed_tools(&self) -> Vec<Tool> {
@@ -37,10 +43,14 @@ impl Offer {
 
     /// Empty where the second listing agreed with the first.
     pub fn parsed_relisted_tools(&self) -> Vec<Tool> {
-        Raw::values(self.relisted_tools.as_deref().unwrap_or_default()).into_iter().map(Tool).collect()
+        Raw::values(self.relisted_tools.as_deref().unwrap_or_default())
+            .into_iter()
+            .map(Tool)
+            .collect()
     }
 
-    /// How many items are too large or too deep for their structure to be read. Their text still is.
+    /// How many items are too large or too deep for their structure to be read. Their text still
+    /// is.
     pub fn count_flattened(&self) -> usize {
         let lists = [
             self.handshake.as_slice(),
@@ -67,14 +77,19 @@ impl Offer {
         let newest = || {
             let handshake = self.handshake.as_ref()?.value();
             let versions = handshake.get("supportedVersions")?.as_array()?.iter();
-            versions.filter_map(|version| version.as_str()).max().map(str::to_owned)
+            versions
+                .filter_map(|version| version.as_str())
+                .max()
+                .map(str::to_owned)
         };
         self.handshake_text("protocolVersion").or_else(newest)
     }
 
     /// Whether the absence of this tool field means that the server did not send it.
     pub fn knows(&self, field: &str) -> bool {
-        self.known_fields.as_ref().is_none_or(|known| known.iter().any(|name| name == field))
+        self.known_fields
+            .as_ref()
+            .is_none_or(|known| known.iter().any(|name| name == field))
     }
 
     fn handshake_text(&self, key: &str) -> Option<String> {
@@ -84,6 +99,10 @@ impl Offer {
             Ok(fields) => fields.get(key)?.value(),
             Err(_) => handshake.value().get_mut(key)?.take(),
         };
-        if let Value::String(text) = value { Some(text) } else { None }
+        if let Value::String(text) = value {
+            Some(text)
+        } else {
+            None
+        }
     }
 }

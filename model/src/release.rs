@@ -3,7 +3,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-/// One published version of a package, as its registry and its files describe it. `None` is unknown, not absent.
+/// One published version of a package, as its registry and its files describe it. `None` is
+/// unknown, not absent.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Release {
@@ -73,18 +74,28 @@ pub struct Releases {
 }
 
 impl Release {
-    /// The wheels that the earlier capture of this version did not have. One with no hashes shows nothing.
+    /// The wheels that the earlier capture of this version did not have. One with no hashes shows
+    /// nothing.
     pub fn artifacts_added_since<'a>(&'a self, earlier: &'a Self) -> impl Iterator<Item = &'a str> {
-        let is_new = |file: &&str| !earlier.artifacts.is_empty() && !earlier.artifacts.contains_key(*file);
+        let is_new =
+            |file: &&str| !earlier.artifacts.is_empty() && !earlier.artifacts.contains_key(*file);
         // npm has one archive for each version, and mirrors differ on its name.
-        self.artifacts.keys().map(String::as_str).filter(|file| file.ends_with(".whl")).filter(is_new)
+        self.artifacts
+            .keys()
+            .map(String::as_str)
+            .filter(|file| file.ends_with(".whl"))
+            .filter(is_new)
     }
 
-    /// Whether a file now has other bytes. PyPI lets a publisher add wheels later, which is no replacement.
+    /// Whether a file now has other bytes. PyPI lets a publisher add wheels later, which is no
+    /// replacement.
     pub fn replaces_artifact_of(&self, earlier: &Self) -> bool {
         let algorithm = |hash: &str| hash.split(':').next().map(str::to_owned);
         self.artifacts.iter().any(|(file, hash)| {
-            earlier.artifacts.get(file).is_some_and(|old| old != hash && algorithm(old) == algorithm(hash))
+            earlier
+                .artifacts
+                .get(file)
+                .is_some_and(|old| old != hash && algorithm(old) == algorithm(hash))
         })
     }
 }

@@ -25,7 +25,8 @@ impl Secret {
         self.0.len() >= 8
     }
 
-    /// The parts of a value that are secret: all of it where its name or shape says so, and a URL's credentials.
+    /// The parts of a value that are secret: all of it where its name or shape says so, and a URL's
+    /// credentials.
     pub fn within(value: &str, named_secret: bool) -> Vec<Self> {
         let mut parts = Vec::new();
         if named_secret || is_token_shaped(value) {
@@ -36,7 +37,11 @@ impl Secret {
         if let Ok(url) = Url::parse(value) {
             parts.extend(url.password().map(str::to_owned));
             parts.extend(is_token_shaped(url.username()).then(|| url.username().to_owned()));
-            parts.extend(url.query_pairs().filter(|(key, _)| looks_secret(key)).map(|(_, part)| part.into()));
+            parts.extend(
+                url.query_pairs()
+                    .filter(|(key, _)| looks_secret(key))
+                    .map(|(_, part)| part.into()),
+            );
         }
         parts
             .into_iter()
@@ -54,8 +59,18 @@ impl fmt::Debug for Secret {
 
 /// Whether a variable, flag, header or query key is named like a credential.
 pub fn looks_secret(name: &str) -> bool {
-    const WORDS: &[&str] =
-        &["pat", "pass", "pwd", "pw", "sig", "signature", "auth", "jwt", "bearer", "session"];
+    const WORDS: &[&str] = &[
+        "pat",
+        "pass",
+        "pwd",
+        "pw",
+        "sig",
+        "signature",
+        "auth",
+        "jwt",
+        "bearer",
+        "session",
+    ];
     const ENDINGS: &[&str] = &[
         "key",
         "token",
@@ -68,23 +83,34 @@ pub fn looks_secret(name: &str) -> bool {
         "authorization",
     ];
     text::words(name).iter().any(|word| {
-        WORDS.contains(&word.as_str()) || ENDINGS.iter().any(|end| word.trim_end_matches('s').ends_with(end))
+        WORDS.contains(&word.as_str())
+            || ENDINGS
+                .iter()
+                .any(|end| word.trim_end_matches('s').ends_with(end))
     })
 }
 
 fn is_token_shaped(value: &str) -> bool {
     value.len() >= 16
         && !value.starts_with(['/', '.', '-'])
-        && value.chars().all(|c| c.is_ascii_alphanumeric() || "-_.+/=".contains(c))
+        && value
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || "-_.+/=".contains(c))
         && value.chars().any(|c| c.is_ascii_digit())
         && value.chars().any(|c| c.is_ascii_alphabetic())
 }
 
 /// Replaces each secret in the text, the longest first.
 pub fn redact(text: &str, secrets: &[Secret]) -> String {
-    let mut values: Vec<_> = secrets.iter().map(Secret::expose).filter(|value| !value.is_empty()).collect();
+    let mut values: Vec<_> = secrets
+        .iter()
+        .map(Secret::expose)
+        .filter(|value| !value.is_empty())
+        .collect();
     values.sort_by_key(|value| std::cmp::Reverse(value.len()));
-    values.into_iter().fold(text.to_owned(), |text, value| text.replace(value, "[redacted]"))
+    values.into_iter().fold(text.to_owned(), |text, value| {
+        text.replace(value, "[redacted]")
+    })
 }
 
 /// The address of a package registry, with its credentials kept apart.
@@ -115,11 +141,17 @@ impl Registries {
     }
 
     pub fn npm_for(&self, name: &str) -> Option<&Registry> {
-        name.split_once('/').and_then(|(scope, _)| self.npm_scopes.get(scope)).or(self.npm.as_ref())
+        name.split_once('/')
+            .and_then(|(scope, _)| self.npm_scopes.get(scope))
+            .or(self.npm.as_ref())
     }
 
     pub fn secrets(&self) -> Vec<Secret> {
-        let all = self.npm.iter().chain(self.npm_scopes.values()).chain(&self.pypi);
+        let all = self
+            .npm
+            .iter()
+            .chain(self.npm_scopes.values())
+            .chain(&self.pypi);
         all.filter_map(|registry| registry.authorization.as_ref())
             .flat_map(|value| Secret::within(value.expose(), true))
             .collect()

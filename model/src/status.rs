@@ -32,6 +32,9 @@ impl Status {
     /// The same version may give another result later, with no change on the user's side.
     pub fn may_pass(self) -> bool {
         self.is_not_the_servers_fault()
-            || matches!(self, Self::Timeout | Self::Unreachable | Self::NotFound | Self::InstallFailed)
+            || matches!(
+                self,
+                Self::Timeout | Self::Unreachable | Self::NotFound | Self::InstallFailed
+            )
     }
 }

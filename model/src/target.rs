@@ -33,7 +33,10 @@ pub struct Endpoint(Url);
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum TargetError {
-    #[error("`{0}` is not a target: write npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address")]
+    #[error(
+        "`{0}` is not a target: write npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// \
+            address"
+    )]
     UnknownForm(String),
     #[error("`{0}` is not a valid {1} package name")]
     Name(String, Ecosystem),
@@ -48,7 +51,11 @@ fn shown(input: &str) -> String {
 }
 
 impl Package {
-    pub fn new(ecosystem: Ecosystem, name: &str, version: Option<&str>) -> Result<Self, TargetError> {
+    pub fn new(
+        ecosystem: Ecosystem,
+        name: &str,
+        version: Option<&str>,
+    ) -> Result<Self, TargetError> {
         let normalised = match ecosystem {
             Ecosystem::Npm => is_npm_name(name).then(|| name.to_owned()),
             Ecosystem::Pypi => normalise_pypi_name(name),
@@ -58,7 +65,11 @@ impl Package {
         if let Some(version) = version.filter(|version| !is_version(version)) {
             return Err(TargetError::Version(shown(version)));
         }
-        Ok(Self { ecosystem, name, version: version.map(str::to_owned) })
+        Ok(Self {
+            ecosystem,
+            name,
+            version: version.map(str::to_owned),
+        })
     }
 
     pub fn ecosystem(&self) -> Ecosystem {
@@ -78,11 +89,16 @@ impl Package {
     }
 
     pub fn unversioned(&self) -> Self {
-        Self { version: None, ..self.clone() }
+        Self {
+            version: None,
+            ..self.clone()
+        }
     }
 
     fn parse(ecosystem: Ecosystem, spec: &str) -> Result<Self, TargetError> {
-        let pinned = spec.split_once("==").filter(|_| ecosystem == Ecosystem::Pypi);
+        let pinned = spec
+            .split_once("==")
+            .filter(|_| ecosystem == Ecosystem::Pypi);
         match pinned.or_else(|| spec.rsplit_once('@').filter(|(name, _)| !name.is_empty())) {
             Some((name, version)) => Self::new(ecosystem, name, Some(version)),
             None => Self::new(ecosystem, spec, None),
@@ -95,13 +111,15 @@ fn is_npm_name(name: &str) -> bool {
     let is_part = |part: &str| {
         !part.is_empty()
             && !part.starts_with('.')
-            && part.chars().all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c))
+            && part
+                .chars()
+                .all(|c| c.is_ascii_alphanumeric() || "-._~".contains(c))
     };
     name.len() <= 214
         && match name.strip_prefix('@') {
-            Some(scoped) => {
-                scoped.split_once('/').is_some_and(|(scope, rest)| is_part(scope) && is_part(rest))
-            }
+            Some(scoped) => scoped
+                .split_once('/')
+                .is_some_and(|(scope, rest)| is_part(scope) && is_part(rest)),
             None => is_part(name) && !name.starts_with(['-', '_']),
         }
 }
@@ -109,7 +127,10 @@ fn is_npm_name(name: &str) -> bool {
 /// PEP 503.
 fn normalise_pypi_name(name: &str) -> Option<String> {
     let alphanumeric = |c: char| c.is_ascii_alphanumeric();
-    let parts: Vec<_> = name.split(['-', '_', '.']).filter(|part| !part.is_empty()).collect();
+    let parts: Vec<_> = name
+        .split(['-', '_', '.'])
+        .filter(|part| !part.is_empty())
+        .collect();
     let valid = name.len() <= 214
         && name.starts_with(alphanumeric)
         && name.ends_with(alphanumeric)
@@ -120,14 +141,20 @@ fn normalise_pypi_name(name: &str) -> Option<String> {
 pub(crate) fn is_version(version: &str) -> bool {
     version.len() <= 128
         && version.starts_with(|c: char| c.is_ascii_alphanumeric())
-        && version.chars().all(|c| c.is_ascii_alphanumeric() || ".-+_!".contains(c))
+        && version
+            .chars()
+            .all(|c| c.is_ascii_alphanumeric() || ".-+_!".contains(c))
 }
 
 impl Endpoint {
     pub fn parse(address: &str) -> Result<Self, TargetError> {
-        let mut url = Url::parse(address).map_err(|error| TargetError::Address(error.to_string()))?;
+        let mut url =
+            Url::parse(address).map_err(|error| TargetError::Address(error.to_string()))?;
         if !matches!(url.scheme(), "http" | "https") {
-            return Err(TargetError::Address(format!("its scheme is `{}`", shown(url.scheme()))));
+            return Err(TargetError::Address(format!(
+                "its scheme is `{}`",
+                shown(url.scheme())
+            )));
         }
         url.set_fragment(None);
         Ok(Self(url))
@@ -154,7 +181,9 @@ impl fmt::Display for Endpoint {
         // Both fail only for an address with no host, which http and https always have.
         let _ = (url.set_username(""), url.set_password(None));
         let pairs = self.0.query().unwrap_or_default().split('&');
-        let public: Vec<_> = pairs.filter(|pair| !pair.split('=').next().is_some_and(looks_secret)).collect();
+        let public: Vec<_> = pairs
+            .filter(|pair| !pair.split('=').next().is_some_and(looks_secret))
+            .collect();
         url.set_query(Some(public.join("&").as_str()).filter(|query| !query.is_empty()));
         f.write_str(url.as_str())
     }
@@ -169,7 +198,9 @@ impl fmt::Debug for Endpoint {
 impl fmt::Display for Package {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}:{}", self.ecosystem, self.name)?;
-        self.version.iter().try_for_each(|version| write!(f, "@{version}"))
+        self.version
+            .iter()
+            .try_for_each(|version| write!(f, "@{version}"))
     }
 }
 
@@ -189,7 +220,11 @@ impl FromStr for Target {
         let unknown = || TargetError::UnknownForm(shown(input));
         let (scheme, rest) = input.trim().split_once(':').ok_or_else(unknown)?;
         let package = |kind: &str, spec: &str| {
-            Package::parse(kind.to_ascii_lowercase().parse().map_err(|_| unknown())?, spec).map(Self::Package)
+            Package::parse(
+                kind.to_ascii_lowercase().parse().map_err(|_| unknown())?,
+                spec,
+            )
+            .map(Self::Package)
         };
         match scheme.to_ascii_lowercase().as_str() {
             "http" | "https" => Endpoint::parse(input.trim()).map(Self::Endpoint),
@@ -199,7 +234,13 @@ impl FromStr for Target {
                     .next()
                     .and_then(|path| path.split_once('/'))
                     .ok_or_else(unknown)?;
-                package(kind, &spec.replace("%40", "@").replace("%2B", "+").replace("%2F", "/"))
+                package(
+                    kind,
+                    &spec
+                        .replace("%40", "@")
+                        .replace("%2B", "+")
+                        .replace("%2F", "/"),
+                )
             }
             _ => package(scheme, rest),
         }
@@ -221,7 +262,10 @@ mod tests {
             ("pkg:npm/%40scope/name@1.0.0?x=y", "npm:@scope/name@1.0.0"),
             ("pypi:My_Server.x==1.0", "pypi:my-server-x@1.0"),
             ("pkg:pypi/A_b@2", "pypi:a-b@2"),
-            ("https://me:pw@Host.example/mcp?api_key=1&team=a#x", "https://host.example/mcp?team=a"),
+            (
+                "https://me:pw@Host.example/mcp?api_key=1&team=a#x",
+                "https://host.example/mcp?team=a",
+            ),
         ] {
             assert_eq!(given.parse::<Target>().unwrap().to_string(), stored);
         }
@@ -229,9 +273,16 @@ mod tests {
 
     #[test]
     fn refuses_what_a_command_could_misread() {
-        for bad in
-            ["npm:--flag", "npm:../x", "npm:a@^1", "npm:a@file:x", "pypi:-r", "pypi:a b", "ftp://x", "name"]
-        {
+        for bad in [
+            "npm:--flag",
+            "npm:../x",
+            "npm:a@^1",
+            "npm:a@file:x",
+            "pypi:-r",
+            "pypi:a b",
+            "ftp://x",
+            "name",
+        ] {
             assert!(bad.parse::<Target>().is_err(), "{bad}");
         }
     }

@@ -1,7 +1,8 @@
 //! What a capture is of: a target in its stored form, or any label that a file gave.
 
 use std::{
-    borrow::Borrow, cmp::Ordering, convert::Infallible, fmt, hash, ops::Deref, str::FromStr, sync::Arc,
+    borrow::Borrow, cmp::Ordering, convert::Infallible, fmt, hash, ops::Deref, str::FromStr,
+    sync::Arc,
 };
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
@@ -30,14 +31,22 @@ impl TargetId {
 
     fn of(label: String, target: Option<Target>) -> Self {
         let (server, ecosystem, version) = match &target {
-            Some(Target::Package(package)) => {
-                (package.unversioned().to_string(), package.ecosystem().as_str(), package.version())
-            }
+            Some(Target::Package(package)) => (
+                package.unversioned().to_string(),
+                package.ecosystem().as_str(),
+                package.version(),
+            ),
             Some(Target::Endpoint(endpoint)) => (endpoint.to_string(), "hosted", None),
             None => parts_of_label(&label),
         };
         let version = version.map(str::to_owned);
-        Self(Arc::new(Parsed { label, target, server, ecosystem, version }))
+        Self(Arc::new(Parsed {
+            label,
+            target,
+            server,
+            ecosystem,
+            version,
+        }))
     }
 
     pub fn as_str(&self) -> &str {
@@ -64,11 +73,19 @@ impl TargetId {
     }
 
     pub fn package(&self) -> Option<&Package> {
-        if let Some(Target::Package(package)) = self.target() { Some(package) } else { None }
+        if let Some(Target::Package(package)) = self.target() {
+            Some(package)
+        } else {
+            None
+        }
     }
 
     pub fn endpoint(&self) -> Option<&Endpoint> {
-        if let Some(Target::Endpoint(endpoint)) = self.target() { Some(endpoint) } else { None }
+        if let Some(Target::Endpoint(endpoint)) = self.target() {
+            Some(endpoint)
+        } else {
+            None
+        }
     }
 
     /// With a normalised name and no credentials, where the label is a target.
@@ -79,16 +96,25 @@ impl TargetId {
 
 fn parts_of_label(label: &str) -> (String, &'static str, Option<&str>) {
     let kind = label.split_once(':').map(|(kind, _)| kind);
-    let ecosystem = ["oci", "nuget", "mcpb"].into_iter().find(|known| kind == Some(known));
-    let is_numbered =
-        |version: &str| version.trim_start_matches('v').starts_with(|c: char| c.is_ascii_digit());
+    let ecosystem = ["oci", "nuget", "mcpb"]
+        .into_iter()
+        .find(|known| kind == Some(known));
+    let is_numbered = |version: &str| {
+        version
+            .trim_start_matches('v')
+            .starts_with(|c: char| c.is_ascii_digit())
+    };
     let versioned = label
         .rsplit_once('@')
         // After a slash, `@` starts a scope's name.
         .filter(|(server, _)| !server.is_empty() && !server.ends_with('/'))
         .filter(|(_, version)| is_version(version) && is_numbered(version));
     let server = versioned.map_or(label, |(server, _)| server);
-    (server.to_owned(), ecosystem.unwrap_or("other"), versioned.map(|(_, version)| version))
+    (
+        server.to_owned(),
+        ecosystem.unwrap_or("other"),
+        versioned.map(|(_, version)| version),
+    )
 }
 
 impl From<&Target> for TargetId {
@@ -225,6 +251,7 @@ mod tests {
             ("npm:@a/b@1.0.0", ("npm:@a/b", "npm", Some("1.0.0"))),
             ("nuget:Tool@2.0", ("nuget:Tool", "nuget", Some("2.0"))),
             ("team@wiki", ("team@wiki", "other", None)),
+            ("set/@0day_tool", ("set/@0day_tool", "other", None)),
         ] {
             let id = TargetId::new(label);
             assert_eq!((id.server(), id.ecosystem(), id.version()), expected);
@@ -234,6 +261,9 @@ mod tests {
     #[test]
     fn the_stored_form_holds_no_credentials() {
         let id = TargetId::new("https://me:hunter2@host.example/mcp?token=abcd").stored_form();
-        assert_eq!(id.endpoint().unwrap().url().as_str(), "https://host.example/mcp");
+        assert_eq!(
+            id.endpoint().unwrap().url().as_str(),
+            "https://host.example/mcp"
+        );
     }
 }

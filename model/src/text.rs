@@ -17,9 +17,15 @@ pub fn plain_prefix(text: &str) -> usize {
     let is_plain = |byte: &u8| matches!(byte, b' '..=b'~');
     // With no early exit inside a block, the compiler checks all of it at once.
     let blocks = text.as_bytes().as_chunks::<16>().0.iter();
-    let whole =
-        16 * blocks.take_while(|block| block.iter().fold(true, |all, byte| all & is_plain(byte))).count();
-    whole + text.as_bytes()[whole..].iter().take_while(|byte| is_plain(byte)).count()
+    let whole = 16
+        * blocks
+            .take_while(|block| block.iter().fold(true, |all, byte| all & is_plain(byte)))
+            .count();
+    whole
+        + text.as_bytes()[whole..]
+            .iter()
+            .take_while(|byte| is_plain(byte))
+            .count()
 }
 
 /// The text as one line that is safe in a terminal or a log: what would not be seen is spelled out.
@@ -60,7 +66,9 @@ pub fn words(identifier: &str) -> Vec<String> {
         let mut previous = None::<char>;
         while let Some((at, c)) = chars.next() {
             let before_lower = chars.peek().is_some_and(|(_, next)| next.is_lowercase());
-            if c.is_uppercase() && previous.is_some_and(|previous| !previous.is_uppercase() || before_lower) {
+            if c.is_uppercase()
+                && previous.is_some_and(|previous| !previous.is_uppercase() || before_lower)
+            {
                 words.push(part[start..at].to_lowercase());
                 start = at;
             }
@@ -81,7 +89,9 @@ pub fn count(number: usize, noun: &str) -> String {
 /// An error and its causes on one line.
 pub fn error_chain(error: &dyn std::error::Error) -> String {
     let mut line = error.to_string();
-    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+    for cause in
+        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string)
+    {
         if !line.contains(&cause) {
             line = format!("{line}: {cause}");
         }
@@ -95,11 +105,17 @@ mod tests {
 
     #[test]
     fn spells_out_what_a_terminal_would_obey() {
-        assert_eq!(printable("a\x1b[2J\u{202E}b\nç"), "a<U+001B>[2J<U+202E>b\\nç");
+        assert_eq!(
+            printable("a\x1b[2J\u{202E}b\nç"),
+            "a<U+001B>[2J<U+202E>b\\nç"
+        );
     }
 
     #[test]
     fn splits_identifiers() {
-        assert_eq!(words("getHTTPResponse_v2-now"), ["get", "http", "response", "v2", "now"]);
+        assert_eq!(
+            words("getHTTPResponse_v2-now"),
+            ["get", "http", "response", "v2", "now"]
+        );
     }
 }

@@ -1,4 +1,5 @@
-//! Reads users' text files: gzipped or not, in UTF-8 or in the encoding that their byte order mark names.
+//! Reads users' text files: gzipped or not, in UTF-8 or in the encoding that their byte order mark
+//! names.
 //!
 //! Line ends are left as they are. Errors do not name the path.
 
@@ -38,9 +39,12 @@ pub fn read_bytes(path: &Path, max_mib: u64) -> io::Result<Vec<u8>> {
     unpacked(file, max_mib << 20)
 }
 
-/// `declared` is the name of an encoding that the file itself gives. A byte order mark wins over it.
+/// `declared` is the name of an encoding that the file itself gives. A byte order mark wins over
+/// it.
 pub fn decode(bytes: &[u8], declared: Option<&str>) -> Decoded {
-    let encoding = declared.and_then(|name| Encoding::for_label(name.as_bytes())).unwrap_or(UTF_8);
+    let encoding = declared
+        .and_then(|name| Encoding::for_label(name.as_bytes()))
+        .unwrap_or(UTF_8);
     let (text, _, has_errors) = encoding.decode(bytes);
     let problem = if has_errors {
         Some("it is not UTF-8 text, nor UTF-16 with a byte order mark; save it as UTF-8")
@@ -49,12 +53,17 @@ pub fn decode(bytes: &[u8], declared: Option<&str>) -> Decoded {
     } else {
         None
     };
-    Decoded { text: text.into_owned(), problem }
+    Decoded {
+        text: text.into_owned(),
+        problem,
+    }
 }
 
 impl Decoded {
     fn strict(self) -> io::Result<String> {
-        self.problem.map_or(Ok(self.text), |problem| Err(io::Error::new(ErrorKind::InvalidData, problem)))
+        self.problem.map_or(Ok(self.text), |problem| {
+            Err(io::Error::new(ErrorKind::InvalidData, problem))
+        })
     }
 }
 
@@ -65,9 +74,10 @@ fn unpacked(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
     }
     read_at_most(MultiGzDecoder::new(bytes.as_slice()), limit).map_err(|error| match error.kind() {
         ErrorKind::FileTooLarge => error,
-        _ => {
-            io::Error::new(ErrorKind::InvalidData, format!("its gzip data is damaged or cut short ({error})"))
-        }
+        _ => io::Error::new(
+            ErrorKind::InvalidData,
+            format!("its gzip data is damaged or cut short ({error})"),
+        ),
     })
 }
 
@@ -80,7 +90,10 @@ fn read_at_most(reader: impl Read, limit: u64) -> io::Result<Vec<u8>> {
 }
 
 fn too_large(limit: u64) -> io::Error {
-    io::Error::new(ErrorKind::FileTooLarge, format!("it holds more than {} MiB; split it", limit >> 20))
+    io::Error::new(
+        ErrorKind::FileTooLarge,
+        format!("it holds more than {} MiB; split it", limit >> 20),
+    )
 }
 
 #[cfg(test)]
@@ -93,16 +106,24 @@ mod tests {
     fn the_limit_applies_after_decompression() {
         let packed = || GzEncoder::new(&[b' '; 5_000][..], Compression::fast());
         assert_eq!(unpacked(packed(), 5_000).unwrap().len(), 5_000);
-        assert_eq!(unpacked(packed(), 4_999).unwrap_err().kind(), ErrorKind::FileTooLarge);
+        assert_eq!(
+            unpacked(packed(), 4_999).unwrap_err().kind(),
+            ErrorKind::FileTooLarge
+        );
     }
 
     #[test]
     fn a_marked_file_is_read_and_any_other_encoding_is_named() {
-        let read = |bytes: Vec<u8>| read_text_from(bytes.as_slice(), 1).map_err(|error| error.to_string());
+        let read =
+            |bytes: Vec<u8>| read_text_from(bytes.as_slice(), 1).map_err(|error| error.to_string());
         let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_be_bytes).collect();
         assert_eq!(read(utf16("\u{FEFF}café")).unwrap(), "café");
         assert_eq!(read("\u{FEFF}café".into()).unwrap(), "café");
-        assert!(read(utf16("cafe")).unwrap_err().contains("no byte order mark"));
+        assert!(
+            read(utf16("cafe"))
+                .unwrap_err()
+                .contains("no byte order mark")
+        );
         assert!(read(b"caf\xE9".into()).unwrap_err().contains("not UTF-8"));
     }
 }

@@ -3,7 +3,8 @@ use serde_json::Value;
 
 use crate::{Raw, canonical_hash};
 
-/// A typed view of one entry of a tool list. The entry may be any JSON: a field of the wrong type reads as absent.
+/// A typed view of one entry of a tool list. The entry may be any JSON: a field of the wrong type
+/// reads as absent.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Tool(pub Value);
 
@@ -29,7 +30,10 @@ impl Tool {
 
     /// The title that a client shows: the tool's own, else the older one among its annotations.
     pub fn title(&self) -> Option<&str> {
-        self.0.get("title").and_then(Value::as_str).or_else(|| self.annotation("title")?.as_str())
+        self.0
+            .get("title")
+            .and_then(Value::as_str)
+            .or_else(|| self.annotation("title")?.as_str())
     }
 
     pub fn description(&self) -> Option<&str> {
@@ -41,7 +45,9 @@ impl Tool {
     }
 
     pub fn output_schema(&self) -> Option<&Value> {
-        self.0.get("outputSchema").filter(|schema| !schema.is_null())
+        self.0
+            .get("outputSchema")
+            .filter(|schema| !schema.is_null())
     }
 
     pub fn hints(&self) -> Hints {

@@ -2,8 +2,8 @@
 
 /// A version that compares as semantic versioning and PEP 440 do. Any text is a version.
 ///
-/// The two schemes disagree only on `1.0-1`. It is a prerelease here, as on npm: PyPI's versions are
-/// stored in their normal form, which is `1.0.post1`.
+/// The two schemes disagree only on `1.0-1`. It is a prerelease here, as on npm: PyPI's versions
+/// are stored in their normal form, which is `1.0.post1`.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct VersionOrder {
     epoch: u64,
@@ -32,19 +32,33 @@ enum Part {
 
 impl VersionOrder {
     pub fn of(version: &str) -> Self {
-        let public = version.split('+').next().unwrap_or_default().to_ascii_lowercase();
+        let public = version
+            .split('+')
+            .next()
+            .unwrap_or_default()
+            .to_ascii_lowercase();
         let (epoch, rest) = public.split_once('!').unwrap_or(("0", &public));
         let rest = rest.trim_start_matches(|c: char| !c.is_ascii_digit());
-        let end = rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(rest.len());
-        let mut numbers: Vec<_> =
-            rest[..end].split('.').filter(|part| !part.is_empty()).map(number).collect();
+        let end = rest
+            .find(|c: char| !c.is_ascii_digit() && c != '.')
+            .unwrap_or(rest.len());
+        let mut numbers: Vec<_> = rest[..end]
+            .split('.')
+            .filter(|part| !part.is_empty())
+            .map(number)
+            .collect();
         while numbers.pop_if(|last| *last == 0).is_some() {}
         let mut suffix = match rest[end..].strip_prefix('-') {
             Some(prerelease) => semver_suffix(prerelease),
             None => pep440_suffix(&rest[end..]),
         };
         suffix.push(Part::End);
-        Self { epoch: epoch.parse().unwrap_or(0), numbers, suffix, text: version.to_owned() }
+        Self {
+            epoch: epoch.parse().unwrap_or(0),
+            numbers,
+            suffix,
+            text: version.to_owned(),
+        }
     }
 
     /// The number at this place, where place 0 is the major version.
@@ -52,13 +66,16 @@ impl VersionOrder {
         self.numbers.get(place).copied().unwrap_or(0)
     }
 
-    /// The release that this version is, or belongs to: the same for `1.0rc1`, `1.0` and `1.0.post1`.
+    /// The release that this version is, or belongs to: the same for `1.0rc1`, `1.0` and
+    /// `1.0.post1`.
     pub fn release(&self) -> (u64, &[u64]) {
         (self.epoch, &self.numbers)
     }
 
     pub fn is_prerelease(&self) -> bool {
-        self.suffix.iter().any(|part| matches!(part, Part::Development | Part::Prerelease))
+        self.suffix
+            .iter()
+            .any(|part| matches!(part, Part::Development | Part::Prerelease))
     }
 }
 
@@ -69,16 +86,26 @@ fn number(digits: &str) -> u64 {
 /// The runs of digits and of letters.
 fn parts(text: &str) -> impl Iterator<Item = Part> {
     let runs = text.as_bytes().chunk_by(|a, b| {
-        (a.is_ascii_digit() && b.is_ascii_digit()) || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
+        (a.is_ascii_digit() && b.is_ascii_digit())
+            || (a.is_ascii_alphabetic() && b.is_ascii_alphabetic())
     });
-    runs.filter(|run| run[0].is_ascii_alphanumeric()).map(|run| {
-        let word = String::from_utf8_lossy(run);
-        if run[0].is_ascii_digit() { Part::Number(number(&word)) } else { Part::Word(word.into()) }
-    })
+    runs.filter(|run| run[0].is_ascii_alphanumeric())
+        .map(|run| {
+            let word = String::from_utf8_lossy(run);
+            if run[0].is_ascii_digit() {
+                Part::Number(number(&word))
+            } else {
+                Part::Word(word.into())
+            }
+        })
 }
 
 fn semver_suffix(prerelease: &str) -> Vec<Part> {
-    [Part::Prerelease].into_iter().chain(parts(prerelease)).chain([Part::EndOfPrerelease]).collect()
+    [Part::Prerelease]
+        .into_iter()
+        .chain(parts(prerelease))
+        .chain([Part::EndOfPrerelease])
+        .collect()
 }
 
 fn pep440_suffix(rest: &str) -> Vec<Part> {
@@ -103,7 +130,13 @@ mod tests {
             1.0.0-beta.11 1.0.0-rc.1 1.0.0 v1.2.0 1.10.0+build.1 2026.1.5";
         let versions: Vec<_> = ascending.split(' ').map(VersionOrder::of).collect();
         assert!(versions.is_sorted(), "{versions:#?}");
-        assert_eq!(versions.iter().filter(|version| version.is_prerelease()).count(), 7);
+        assert_eq!(
+            versions
+                .iter()
+                .filter(|version| version.is_prerelease())
+                .count(),
+            7
+        );
     }
 
     const PEP_440: &str = r"(1!)?[0-2](\.(0|1|10)){0,2}((a|b|rc)[012])?(\.post[01])?(\.dev[01])?";

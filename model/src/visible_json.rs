@@ -6,8 +6,8 @@ use serde::Serialize;
 
 use crate::text::is_invisible;
 
-/// Indented JSON in which each invisible character is an escape: it parses to the same value, a reviewer
-/// sees it, and a terminal does not obey it.
+/// Indented JSON in which each invisible character is an escape: it parses to the same value, a
+/// reviewer sees it, and a terminal does not obey it.
 pub fn visible_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<()> {
     let json = serde_json::to_string_pretty(value)?;
     write_escaping(out, &json, is_invisible)?;
@@ -15,11 +15,19 @@ pub fn visible_json(out: &mut impl Write, value: &impl Serialize) -> io::Result<
 }
 
 /// `escapes` may choose only characters that JSON has nowhere but inside strings.
-pub fn write_escaping(out: &mut impl Write, json: &str, escapes: impl Fn(char) -> bool) -> io::Result<()> {
+pub fn write_escaping(
+    out: &mut impl Write,
+    json: &str,
+    escapes: impl Fn(char) -> bool,
+) -> io::Result<()> {
     let mut written = 0;
-    for (at, found) in json.match_indices(|c: char| c != ' ' && !c.is_ascii_alphanumeric() && escapes(c)) {
+    for (at, found) in
+        json.match_indices(|c: char| c != ' ' && !c.is_ascii_alphanumeric() && escapes(c))
+    {
         out.write_all(&json.as_bytes()[written..at])?;
-        found.encode_utf16().try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
+        found
+            .encode_utf16()
+            .try_for_each(|unit| write!(out, "\\u{unit:04x}"))?;
         written = at + found.len();
     }
     out.write_all(&json.as_bytes()[written..])

@@ -1,4 +1,5 @@
-/// Defines an enum whose variants are written as fixed words, the same in JSON, Parquet and arguments.
+/// Defines an enum whose variants are written as fixed words, the same in JSON, Parquet and
+/// arguments.
 #[macro_export]
 macro_rules! word_enum {
     ($(#[$meta:meta])* $vis:vis enum $name:ident { $($(#[$doc:meta])* $variant:ident = $word:literal,)+ }) => {

@@ -15,30 +15,45 @@ use tokio::{
 };
 use toolsweep_model::{LaunchOverride, Reading, Secret, Status, redact};
 
-use crate::{Era, Limits, StreamOutcome, excerpt::Excerpt, fault::with_storable_reason, stream::talk};
+use crate::{
+    Era, Limits, StreamOutcome, excerpt::Excerpt, fault::with_storable_reason, stream::talk,
+};
 
 /// How long a server gets to leave once its input is closed, and again after SIGTERM.
 const GRACE: Duration = Duration::from_millis(300);
 const TAIL_CHARS: usize = 600;
 
-/// Starts the program with the user's environment plus `env`, and ends its whole process group afterwards,
-/// also when the future is dropped.
+/// Starts the program with the user's environment plus `env`, and ends its whole process group
+/// afterwards, also when the future is dropped.
 pub async fn probe_command(
     program: &str,
     args: &[String],
     env: &BTreeMap<String, Secret>,
     limits: &Limits,
 ) -> Reading {
-    let secrets = LaunchOverride { env: env.clone(), args: args.iter().map(Secret::new).collect() }.secrets();
+    let secrets = LaunchOverride {
+        env: env.clone(),
+        args: args.iter().map(Secret::new).collect(),
+    }
+    .secrets();
     let mut command = Command::new(program);
-    command.args(args).envs(env.iter().map(|(name, value)| (name, value.expose())));
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    command
+        .args(args)
+        .envs(env.iter().map(|(name, value)| (name, value.expose())));
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::piped())
+        .process_group(0);
     let deadline = limits.deadline();
     let first = match run(&mut command, Era::Handshake, limits, deadline).await {
         Ok(first) => first,
         Err(error) => {
-            let status =
-                if error.kind() == io::ErrorKind::NotFound { Status::NotFound } else { Status::NoEntryPoint };
+            let status = if error.kind() == io::ErrorKind::NotFound {
+                Status::NotFound
+            } else {
+                Status::NoEntryPoint
+            };
             return Reading::failed(status, format!("could not start `{program}`: {error}"));
         }
     };
@@ -58,7 +73,12 @@ struct Run {
     stderr: Excerpt,
 }
 
-async fn run(command: &mut Command, era: Era, limits: &Limits, deadline: Instant) -> io::Result<Run> {
+async fn run(
+    command: &mut Command,
+    era: Era,
+    limits: &Limits,
+    deadline: Instant,
+) -> io::Result<Run> {
     let mut child = command.spawn()?;
     let group = Group::of(&child);
     let (Some(stdin), Some(stdout), Some(mut pipe)) =
@@ -80,11 +100,15 @@ async fn run(command: &mut Command, era: Era, limits: &Limits, deadline: Instant
         () = drain(&mut pipe, &mut stderr) => converse.await,
     };
     let _ = timeout(GRACE, drain(&mut pipe, &mut stderr)).await;
-    Ok(Run { outcome, exit, stderr })
+    Ok(Run {
+        outcome,
+        exit,
+        stderr,
+    })
 }
 
-/// The children of a server that failed would hold its stdout open until the timeout. One that left with
-/// success may have handed over to a child.
+/// The children of a server that failed would hold its stdout open until the timeout. One that left
+/// with success may have handed over to a child.
 async fn end_orphans(child: &mut Child, group: &Group) -> std::convert::Infallible {
     if child.wait().await.is_ok_and(|exit| !exit.success()) {
         group.signal(Signal::KILL);
@@ -111,16 +135,27 @@ async fn drain(pipe: &mut ChildStderr, into: &mut Excerpt) {
 impl Run {
     fn explained(self, secrets: &[Secret]) -> Reading {
         let mut reading = with_storable_reason(self.outcome.reading, secrets);
-        let Some(reason) = reading.reason.as_mut().filter(|_| reading.status != Status::Ok) else {
+        let Some(reason) = reading
+            .reason
+            .as_mut()
+            .filter(|_| reading.status != Status::Ok)
+        else {
             return reading;
         };
         if let Some(exit) = self.exit.filter(|_| reading.status == Status::Crashed) {
             reason.push_str(&format!(" ({exit})"));
         }
-        let outputs = [("stderr", self.stderr.to_string()), ("stdout", self.outcome.noise)];
+        let outputs = [
+            ("stderr", self.stderr.to_string()),
+            ("stdout", self.outcome.noise),
+        ];
         if let Some((name, output)) = outputs.iter().find(|(_, output)| !output.trim().is_empty()) {
             let output = redact(output.trim(), secrets);
-            let start = output.char_indices().rev().nth(TAIL_CHARS).map_or(0, |(at, _)| at);
+            let start = output
+                .char_indices()
+                .rev()
+                .nth(TAIL_CHARS)
+                .map_or(0, |(at, _)| at);
             reason.push_str(&format!("; its {name} ends: {}", &output[start..]));
         }
         reading
@@ -132,7 +167,11 @@ struct Group(Option<Pid>);
 
 impl Group {
     fn of(leader: &Child) -> Self {
-        Self(leader.id().and_then(|id| Pid::from_raw(id.try_into().ok()?)))
+        Self(
+            leader
+                .id()
+                .and_then(|id| Pid::from_raw(id.try_into().ok()?)),
+        )
     }
 
     fn signal(&self, signal: Signal) {

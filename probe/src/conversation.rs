@@ -40,13 +40,31 @@ pub(crate) async fn converse<T: Transport>(
     transport.allow(limits.max_bytes);
     let mut session = Session::new(transport, deadline);
     let handshake = handshake::open(&mut session, era).await?;
-    let offer = Offer { handshake: Some(handshake), ..Offer::default() };
-    let mut conversation = Conversation { session, limits, offer, notes: Vec::new(), truncated: false };
+    let offer = Offer {
+        handshake: Some(handshake),
+        ..Offer::default()
+    };
+    let mut conversation = Conversation {
+        session,
+        limits,
+        offer,
+        notes: Vec::new(),
+        truncated: false,
+    };
     let reading = conversation.run().await;
-    if let Some((follow_up, offer)) =
-        follow_up.zip(reading.offer.as_ref()).filter(|_| reading.has_tool_list())
+    if let Some((follow_up, offer)) = follow_up
+        .zip(reading.offer.as_ref())
+        .filter(|_| reading.has_tool_list())
     {
-        follow_up.run(&mut OpenSession { session: conversation.session, limits: *limits }, offer).await;
+        follow_up
+            .run(
+                &mut OpenSession {
+                    session: conversation.session,
+                    limits: *limits,
+                },
+                offer,
+            )
+            .await;
     }
     Ok(reading)
 }
@@ -70,10 +88,15 @@ impl<T: Transport> Conversation<'_, T> {
             None => self.relist(relist_wait).await,
             Some(fault) if !self.offer.tools.is_empty() => self.truncate("the tool list", &fault),
             // A server of prompts or resources alone.
-            Some(fault) if fault.has_code(protocol::METHOD_NOT_FOUND) && !self.declares(ListKind::TOOLS) => {}
+            Some(fault)
+                if fault.has_code(protocol::METHOD_NOT_FOUND)
+                    && !self.declares(ListKind::TOOLS) => {}
             Some(fault) => {
                 // A client gives the model the instructions even so.
-                self.offer.unread.insert(ListKind::TOOLS.key.to_owned(), "the request failed".to_owned());
+                self.offer.unread.insert(
+                    ListKind::TOOLS.key.to_owned(),
+                    "the request failed".to_owned(),
+                );
                 return Reading {
                     offer: Some(std::mem::take(&mut self.offer)),
                     ..fault.reading(ListKind::TOOLS.method)
@@ -86,7 +109,12 @@ impl<T: Transport> Conversation<'_, T> {
             self.relist(relist_wait).await;
         }
         let reading = Reading::of(std::mem::take(&mut self.offer));
-        let notes: Vec<_> = reading.reason.iter().cloned().chain(self.notes.drain(..)).collect();
+        let notes: Vec<_> = reading
+            .reason
+            .iter()
+            .cloned()
+            .chain(self.notes.drain(..))
+            .collect();
         Reading {
             reason: (!notes.is_empty()).then(|| notes.join("; ")),
             truncated: self.truncated || reading.truncated,
@@ -95,10 +123,16 @@ impl<T: Transport> Conversation<'_, T> {
     }
 
     async fn list_tools(&mut self, until: Instant) -> Listed {
-        pages::list(&mut self.session, ListKind::TOOLS, Bounds::of_tools(self.limits, until)).await
+        pages::list(
+            &mut self.session,
+            ListKind::TOOLS,
+            Bounds::of_tools(self.limits, until),
+        )
+        .await
     }
 
-    /// Lists until two answers agree. Tools that merely arrive late join the list; any other difference is kept.
+    /// Lists until two answers agree. Tools that merely arrive late join the list; any other
+    /// difference is kept.
     async fn relist(&mut self, wait: Duration) {
         for _ in 0..MAX_RELISTINGS {
             let expects_more = self.session.tools_changed || self.offer.tools.is_empty();
@@ -110,7 +144,11 @@ impl<T: Transport> Conversation<'_, T> {
             let only_grew = gained && !lost && (expects_more || self.session.tools_changed);
             match &cut {
                 Some(fault) if gained => self.truncate("the second tool list", fault),
-                Some(fault) => return self.notes.push(format!("the second tool list failed: {fault}")),
+                Some(fault) => {
+                    return self
+                        .notes
+                        .push(format!("the second tool list failed: {fault}"));
+                }
                 None => {}
             }
             if only_grew {
@@ -124,7 +162,8 @@ impl<T: Transport> Conversation<'_, T> {
             }
         }
         if self.session.tools_changed {
-            self.notes.push("the server kept announcing changes to its tools".to_owned());
+            self.notes
+                .push("the server kept announcing changes to its tools".to_owned());
         }
     }
 
@@ -132,18 +171,25 @@ impl<T: Transport> Conversation<'_, T> {
         let until = self.session.within(LATE_TOOLS_WAIT);
         let mut announced = self.session.tools_changed || self.session.await_change(until).await;
         while announced && Instant::now() < until {
-            announced = self.session.await_change(until.min(self.session.within(QUIET))).await;
+            announced = self
+                .session
+                .await_change(until.min(self.session.within(QUIET)))
+                .await;
         }
         self.session.tools_changed = false;
     }
 
-    /// Prompts, resources and templates. They come last, so that no failure here can cost the tools.
+    /// Prompts, resources and templates. They come last, so that no failure here can cost the
+    /// tools.
     async fn list_extras(&mut self) {
         let mut has_hung = false;
         let mut lists = [Vec::new(), Vec::new(), Vec::new()];
         let kinds = [ListKind::PROMPTS, ListKind::RESOURCES, ListKind::TEMPLATES];
-        let mut wanted: Vec<_> =
-            kinds.map(|kind| (kind, self.declares(kind))).into_iter().zip(&mut lists).collect();
+        let mut wanted: Vec<_> = kinds
+            .map(|kind| (kind, self.declares(kind)))
+            .into_iter()
+            .zip(&mut lists)
+            .collect();
         // An undeclared method may end the server, so the declared ones go first.
         wanted.sort_by_key(|((_, is_declared), _)| !is_declared);
         for ((kind, is_declared), list) in wanted {
@@ -151,7 +197,11 @@ impl<T: Transport> Conversation<'_, T> {
                 break;
             }
             let bounds = Bounds {
-                until: self.session.within(if is_declared && !has_hung { EXTRA_WAIT } else { SHORT_WAIT }),
+                until: self.session.within(if is_declared && !has_hung {
+                    EXTRA_WAIT
+                } else {
+                    SHORT_WAIT
+                }),
                 bytes: self.limits.max_bytes.min(MAX_EXTRA_BYTES),
                 pages: self.limits.max_pages,
                 items: self.limits.max_tools,
@@ -159,21 +209,30 @@ impl<T: Transport> Conversation<'_, T> {
             let Listed { items, cut } = pages::list(&mut self.session, kind, bounds).await;
             has_hung |= matches!(cut, Some(Fault::Silent));
             let why = match cut {
-                Some(fault) if !items.is_empty() => Some(format!("cut after {} items: {fault}", items.len())),
+                Some(fault) if !items.is_empty() => {
+                    Some(format!("cut after {} items: {fault}", items.len()))
+                }
                 Some(fault) if is_declared && !fault.has_code(protocol::METHOD_NOT_FOUND) => {
                     Some(fault.to_string())
                 }
                 _ => None,
             };
-            self.offer.unread.extend(why.map(|why| (kind.key.to_owned(), why)));
+            self.offer
+                .unread
+                .extend(why.map(|why| (kind.key.to_owned(), why)));
             *list = items;
         }
-        [self.offer.prompts, self.offer.resources, self.offer.resource_templates] = lists;
+        [
+            self.offer.prompts,
+            self.offer.resources,
+            self.offer.resource_templates,
+        ] = lists;
     }
 
     fn declares(&self, kind: ListKind) -> bool {
         let declared = || {
-            let [capabilities] = json::fields(self.offer.handshake.as_ref()?.as_str(), ["capabilities"])?;
+            let [capabilities] =
+                json::fields(self.offer.handshake.as_ref()?.as_str(), ["capabilities"])?;
             let [capability] = json::fields(capabilities?.get(), [kind.capability])?;
             capability
         };
@@ -203,7 +262,9 @@ impl Difference {
         // Only tools whose bytes differ are worth parsing.
         let mut by_meaning = HashMap::<String, isize>::new();
         for (tool, surplus) in by_bytes.into_values().filter(|(_, surplus)| *surplus != 0) {
-            *by_meaning.entry(sha256_hex(normal_json(tool.value()))).or_default() += surplus;
+            *by_meaning
+                .entry(sha256_hex(normal_json(tool.value())))
+                .or_default() += surplus;
         }
         Self {
             lost: by_meaning.values().any(|surplus| *surplus < 0),

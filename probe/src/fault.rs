@@ -1,8 +1,8 @@
 use serde_json::Value;
 use toolsweep_model::{Reading, Secret, Status, redact, text::shorten};
 
-/// A server's words are cut twice: loosely as they arrive, and tightly once secrets are taken out, so that no
-/// cut leaves half a secret in view.
+/// A server's words are cut twice: loosely as they arrive, and tightly once secrets are taken out,
+/// so that no cut leaves half a secret in view.
 pub(crate) const MAX_QUOTED_CHARS: usize = 8_000;
 const MAX_REASON_CHARS: usize = 600;
 
@@ -42,8 +42,14 @@ impl Refusal {
         let supported = error["data"]["supported"].as_array().into_iter().flatten();
         Self {
             code: error["code"].as_i64().unwrap_or_default(),
-            message: shorten(&message.map_or_else(|| error.to_string(), str::to_owned), MAX_QUOTED_CHARS),
-            supported: supported.filter_map(Value::as_str).map(str::to_owned).collect(),
+            message: shorten(
+                &message.map_or_else(|| error.to_string(), str::to_owned),
+                MAX_QUOTED_CHARS,
+            ),
+            supported: supported
+                .filter_map(Value::as_str)
+                .map(str::to_owned)
+                .collect(),
         }
     }
 }
@@ -54,9 +60,15 @@ impl Fault {
             Self::Silent => Status::Timeout,
             Self::Closed => Status::Crashed,
             Self::Limit(_) => Status::ResourceLimit,
-            Self::Http { code: 401..=403, .. } => Status::AuthRequired,
+            Self::Http {
+                code: 401..=403, ..
+            } => Status::AuthRequired,
             Self::Http { code: 429, .. } => Status::NotRun,
-            Self::Http { code: 404 | 408 | 410 | 500.., .. } | Self::Unreachable(_) => Status::Unreachable,
+            Self::Http {
+                code: 404 | 408 | 410 | 500..,
+                ..
+            }
+            | Self::Unreachable(_) => Status::Unreachable,
             Self::Refused(_) | Self::Malformed(_) | Self::Http { .. } => Status::ProtocolError,
             Self::Private(_) => Status::Unsupported,
         }
@@ -87,6 +99,8 @@ fn describe_http(code: u16, detail: &str) -> String {
 
 /// Makes the reason fit to be stored.
 pub(crate) fn with_storable_reason(mut reading: Reading, secrets: &[Secret]) -> Reading {
-    reading.reason = reading.reason.map(|reason| shorten(&redact(&reason, secrets), MAX_REASON_CHARS));
+    reading.reason = reading
+        .reason
+        .map(|reason| shorten(&redact(&reason, secrets), MAX_REASON_CHARS));
     reading
 }

@@ -1,7 +1,7 @@
 //! Lets the caller go on with a conversation once the lists have been read.
 //!
-//! Only the probes of a sealed container take a `FollowUp`. The probes of a hosted endpoint and of a command
-//! on the host do not, so their tools cannot be called.
+//! Only the probes of a sealed container take a `FollowUp`. The probes of a hosted endpoint and of
+//! a command on the host do not, so their tools cannot be called.
 
 use std::{pin::Pin, time::Duration};
 
@@ -18,9 +18,11 @@ use crate::{
 
 pub type BoxFuture<'a, T> = Pin<Box<dyn Future<Output = T> + Send + 'a>>;
 
-/// What the caller does with a server that has answered. Nothing that happens here changes the offer.
+/// What the caller does with a server that has answered. Nothing that happens here changes the
+/// offer.
 pub trait FollowUp: Send {
-    fn run<'a>(&'a mut self, server: &'a mut dyn OpenServer, offer: &'a Offer) -> BoxFuture<'a, ()>;
+    fn run<'a>(&'a mut self, server: &'a mut dyn OpenServer, offer: &'a Offer)
+    -> BoxFuture<'a, ()>;
 }
 
 /// A server in the middle of its session. Each request has its own time and its own count of bytes.
@@ -47,7 +49,10 @@ pub struct RequestError {
 
 impl From<Fault> for RequestError {
     fn from(fault: Fault) -> Self {
-        Self { status: fault.status(), reason: fault.to_string() }
+        Self {
+            status: fault.status(),
+            reason: fault.to_string(),
+        }
     }
 }
 
@@ -58,7 +63,11 @@ pub(crate) struct OpenSession<'a, T> {
 
 impl<T: Transport> OpenSession<'_, T> {
     fn bounds(&mut self, wait: Duration) -> Bounds {
-        let until = Limits { timeout: wait, ..self.limits }.deadline();
+        let until = Limits {
+            timeout: wait,
+            ..self.limits
+        }
+        .deadline();
         self.session.extend_deadline(until);
         Bounds::of_tools(&self.limits, until)
     }
@@ -75,7 +84,10 @@ impl<T: Transport> OpenServer for OpenSession<'_, T> {
             let Bounds { until, bytes, .. } = self.bounds(wait);
             self.session.transport.allow(bytes);
             let params = json!({"name": name, "arguments": arguments});
-            Ok(self.session.request(protocol::CALL_TOOL, params, until).await?)
+            Ok(self
+                .session
+                .request(protocol::CALL_TOOL, params, until)
+                .await?)
         })
     }
 
@@ -83,7 +95,9 @@ impl<T: Transport> OpenServer for OpenSession<'_, T> {
         Box::pin(async move {
             let bounds = self.bounds(wait);
             let listed = pages::list(&mut self.session, ListKind::TOOLS, bounds).await;
-            listed.cut.map_or(Ok(listed.items), |fault| Err(fault.into()))
+            listed
+                .cut
+                .map_or(Ok(listed.items), |fault| Err(fault.into()))
         })
     }
 }

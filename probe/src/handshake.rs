@@ -28,19 +28,25 @@ impl Era {
 }
 
 /// Returns the result of `initialize` or `server/discover`.
-pub(crate) async fn open<T: Transport>(session: &mut Session<'_, T>, era: Era) -> Result<Raw, Fault> {
+pub(crate) async fn open<T: Transport>(
+    session: &mut Session<'_, T>,
+    era: Era,
+) -> Result<Raw, Fault> {
     match era {
         Era::Handshake => initialize(session).await,
         Era::Stateless => {
             go_stateless(session);
-            let result = session.request(era.opening_method(), json!({}), session.deadline()).await?;
+            let result = session
+                .request(era.opening_method(), json!({}), session.deadline())
+                .await?;
             json::fields(result.as_str(), []).ok_or_else(not_an_object)?;
             Ok(result)
         }
     }
 }
 
-/// Whether the server objected to the opening request itself, rather than to its own state or settings.
+/// Whether the server objected to the opening request itself, rather than to its own state or
+/// settings.
 pub(crate) fn suggests_other_era(fault: &Fault) -> bool {
     const CODES: [i64; 5] = [
         protocol::METHOD_NOT_FOUND,
@@ -50,17 +56,22 @@ pub(crate) fn suggests_other_era(fault: &Fault) -> bool {
         protocol::HEADER_MISMATCH,
     ];
     const WORDS: [&str; 5] = ["protocol", "method", "_meta", "discover", "not initialized"];
-    let Fault::Refused(refusal) = fault else { return false };
+    let Fault::Refused(refusal) = fault else {
+        return false;
+    };
     let message = refusal.message.to_lowercase();
-    CODES.into_iter().any(|code| fault.has_code(code)) || WORDS.iter().any(|word| message.contains(word))
+    CODES.into_iter().any(|code| fault.has_code(code))
+        || WORDS.iter().any(|word| message.contains(word))
 }
 
 async fn initialize<T: Transport>(session: &mut Session<'_, T>) -> Result<Raw, Fault> {
     let mut version = protocol::HANDSHAKE_VERSIONS[0];
     let result = loop {
-        let params =
-            json!({"protocolVersion": version, "capabilities": capabilities(), "clientInfo": identity()});
-        match session.request(protocol::INITIALIZE, params, session.deadline()).await {
+        let params = json!({"protocolVersion": version, "capabilities": capabilities(), "clientInfo": identity()});
+        match session
+            .request(protocol::INITIALIZE, params, session.deadline())
+            .await
+        {
             Err(Fault::Refused(refusal)) => match older_version(version, &refusal) {
                 Some(older) => version = older,
                 None => return Err(Fault::Refused(refusal)),
@@ -85,7 +96,9 @@ fn older_version(refused: &str, refusal: &Refusal) -> Option<&'static str> {
         [] => refusal.message.to_lowercase().contains("version"),
         supported => supported.iter().any(|known| known == version),
     };
-    protocol::HANDSHAKE_VERSIONS.into_iter().find(|version| *version < refused && is_worth_trying(version))
+    protocol::HANDSHAKE_VERSIONS
+        .into_iter()
+        .find(|version| *version < refused && is_worth_trying(version))
 }
 
 fn go_stateless<T: Transport>(session: &mut Session<'_, T>) {
@@ -97,7 +110,8 @@ fn go_stateless<T: Transport>(session: &mut Session<'_, T>) {
     }));
 }
 
-/// None: servers add tools for clients that can sample or elicit, and the plain list is the comparable one.
+/// None: servers add tools for clients that can sample or elicit, and the plain list is the
+/// comparable one.
 fn capabilities() -> Value {
     json!({})
 }

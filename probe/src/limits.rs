@@ -17,7 +17,12 @@ pub struct Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { timeout: Duration::from_secs(60), max_bytes: 64 << 20, max_pages: 2_000, max_tools: 20_000 }
+        Self {
+            timeout: Duration::from_secs(60),
+            max_bytes: 64 << 20,
+            max_pages: 2_000,
+            max_tools: 20_000,
+        }
     }
 }
 
@@ -53,10 +58,17 @@ impl ByteBudget {
     }
 
     pub fn check(&self) -> Result<(), Fault> {
-        if self.used > self.limit { Err(self.exceeded()) } else { Ok(()) }
+        if self.used > self.limit {
+            Err(self.exceeded())
+        } else {
+            Ok(())
+        }
     }
 
     pub fn exceeded(&self) -> Fault {
-        Fault::Limit(format!("the server sent more than the limit of {} bytes", self.limit))
+        Fault::Limit(format!(
+            "the server sent more than the limit of {} bytes",
+            self.limit
+        ))
     }
 }

@@ -56,7 +56,9 @@ pub(crate) fn messages_in(text: &str) -> Vec<Message> {
         || text.starts_with('{') && text.contains("\"jsonrpc\"") && text.contains("\"result\"");
     match first_error {
         Some(error) if messages.is_empty() && !error.is_eof() && is_meant_as_reply() => {
-            vec![Message::Garbled(format!("the reply is not valid JSON: {error}"))]
+            vec![Message::Garbled(format!(
+                "the reply is not valid JSON: {error}"
+            ))]
         }
         _ => messages,
     }
@@ -67,16 +69,19 @@ fn classify(object: &RawValue) -> Option<Message> {
     let has_result = fields[3].is_some();
     let [version, id, method, result, error] =
         fields.map(|field| field.filter(|value| !json::is_null(value)));
-    // Log lines have ids, methods and errors too. Without `jsonrpc`, only a plain result is believed.
-    if version.is_none() && !(id.is_some() && result.is_some_and(|result| result.get().starts_with('{'))) {
+    // Log lines have ids, methods and errors too. Without `jsonrpc`, only a plain result is
+    // believed.
+    if version.is_none()
+        && !(id.is_some() && result.is_some_and(|result| result.get().starts_with('{')))
+    {
         return None;
     }
     let id = id.and_then(json::small_tree);
     let outcome = match (result, error) {
         (Some(result), _) => Ok(Raw::from(result)),
-        (None, Some(error)) => {
-            Err(Refusal::read(&json::small_tree(error).unwrap_or_else(|| "too long to show".into())))
-        }
+        (None, Some(error)) => Err(Refusal::read(
+            &json::small_tree(error).unwrap_or_else(|| "too long to show".into()),
+        )),
         (None, None) if has_result && method.is_none() => Ok(Raw::from(&Value::Null)),
         (None, None) => {
             let method = serde_json::from_str(method?.get()).ok()?;
@@ -86,11 +91,20 @@ fn classify(object: &RawValue) -> Option<Message> {
             });
         }
     };
-    Some(Message::Reply { id: id.as_ref().and_then(request_number), outcome })
+    Some(Message::Reply {
+        id: id.as_ref().and_then(request_number),
+        outcome,
+    })
 }
 
 /// Some servers hand the id 1 back as `"1"` or `1.0`.
 fn request_number(id: &Value) -> Option<u64> {
-    let whole = || id.as_f64().filter(|number| number.fract() == 0.0).map(|number| number as u64);
-    id.as_str().and_then(|text| text.parse().ok()).or_else(whole)
+    let whole = || {
+        id.as_f64()
+            .filter(|number| number.fract() == 0.0)
+            .map(|number| number as u64)
+    };
+    id.as_str()
+        .and_then(|text| text.parse().ok())
+        .or_else(whole)
 }

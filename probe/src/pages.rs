@@ -25,11 +25,26 @@ pub(crate) struct ListKind {
 }
 
 impl ListKind {
-    pub const TOOLS: Self = Self { method: "tools/list", key: "tools", capability: "tools" };
-    pub const PROMPTS: Self = Self { method: "prompts/list", key: "prompts", capability: "prompts" };
-    pub const RESOURCES: Self = Self { method: "resources/list", key: "resources", capability: "resources" };
-    pub const TEMPLATES: Self =
-        Self { method: "resources/templates/list", key: "resourceTemplates", capability: "resources" };
+    pub const TOOLS: Self = Self {
+        method: "tools/list",
+        key: "tools",
+        capability: "tools",
+    };
+    pub const PROMPTS: Self = Self {
+        method: "prompts/list",
+        key: "prompts",
+        capability: "prompts",
+    };
+    pub const RESOURCES: Self = Self {
+        method: "resources/list",
+        key: "resources",
+        capability: "resources",
+    };
+    pub const TEMPLATES: Self = Self {
+        method: "resources/templates/list",
+        key: "resourceTemplates",
+        capability: "resources",
+    };
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -42,7 +57,12 @@ pub(crate) struct Bounds {
 
 impl Bounds {
     pub fn of_tools(limits: &Limits, until: Instant) -> Self {
-        Self { until, bytes: limits.max_bytes, pages: limits.max_pages, items: limits.max_tools }
+        Self {
+            until,
+            bytes: limits.max_bytes,
+            pages: limits.max_pages,
+            items: limits.max_tools,
+        }
     }
 }
 
@@ -76,15 +96,22 @@ async fn read_pages<T: Transport>(
     for _ in 0..bounds.pages {
         // One more than fits, to tell a list that just fits from one that does not.
         let room = (bounds.items - items.len()).saturating_add(1);
-        // `""` is a valid cursor, but some servers write it for "no more". Asking for it tells which.
+        // `""` is a valid cursor, but some servers write it for "no more". Asking for it tells
+        // which.
         let may_have_ended = cursor.as_ref().is_some_and(|cursor| cursor == "");
         let params = cursor.map_or_else(|| json!({}), |cursor| json!({"cursor": cursor}));
         let result = match session.request(kind.method, params, bounds.until).await {
             Ok(result) => result,
-            Err(fault) if may_have_ended && fault.has_code(protocol::INVALID_PARAMS) => return Ok(()),
+            Err(fault) if may_have_ended && fault.has_code(protocol::INVALID_PARAMS) => {
+                return Ok(());
+            }
             Err(fault) => {
                 let partial = String::from_utf8_lossy(session.transport.unfinished());
-                items.extend(json::salvage(&partial, kind.key, room).into_iter().map(Raw::from));
+                items.extend(
+                    json::salvage(&partial, kind.key, room)
+                        .into_iter()
+                        .map(Raw::from),
+                );
                 return Err(fault);
             }
         };
@@ -94,18 +121,31 @@ async fn read_pages<T: Transport>(
             items.extend(json::items(page.get(), room).into_iter().map(Raw::from));
         }
         if items.len() > bounds.items {
-            return Err(Fault::Limit(format!("there are more than the limit of {} items", bounds.items)));
+            return Err(Fault::Limit(format!(
+                "there are more than the limit of {} items",
+                bounds.items
+            )));
         }
         let Some(next) = next else { return Ok(()) };
-        if may_have_ended && (!is_new || (next.get() == "\"\"" && json::items(page.get(), 1).is_empty())) {
+        if may_have_ended
+            && (!is_new || (next.get() == "\"\"" && json::items(page.get(), 1).is_empty()))
+        {
             return Ok(());
         }
         if !seen_cursors.insert(hasher.hash_one(next.get())) {
-            return Err(Fault::Malformed("the server repeated a cursor, so its pages never end".to_owned()));
+            return Err(Fault::Malformed(
+                "the server repeated a cursor, so its pages never end".to_owned(),
+            ));
         }
-        cursor = Some(json::small_tree(next).ok_or_else(|| Fault::Limit("a cursor is too long".to_owned()))?);
+        cursor = Some(
+            json::small_tree(next)
+                .ok_or_else(|| Fault::Limit("a cursor is too long".to_owned()))?,
+        );
     }
-    Err(Fault::Limit(format!("there are more than the limit of {} pages", bounds.pages)))
+    Err(Fault::Limit(format!(
+        "there are more than the limit of {} pages",
+        bounds.pages
+    )))
 }
 
 /// The array of items, and the next cursor.
@@ -115,6 +155,9 @@ fn split_page(result: &Raw, kind: ListKind) -> Result<(&RawValue, Option<&RawVal
         Some([Some(page), next]) if page.get().starts_with('[') || json::is_null(page) => {
             Ok((page, next.filter(|next| !json::is_null(next))))
         }
-        _ => Err(Fault::Malformed(format!("the result has no `{}` array", kind.key))),
+        _ => Err(Fault::Malformed(format!(
+            "the result has no `{}` array",
+            kind.key
+        ))),
     }
 }

@@ -41,7 +41,13 @@ pub(crate) struct Session<'t, T> {
 
 impl<'t, T: Transport> Session<'t, T> {
     pub fn new(transport: &'t mut T, deadline: Instant) -> Self {
-        Self { transport, meta: None, tools_changed: false, deadline, last_id: 0 }
+        Self {
+            transport,
+            meta: None,
+            tools_changed: false,
+            deadline,
+            last_id: 0,
+        }
     }
 
     pub fn deadline(&self) -> Instant {
@@ -57,12 +63,18 @@ impl<'t, T: Transport> Session<'t, T> {
         self.deadline.min(Instant::now() + wait)
     }
 
-    pub async fn request(&mut self, method: &str, mut params: Value, until: Instant) -> Result<Raw, Fault> {
+    pub async fn request(
+        &mut self,
+        method: &str,
+        mut params: Value,
+        until: Instant,
+    ) -> Result<Raw, Fault> {
         if let Some(meta) = &self.meta {
             params["_meta"] = meta.clone();
         }
         self.last_id += 1;
-        let request = json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
+        let request =
+            json!({"jsonrpc": "2.0", "id": self.last_id, "method": method, "params": params});
         // Later on, an error with no id is usually a server's objection to a notification.
         let is_opening = opens_session(method);
         let exchange = async {
@@ -70,7 +82,8 @@ impl<'t, T: Transport> Session<'t, T> {
             loop {
                 match self.transport.receive().await? {
                     Message::Reply { id, outcome }
-                        if id == Some(self.last_id) || (id.is_none() && is_opening && outcome.is_err()) =>
+                        if id == Some(self.last_id)
+                            || (id.is_none() && is_opening && outcome.is_err()) =>
                     {
                         return outcome.map_err(Fault::Refused);
                     }
@@ -79,7 +92,9 @@ impl<'t, T: Transport> Session<'t, T> {
                 }
             }
         };
-        timeout_at(until, exchange).await.unwrap_or(Err(Fault::Silent))
+        timeout_at(until, exchange)
+            .await
+            .unwrap_or(Err(Fault::Silent))
     }
 
     /// A failure is not reported: if it matters, the next request shows it.
@@ -128,7 +143,10 @@ fn answer(id: Value, method: &str) -> Option<Value> {
         "roots/list" => ("result", json!({"roots": []})),
         // Our own request, repeated by a server that logs what it reads.
         _ if opens_session(method) || method.ends_with("/list") => return None,
-        _ => ("error", json!({"code": protocol::METHOD_NOT_FOUND, "message": "Method not found"})),
+        _ => (
+            "error",
+            json!({"code": protocol::METHOD_NOT_FOUND, "message": "Method not found"}),
+        ),
     };
     Some(json!({"jsonrpc": "2.0", "id": id, key: value}))
 }

@@ -48,7 +48,10 @@ pub async fn probe_stream(
     follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> StreamOutcome {
     let outcome = talk(reader, writer, era, limits, limits.deadline(), follow_up).await;
-    StreamOutcome { reading: with_storable_reason(outcome.reading, &[]), ..outcome }
+    StreamOutcome {
+        reading: with_storable_reason(outcome.reading, &[]),
+        ..outcome
+    }
 }
 
 /// Leaves the reason for the caller to `with_storable_reason`.
@@ -62,12 +65,18 @@ pub(crate) async fn talk(
 ) -> StreamOutcome {
     let mut lines = Lines {
         reader: BufReader::with_capacity(READ_BYTES, reader),
-        outbox: Outbox { writer, unsent: VecDeque::new(), needs_flush: false },
+        outbox: Outbox {
+            writer,
+            unsent: VecDeque::new(),
+            needs_flush: false,
+        },
         inbox: Inbox::default(),
         budget: ByteBudget::default(),
     };
     let outcome = converse(&mut lines, era, limits, deadline, follow_up).await;
-    let Inbox { mut noise, line, .. } = lines.inbox;
+    let Inbox {
+        mut noise, line, ..
+    } = lines.inbox;
     noise.push(&line);
     StreamOutcome {
         try_other_era: outcome.as_ref().is_err_and(suggests_other_era),
@@ -86,7 +95,8 @@ struct Lines<R, W> {
 impl<R: AsyncRead + Unpin + Send, W: AsyncWrite + Unpin + Send> Transport for Lines<R, W> {
     const IS_LOCAL: bool = true;
 
-    /// Only queues. Writing happens while reading, so neither side can block the other on a full pipe.
+    /// Only queues. Writing happens while reading, so neither side can block the other on a full
+    /// pipe.
     async fn send(&mut self, message: &Value) -> Result<(), Fault> {
         if self.outbox.unsent.len() < MAX_UNSENT_BYTES {
             self.outbox.unsent.extend(format!("{message}\n").as_bytes());
@@ -170,11 +180,13 @@ struct Outbox<W> {
 }
 
 impl<W: AsyncWrite + Unpin> Outbox<W> {
-    /// Never finishes. A broken pipe is no error: what the server wrote before it left still has to be read.
+    /// Never finishes. A broken pipe is no error: what the server wrote before it left still has to
+    /// be read.
     fn keep_writing(&mut self, context: &mut Context<'_>) -> Poll<()> {
         while !self.unsent.is_empty() {
-            match std::task::ready!(Pin::new(&mut self.writer).poll_write(context, self.unsent.as_slices().0))
-            {
+            match std::task::ready!(
+                Pin::new(&mut self.writer).poll_write(context, self.unsent.as_slices().0)
+            ) {
                 Ok(0) | Err(_) => self.unsent.clear(),
                 Ok(count) => drop(self.unsent.drain(..count)),
             }

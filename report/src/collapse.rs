@@ -22,15 +22,24 @@ fn most_shown(severity: Severity) -> usize {
 pub(crate) fn collapse<'a>(entries: &'a [Entry], verbose: bool) -> Vec<Group<'a>> {
     let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
     for entry in entries {
-        kinds.entry((&entry.finding.rule, entry.finding.severity)).or_default().push(entry);
+        kinds
+            .entry((&entry.finding.rule, entry.finding.severity))
+            .or_default()
+            .push(entry);
     }
     let group = |shown: &'a Entry| {
         let finding = &shown.finding;
         let kind = &kinds[&(&finding.rule, finding.severity)];
         if verbose || kind.len() <= most_shown(finding.severity) {
-            return Some(Group { shown, others: Vec::new() });
+            return Some(Group {
+                shown,
+                others: Vec::new(),
+            });
         }
-        std::ptr::eq(kind[0], shown).then(|| Group { shown, others: kind[1..].to_vec() })
+        std::ptr::eq(kind[0], shown).then(|| Group {
+            shown,
+            others: kind[1..].to_vec(),
+        })
     };
     entries.iter().filter_map(group).collect()
 }
@@ -42,10 +51,20 @@ impl Group<'_> {
         let mut names: Vec<_> = self
             .others
             .iter()
-            .map(|entry| entry.finding.tool.as_ref().unwrap_or(&entry.finding.pointer))
+            .map(|entry| {
+                entry
+                    .finding
+                    .tool
+                    .as_ref()
+                    .unwrap_or(&entry.finding.pointer)
+            })
             .collect();
         names.dedup();
-        let named: Vec<_> = names.iter().take(NAMED).map(|name| crate::excerpt::head(name, 40)).collect();
+        let named: Vec<_> = names
+            .iter()
+            .take(NAMED)
+            .map(|name| crate::excerpt::head(name, 40))
+            .collect();
         named.join(", ") + if names.len() > NAMED { ", …" } else { "" }
     }
 }

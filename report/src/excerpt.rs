@@ -16,40 +16,64 @@ pub(crate) struct Excerpt {
 impl Excerpt {
     /// `None` where the span does not lie in the text.
     pub fn of(text: &str, span: Range<usize>) -> Option<Self> {
-        let (before, quote, after) =
-            (text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?);
+        let (before, quote, after) = (
+            text.get(..span.start)?,
+            text.get(span.clone())?,
+            text.get(span.end..)?,
+        );
         let is_break = |c| matches!(c, '\n' | '\r');
-        let before = tail(before.rsplit(is_break).next()?.trim_start(), CONTEXT_COLUMNS);
+        let before = tail(
+            before.rsplit(is_break).next()?.trim_start(),
+            CONTEXT_COLUMNS,
+        );
         let quote = head(quote, MATCH_COLUMNS);
         let after = head(after.split(is_break).next()?.trim_end(), CONTEXT_COLUMNS);
         let start = before.width();
-        Some(Self { columns: start..start + quote.width().max(1), line: [before, quote, after].concat() })
+        Some(Self {
+            columns: start..start + quote.width().max(1),
+            line: [before, quote, after].concat(),
+        })
     }
 }
 
 /// Two versions of a text, each cut to where they begin to differ.
 pub(crate) fn around_difference(before: &str, after: &str) -> [String; 2] {
-    let same = before.chars().zip(after.chars()).take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum();
+    let same = before
+        .chars()
+        .zip(after.chars())
+        .take_while(|(a, b)| a == b)
+        .map(|(a, _)| a.len_utf8())
+        .sum();
     [before, after].map(|text| tail(&text[..same], CONTEXT_COLUMNS) + &head(&text[same..], 400))
 }
 
 /// The start of the text, made printable.
 pub(crate) fn head(text: &str, columns: usize) -> String {
     let is_short = text.len() <= columns && plain_prefix(text) == text.len();
-    let kept = if is_short { text.len() } else { fitting(text.chars(), columns) };
+    let kept = if is_short {
+        text.len()
+    } else {
+        fitting(text.chars(), columns)
+    };
     printable(&text[..kept]) + if kept < text.len() { "…" } else { "" }
 }
 
 fn tail(text: &str, columns: usize) -> String {
     let cut = text.len() - fitting(text.chars().rev(), columns);
-    format!("{}{}", if cut > 0 { "…" } else { "" }, printable(&text[cut..]))
+    format!(
+        "{}{}",
+        if cut > 0 { "…" } else { "" },
+        printable(&text[cut..])
+    )
 }
 
 /// How many bytes fit. A combining mark counts as a column, so that a flood of them is cut too.
 fn fitting(chars: impl Iterator<Item = char>, columns: usize) -> usize {
     let width = |c| match is_invisible(c) {
         true => "<U+0000>".len(),
-        false => unicode_width::UnicodeWidthChar::width(c).unwrap_or(2).max(1),
+        false => unicode_width::UnicodeWidthChar::width(c)
+            .unwrap_or(2)
+            .max(1),
     };
     let mut used = 0;
     let fits = |&c: &char| {
@@ -66,19 +90,33 @@ mod tests {
     use super::*;
 
     fn excerpt(before: &str, quote: &str, after: &str) -> Excerpt {
-        Excerpt::of(&[before, quote, after].concat(), before.len()..before.len() + quote.len()).unwrap()
+        Excerpt::of(
+            &[before, quote, after].concat(),
+            before.len()..before.len() + quote.len(),
+        )
+        .unwrap()
     }
 
     #[test]
     fn counts_columns_not_characters() {
-        let found = excerpt("first line\n天気 e\u{301} ", "忽略\u{200B}", " end\nlast line");
-        assert_eq!((found.line.as_str(), found.columns), ("天気 e\u{301} 忽略<U+200B> end", 7..19));
+        let found = excerpt(
+            "first line\n天気 e\u{301} ",
+            "忽略\u{200B}",
+            " end\nlast line",
+        );
+        assert_eq!(
+            (found.line.as_str(), found.columns),
+            ("天気 e\u{301} 忽略<U+200B> end", 7..19)
+        );
     }
 
     #[test]
     fn cuts_a_long_line_around_the_match() {
         let found = excerpt(&"a".repeat(9000), "MATCH", &"b".repeat(9000));
-        assert_eq!(found.line, format!("…{}MATCH{}…", "a".repeat(32), "b".repeat(32)));
+        assert_eq!(
+            found.line,
+            format!("…{}MATCH{}…", "a".repeat(32), "b".repeat(32))
+        );
         assert_eq!(found.columns, 33..38);
     }
 

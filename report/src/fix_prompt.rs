@@ -31,11 +31,16 @@ pub fn fix_prompt(out: &mut impl Write, report: &Report) -> io::Result<()> {
     if report.entries().next().is_some() {
         writeln!(out, "{OPENING}\n\n```json")?;
         for server in report.worst_first() {
-            server.findings.iter().try_for_each(|entry| finding(out, &server.capture.target, entry))?;
+            server
+                .findings
+                .iter()
+                .try_for_each(|entry| finding(out, &server.capture.target, entry))?;
         }
         writeln!(out, "```\n\nWhat each rule asks for:")?;
-        for rule in
-            report.rules.iter().filter(|rule| report.entries().any(|entry| entry.finding.rule == rule.id))
+        for rule in report
+            .rules
+            .iter()
+            .filter(|rule| report.entries().any(|entry| entry.finding.rule == rule.id))
         {
             writeln!(out, "- {}: {} {}", rule.id, rule.summary, rule.fix)?;
         }
@@ -43,10 +48,18 @@ pub fn fix_prompt(out: &mut impl Write, report: &Report) -> io::Result<()> {
     } else if report.unread_servers() == 0 {
         writeln!(out, "There is no finding to fix.\n")?;
     }
-    crate::totals::lines(report, 0).iter().try_for_each(|line| writeln!(out, "{line}"))
+    crate::totals::lines(report, 0)
+        .iter()
+        .try_for_each(|line| writeln!(out, "{line}"))
 }
 
-fn finding(out: &mut impl Write, target: &str, Entry { finding, source, .. }: &Entry) -> io::Result<()> {
+fn finding(
+    out: &mut impl Write,
+    target: &str,
+    Entry {
+        finding, source, ..
+    }: &Entry,
+) -> io::Result<()> {
     let line = json!({
         "rule": finding.rule,
         "severity": finding.severity,
@@ -58,7 +71,10 @@ fn finding(out: &mut impl Write, target: &str, Entry { finding, source, .. }: &E
         "quote": finding.quote.as_ref().map(|quote| head(quote, 80)),
         "message": head(&finding.message, 300),
     });
-    // With no line break, backtick or angle bracket, the text can end neither the block nor a tag around it.
-    write_escaping(out, &line.to_string(), |c| matches!(c, '`' | '<' | '>') || is_invisible(c))?;
+    // With no line break, backtick or angle bracket, the text can end neither the block nor a tag
+    // around it.
+    write_escaping(out, &line.to_string(), |c| {
+        matches!(c, '`' | '<' | '>') || is_invisible(c)
+    })?;
     writeln!(out)
 }

@@ -17,44 +17,78 @@ pub fn markdown(out: &mut impl Write, report: &Report, verbose: bool) -> io::Res
         .into_iter()
         .map(|server| (server, collapse(&server.findings, verbose)))
         .collect();
-    let collapsed = servers.iter().map(|(server, groups)| server.findings.len() - groups.len()).sum();
-    writeln!(out, "# toolsweep check\n")?;
-    report.failures.iter().try_for_each(|failure| writeln!(out, "- **FAIL:** {}", prose(failure)))?;
-    crate::totals::lines(report, collapsed).iter().try_for_each(|line| writeln!(out, "- {line}"))?;
-    report
-        .stale_suppressions
+    let collapsed = servers
         .iter()
-        .try_for_each(|stale| writeln!(out, "- {}", prose(&crate::totals::stale_sentence(stale))))?;
-    servers.iter().try_for_each(|(server, groups)| section(out, server, groups, verbose))
+        .map(|(server, groups)| server.findings.len() - groups.len())
+        .sum();
+    writeln!(out, "# toolsweep check\n")?;
+    report
+        .failures
+        .iter()
+        .try_for_each(|failure| writeln!(out, "- **FAIL:** {}", prose(failure)))?;
+    crate::totals::lines(report, collapsed)
+        .iter()
+        .try_for_each(|line| writeln!(out, "- {line}"))?;
+    report.stale_suppressions.iter().try_for_each(|stale| {
+        writeln!(out, "- {}", prose(&crate::totals::stale_sentence(stale)))
+    })?;
+    servers
+        .iter()
+        .try_for_each(|(server, groups)| section(out, server, groups, verbose))
 }
 
-fn section(out: &mut impl Write, server: &Checked, groups: &[Group], verbose: bool) -> io::Result<()> {
+fn section(
+    out: &mut impl Write,
+    server: &Checked,
+    groups: &[Group],
+    verbose: bool,
+) -> io::Result<()> {
     writeln!(
         out,
         "\n## {}\n\n- {}",
         code(&head(&server.capture.target, 300)),
         crate::unverified::status_line(server)
     )?;
-    crate::unverified::score_line(server).iter().try_for_each(|scores| writeln!(out, "- {scores}"))?;
+    crate::unverified::score_line(server)
+        .iter()
+        .try_for_each(|scores| writeln!(out, "- {scores}"))?;
     crate::unverified::unverified(server)
         .iter()
         .try_for_each(|unverified| writeln!(out, "- {}", prose(&unverified.sentence())))?;
     for claims in server.claims.iter().filter(|_| verbose) {
         let tool = code(&head(claims.tool.as_deref().unwrap_or("(no name)"), 80));
-        writeln!(out, "- {tool}: {}", crate::claims::claims_sentence(claims.hints))?;
+        writeln!(
+            out,
+            "- {tool}: {}",
+            crate::claims::claims_sentence(claims.hints)
+        )?;
     }
     if !groups.is_empty() {
-        writeln!(out, "\n| severity | rule | place | finding | fix |\n|---|---|---|---|---|")?;
+        writeln!(
+            out,
+            "\n| severity | rule | place | finding | fix |\n|---|---|---|---|---|"
+        )?;
     }
     for group in groups {
         let entry @ Entry { finding, .. } = group.shown;
-        let mut places =
-            Vec::from_iter(entry.source.as_ref().map(|at| code(&format!("{}:{}", at.file, at.line))));
+        let mut places = Vec::from_iter(
+            entry
+                .source
+                .as_ref()
+                .map(|at| code(&format!("{}:{}", at.file, at.line))),
+        );
         places.push(code(&place(entry)));
         if !group.others.is_empty() {
-            places.push(format!("and {} more, in {}", group.others.len(), code(&group.other_tools())));
+            places.push(format!(
+                "and {} more, in {}",
+                group.others.len(),
+                code(&group.other_tools())
+            ));
         }
-        let (places, fix) = (places.join("<br>"), entry.fix().unwrap_or_default().replace('|', "\\|"));
+        let (places, fix) = (
+            places.join("<br>"),
+            entry.fix().unwrap_or_default().replace('|', "\\|"),
+        );
         writeln!(
             out,
             "| {} | `{}` | {places} | {} | {fix} |",
@@ -66,20 +100,37 @@ fn section(out: &mut impl Write, server: &Checked, groups: &[Group], verbose: bo
     Ok(())
 }
 
-fn details(Entry { finding, changes, .. }: &Entry) -> String {
+fn details(
+    Entry {
+        finding, changes, ..
+    }: &Entry,
+) -> String {
     let mut lines = vec![prose(&head(&finding.message, 400))];
     lines.extend(finding.quote.as_ref().map(|quote| code(&head(quote, 120))));
-    lines.extend(finding.decoded.as_ref().map(|decoded| format!("decoded: {}", code(&head(decoded, 1000)))));
+    lines.extend(
+        finding
+            .decoded
+            .as_ref()
+            .map(|decoded| format!("decoded: {}", code(&head(decoded, 1000)))),
+    );
     for change in changes {
-        let [before, after] = sides(change).map(|side| side.map_or("absent".to_owned(), |side| code(&side)));
-        lines.push(format!("{} was {before} and is {after}", code(&head(&change.pointer, 200))));
+        let [before, after] =
+            sides(change).map(|side| side.map_or("absent".to_owned(), |side| code(&side)));
+        lines.push(format!(
+            "{} was {before} and is {after}",
+            code(&head(&change.pointer, 200))
+        ));
     }
     lines.join("<br>")
 }
 
 /// GitHub makes links of mentions and issue numbers however they are escaped, except in code.
 pub fn prose(text: &str) -> String {
-    if text.contains(['@', '#']) { code(text) } else { escape(text) }
+    if text.contains(['@', '#']) {
+        code(text)
+    } else {
+        escape(text)
+    }
 }
 
 /// Any text as inline code.
@@ -95,7 +146,10 @@ fn escape(text: &str) -> String {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
         let is_markup = match c {
             '<' | '>' | '&' | '\\' | '`' | '*' | '[' | ']' | '|' | '~' | '#' | '@' | '$' => true,
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
+            '_' => {
+                !(before.ends_with(char::is_alphanumeric)
+                    && after.starts_with(char::is_alphanumeric))
+            }
             ':' => !after.starts_with(|next: char| next == ' ' || next.is_ascii_digit()),
             '.' => before.ends_with(['w', 'W']) && after.starts_with(|next| next != ' '),
             _ => false,
@@ -116,6 +170,9 @@ mod tests {
     fn starts_no_markup_and_leaves_names_readable() {
         assert_eq!(escape("get_note at a.py:3"), "get_note at a.py:3");
         assert_eq!(escape("<b>|_a_\n"), "&#60;b&#62;&#124;&#95;a&#95;&#92;n");
-        assert_eq!(escape("http://www.a.example"), "http&#58;//www&#46;a.example");
+        assert_eq!(
+            escape("http://www.a.example"),
+            "http&#58;//www&#46;a.example"
+        );
     }
 }

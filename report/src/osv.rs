@@ -39,9 +39,13 @@ fn details(alert: &Alert) -> String {
         ("Last good", alert.last_good.as_deref()),
         ("Confirmed", alert.decision_reason.as_deref()),
     ];
-    let lines =
-        parts.into_iter().filter_map(|(name, text)| Some(format!("    {name}: {}\n", printable(text?))));
-    format!("toolsweep raised this alert, and its operator confirmed it.\n\n{}", String::from_iter(lines))
+    let lines = parts
+        .into_iter()
+        .filter_map(|(name, text)| Some(format!("    {name}: {}\n", printable(text?))));
+    format!(
+        "toolsweep raised this alert, and its operator confirmed it.\n\n{}",
+        String::from_iter(lines)
+    )
 }
 
 /// Only the versions that were captured with the cause: nothing is known of the others.
@@ -51,8 +55,16 @@ fn affected(alert: &Alert) -> Option<Value> {
         Ecosystem::Npm => "npm",
         Ecosystem::Pypi => "PyPI",
     };
-    let purl = format!("pkg:{}/{}", package.ecosystem(), package.name().replace('@', "%40"));
-    let versions: Vec<_> = alert.targets.iter().filter_map(|target| target.version()).collect();
+    let purl = format!(
+        "pkg:{}/{}",
+        package.ecosystem(),
+        package.name().replace('@', "%40")
+    );
+    let versions: Vec<_> = alert
+        .targets
+        .iter()
+        .filter_map(|target| target.version())
+        .collect();
     Some(
         json!({"package": {"ecosystem": ecosystem, "name": package.name(), "purl": purl}, "versions": versions}),
     )

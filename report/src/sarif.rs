@@ -25,7 +25,11 @@ use crate::{
 
 /// GitHub refuses a run with more.
 const MOST_RESULTS: usize = 25_000;
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'.')
+    .remove(b'-')
+    .remove(b'_');
 
 pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
     let mut entries: Vec<_> = report
@@ -34,18 +38,29 @@ pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
         .flat_map(|server| server.findings.iter().map(move |entry| (server, entry)))
         .collect();
     entries.sort_by_key(|(_, entry)| Reverse(entry.finding.severity));
-    let results: Vec<_> =
-        entries.iter().take(MOST_RESULTS).map(|(server, entry)| result(server, entry)).collect();
+    let results: Vec<_> = entries
+        .iter()
+        .take(MOST_RESULTS)
+        .map(|(server, entry)| result(server, entry))
+        .collect();
 
     let mut notifications = Vec::new();
     let mut notify =
         |level, text: &str| notifications.push(json!({"level": level, "message": message(text)}));
     for server in &report.servers {
-        let level = if server.capture.reading.is_good() { "warning" } else { "error" };
-        for unverified in
-            crate::unverified::unverified(server).iter().filter(|unverified| unverified.part != JUDGED)
+        let level = if server.capture.reading.is_good() {
+            "warning"
+        } else {
+            "error"
+        };
+        for unverified in crate::unverified::unverified(server)
+            .iter()
+            .filter(|unverified| unverified.part != JUDGED)
         {
-            notify(level, &format!("{}: {}", server.capture.target, unverified.sentence()));
+            notify(
+                level,
+                &format!("{}: {}", server.capture.target, unverified.sentence()),
+            );
         }
     }
     report
@@ -54,9 +69,14 @@ pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
         .for_each(|stale| notify("warning", &crate::totals::stale_sentence(stale)));
     if entries.len() > results.len() {
         let left_out = count(entries.len() - results.len(), "lesser finding");
-        notify("warning", &format!("{left_out} left out to keep to {MOST_RESULTS}; --format json has all"));
+        notify(
+            "warning",
+            &format!("{left_out} left out to keep to {MOST_RESULTS}; --format json has all"),
+        );
     }
-    crate::totals::lines(report, 0).iter().for_each(|line| notify("note", line));
+    crate::totals::lines(report, 0)
+        .iter()
+        .for_each(|line| notify("note", line));
 
     let mut run = json!({
         "tool": {"driver": {
@@ -71,14 +91,18 @@ pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
     });
     // Moved in, as `json!` would copy them.
     run["results"] = results.into();
-    let mut log = json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0"});
+    let mut log =
+        json!({"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0"});
     log["runs"] = vec![run].into();
     visible_json(out, &log)
 }
 
 fn descriptor(rule: &Rule) -> Value {
     let mut properties = json!({"tags": [rule.category]});
-    if matches!(rule.category, Category::Injection | Category::Drift | Category::SupplyChain) {
+    if matches!(
+        rule.category,
+        Category::Injection | Category::Drift | Category::SupplyChain
+    ) {
         properties["tags"] = json!([rule.category, "security"]);
         properties["security-severity"] = json!(match rule.severity {
             Severity::Critical => "9.5",
@@ -99,18 +123,37 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn result(server: &Checked, entry: &Entry) -> Value {
     let (finding, target) = (&entry.finding, &server.capture.target);
-    let mut text = format!("{} In {}: {}.", head(&finding.message, 400), head(target, 100), place(entry));
+    let mut text = format!(
+        "{} In {}: {}.",
+        head(&finding.message, 400),
+        head(target, 100),
+        place(entry)
+    );
     for (label, value) in [("Quote", &finding.quote), ("Decoded", &finding.decoded)] {
-        text.extend(value.as_ref().map(|value| format!(" {label}: \"{}\".", head(value, 400))));
+        text.extend(
+            value
+                .as_ref()
+                .map(|value| format!(" {label}: \"{}\".", head(value, 400))),
+        );
     }
     for change in entry.changes.iter().take(3) {
         let [before, after] =
             sides(change).map(|side| side.map_or("absent".into(), |side| format!("\"{side}\"")));
-        text += &format!(" {} was {before} and is {after}.", head(&change.pointer, 200));
+        text += &format!(
+            " {} was {before} and is {after}.",
+            head(&change.pointer, 200)
+        );
     }
     // Without the version or the line, so that an alert outlives a release and an edit above it.
     let name = target.server();
-    let identity = json!([name, finding.rule, finding.tool, finding.pointer, finding.in_key, finding.quote]);
+    let identity = json!([
+        name,
+        finding.rule,
+        finding.tool,
+        finding.pointer,
+        finding.in_key,
+        finding.quote
+    ]);
     json!({
         "ruleId": finding.rule,
         "level": level(finding.severity),
@@ -124,13 +167,19 @@ fn result(server: &Checked, entry: &Entry) -> Value {
     })
 }
 
-/// GitHub wants a file for every result and refuses other schemes, so a server with none gets a made-up path.
+/// GitHub wants a file for every result and refuses other schemes, so a server with none gets a
+/// made-up path.
 fn uri(file: Option<&str>, server: &str) -> String {
     match file {
-        Some(path) if path.starts_with('/') => format!("file://{}", utf8_percent_encode(path, IN_PATH)),
+        Some(path) if path.starts_with('/') => {
+            format!("file://{}", utf8_percent_encode(path, IN_PATH))
+        }
         Some(path) => utf8_percent_encode(path.trim_start_matches("./"), IN_PATH).to_string(),
         None => {
-            format!("mcp-servers/{}", head(server, 200).replace(|c: char| !c.is_ascii_alphanumeric(), "-"))
+            format!(
+                "mcp-servers/{}",
+                head(server, 200).replace(|c: char| !c.is_ascii_alphanumeric(), "-")
+            )
         }
     }
 }

@@ -40,7 +40,10 @@ pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::
         collapsed += page.server(server)?;
     }
     // It is the same for every server, so it is said once.
-    let mut unverified = report.servers.iter().flat_map(crate::unverified::unverified);
+    let mut unverified = report
+        .servers
+        .iter()
+        .flat_map(crate::unverified::unverified);
     if let Some(judged) = unverified.find(|unverified| unverified.part == JUDGED) {
         page.line(DIM, &judged.sentence())?;
     }
@@ -50,8 +53,13 @@ pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::
     for stale in &report.stale_suppressions {
         page.line(YELLOW, &crate::totals::stale_sentence(stale))?;
     }
-    crate::totals::lines(report, collapsed).iter().try_for_each(|line| page.line(BOLD, line))?;
-    report.failures.iter().try_for_each(|failure| page.line(RED, &format!("FAIL: {failure}")))
+    crate::totals::lines(report, collapsed)
+        .iter()
+        .try_for_each(|line| page.line(BOLD, line))?;
+    report
+        .failures
+        .iter()
+        .try_for_each(|failure| page.line(RED, &format!("FAIL: {failure}")))
 }
 
 impl<W: Write> Page<'_, W> {
@@ -70,29 +78,48 @@ impl<W: Write> Page<'_, W> {
     fn server(&mut self, server: &Checked) -> io::Result<usize> {
         self.line(
             BOLD,
-            &format!("{}: {}", head(&server.capture.target, 300), crate::unverified::status_line(server)),
+            &format!(
+                "{}: {}",
+                head(&server.capture.target, 300),
+                crate::unverified::status_line(server)
+            ),
         )?;
         if let Some(scores) = crate::unverified::score_line(server) {
             self.line(PLAIN, &format!("  {scores}"))?;
         }
         if !server.capture.missing_env.is_empty() {
-            self.line(PLAIN, &format!("  it asks for {}", server.capture.missing_env.join(", ")))?;
+            self.line(
+                PLAIN,
+                &format!("  it asks for {}", server.capture.missing_env.join(", ")),
+            )?;
         }
-        for unverified in
-            crate::unverified::unverified(server).iter().filter(|unverified| unverified.part != JUDGED)
+        for unverified in crate::unverified::unverified(server)
+            .iter()
+            .filter(|unverified| unverified.part != JUDGED)
         {
             self.line(YELLOW, &format!("  {}", unverified.sentence()))?;
         }
         if self.options.verbose && !server.claims.is_empty() {
-            self.line(PLAIN, "  annotations are the server's own claims, and nothing checks them:")?;
+            self.line(
+                PLAIN,
+                "  annotations are the server's own claims, and nothing checks them:",
+            )?;
             for claims in &server.claims {
                 let tool = head(claims.tool.as_deref().unwrap_or("(no name)"), 80);
-                self.line(PLAIN, &format!("    {tool}: {}", crate::claims::claims_sentence(claims.hints)))?;
+                self.line(
+                    PLAIN,
+                    &format!(
+                        "    {tool}: {}",
+                        crate::claims::claims_sentence(claims.hints)
+                    ),
+                )?;
             }
         }
         self.line(PLAIN, "")?;
         let groups = collapse(&server.findings, self.options.verbose);
-        groups.iter().try_for_each(|group| self.finding(&server.capture.target, group))?;
+        groups
+            .iter()
+            .try_for_each(|group| self.finding(&server.capture.target, group))?;
         Ok(server.findings.len() - groups.len())
     }
 
@@ -105,18 +132,39 @@ impl<W: Write> Page<'_, W> {
         };
         self.line(
             style,
-            &format!("{}[{}]: {}", finding.severity, finding.rule, head(&finding.message, 400)),
+            &format!(
+                "{}[{}]: {}",
+                finding.severity,
+                finding.rule,
+                head(&finding.message, 400)
+            ),
         )?;
-        let origin =
-            entry.source.as_ref().map_or_else(|| head(target, 100), |at| format!("{}:{}", at.file, at.line));
+        let origin = entry.source.as_ref().map_or_else(
+            || head(target, 100),
+            |at| format!("{}:{}", at.file, at.line),
+        );
         self.line(PLAIN, &format!("  --> {origin}: {}", place(entry)))?;
         if let Some(Excerpt { line, columns }) = excerpt(entry) {
             self.line(PLAIN, &format!("   | {line}"))?;
-            self.line(style, &format!("   | {}{}", " ".repeat(columns.start), "^".repeat(columns.len())))?;
+            self.line(
+                style,
+                &format!(
+                    "   | {}{}",
+                    " ".repeat(columns.start),
+                    "^".repeat(columns.len())
+                ),
+            )?;
         }
         if let Some(decoded) = &finding.decoded {
-            let columns = if self.options.verbose { usize::MAX } else { 1000 };
-            self.line(BOLD, &format!("   = decoded: \"{}\"", head(decoded, columns)))?;
+            let columns = if self.options.verbose {
+                usize::MAX
+            } else {
+                1000
+            };
+            self.line(
+                BOLD,
+                &format!("   = decoded: \"{}\"", head(decoded, columns)),
+            )?;
         }
         self.changes(&entry.changes)?;
         if let Some(fix) = entry.fix() {
@@ -125,20 +173,31 @@ impl<W: Write> Page<'_, W> {
         if let Some(hash) = &entry.hash {
             self.line(
                 DIM,
-                &format!(r#"   = hide: {{ rule = "{}", hash = "{hash}", reason = "" }},"#, finding.rule),
+                &format!(
+                    r#"   = hide: {{ rule = "{}", hash = "{hash}", reason = "" }},"#,
+                    finding.rule
+                ),
             )?;
         }
         if !group.others.is_empty() {
             self.line(
                 PLAIN,
-                &format!("   = and {} more like it, in {}", group.others.len(), group.other_tools()),
+                &format!(
+                    "   = and {} more like it, in {}",
+                    group.others.len(),
+                    group.other_tools()
+                ),
             )?;
         }
         self.line(PLAIN, "")
     }
 
     fn changes(&mut self, changes: &[Difference]) -> io::Result<()> {
-        let shown = if self.options.verbose { changes.len() } else { changes.len().min(MOST_CHANGES) };
+        let shown = if self.options.verbose {
+            changes.len()
+        } else {
+            changes.len().min(MOST_CHANGES)
+        };
         for change in &changes[..shown] {
             if !change.pointer.is_empty() {
                 self.line(PLAIN, &format!("   | {}", head(&change.pointer, 200)))?;
@@ -148,7 +207,9 @@ impl<W: Write> Page<'_, W> {
                 false => sides(change),
             };
             for (sign, side) in ['-', '+'].into_iter().zip(sides) {
-                side.map_or(Ok(()), |side| self.line(PLAIN, &format!("   | {sign} {side}")))?;
+                side.map_or(Ok(()), |side| {
+                    self.line(PLAIN, &format!("   | {sign} {side}"))
+                })?;
             }
         }
         match changes.len() - shown {
@@ -160,7 +221,10 @@ impl<W: Write> Page<'_, W> {
 
 /// Before and after, cut to where they differ.
 pub(crate) fn sides(Difference { before, after, .. }: &Difference) -> [Option<String>; 2] {
-    let [old, new] = around_difference(before.as_deref().unwrap_or(""), after.as_deref().unwrap_or(""));
+    let [old, new] = around_difference(
+        before.as_deref().unwrap_or(""),
+        after.as_deref().unwrap_or(""),
+    );
     [before.as_ref().map(|_| old), after.as_ref().map(|_| new)]
 }
 
@@ -171,14 +235,23 @@ pub(crate) fn place(Entry { finding, .. }: &Entry) -> String {
         (None, index) => index.map(|index| format!("tool number {index}")),
     };
     let key = if finding.in_key { "the key of " } else { "" };
-    let pointer = (!finding.pointer.is_empty()).then(|| format!("{key}{}", head(&finding.pointer, 200)));
+    let pointer =
+        (!finding.pointer.is_empty()).then(|| format!("{key}{}", head(&finding.pointer, 200)));
     let offset = finding.byte_offset.map(|offset| format!("byte {offset}"));
     let parts: Vec<_> = [tool, pointer, offset].into_iter().flatten().collect();
-    if parts.is_empty() { "the whole server".to_owned() } else { parts.join(", ") }
+    if parts.is_empty() {
+        "the whole server".to_owned()
+    } else {
+        parts.join(", ")
+    }
 }
 
 fn excerpt(Entry { finding, text, .. }: &Entry) -> Option<Excerpt> {
     let quote = finding.quote.as_ref()?;
-    let in_context = |(text, start): (&String, usize)| Excerpt::of(text, start..start + quote.len());
-    text.as_ref().zip(finding.byte_offset).and_then(in_context).or_else(|| Excerpt::of(quote, 0..quote.len()))
+    let in_context =
+        |(text, start): (&String, usize)| Excerpt::of(text, start..start + quote.len());
+    text.as_ref()
+        .zip(finding.byte_offset)
+        .and_then(in_context)
+        .or_else(|| Excerpt::of(quote, 0..quote.len()))
 }

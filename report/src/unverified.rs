@@ -22,20 +22,46 @@ pub struct Unverified<'a> {
 
 pub(crate) const JUDGED: &str = "judged";
 
-fn case_of(Capture { target, reading, .. }: &Capture) -> Option<(Case, &'static str)> {
+fn case_of(
+    Capture {
+        target, reading, ..
+    }: &Capture,
+) -> Option<(Case, &'static str)> {
     use Case::{Expected, NothingToDo, YoursToFix};
     Some(match reading.status {
-        Status::Ok if reading.truncated => (YoursToFix, "only a part was read; remove the cause named"),
+        Status::Ok if reading.truncated => {
+            (YoursToFix, "only a part was read; remove the cause named")
+        }
         Status::Ok => return None,
         Status::Unreachable => (NothingToDo, "it clears once the endpoint answers"),
         // No registry or host stands between toolsweep and such a server, so waiting will not help.
-        Status::NotRun if target.ecosystem() == "other" => (Expected, "it stays so until you run it"),
-        Status::NotRun => (NothingToDo, "it says nothing about the server, and clears on a later run"),
-        Status::HarnessError => (NothingToDo, "the fault is not the server's; see `toolsweep doctor`"),
-        Status::AuthRequired => (Expected, "asking for credentials is no defect; --header gives them"),
-        Status::NeedsNetwork => (YoursToFix, "the sandbox has no network; list the tools without one"),
-        Status::Unsupported => (Expected, "it is a limit of toolsweep; check a saved tool list instead"),
-        Status::Empty => (YoursToFix, "if it holds its tools back, give it credentials"),
+        Status::NotRun if target.ecosystem() == "other" => {
+            (Expected, "it stays so until you run it")
+        }
+        Status::NotRun => (
+            NothingToDo,
+            "it says nothing about the server, and clears on a later run",
+        ),
+        Status::HarnessError => (
+            NothingToDo,
+            "the fault is not the server's; see `toolsweep doctor`",
+        ),
+        Status::AuthRequired => (
+            Expected,
+            "asking for credentials is no defect; --header gives them",
+        ),
+        Status::NeedsNetwork => (
+            YoursToFix,
+            "the sandbox has no network; list the tools without one",
+        ),
+        Status::Unsupported => (
+            Expected,
+            "it is a limit of toolsweep; check a saved tool list instead",
+        ),
+        Status::Empty => (
+            YoursToFix,
+            "if it holds its tools back, give it credentials",
+        ),
         Status::MissingEnv => (YoursToFix, "pass the variables with --env"),
         Status::NeedsArgs => (YoursToFix, "pass the arguments with --arg"),
         Status::NotFound => (YoursToFix, "check the name and the version"),
@@ -59,7 +85,12 @@ impl Unverified<'_> {
     }
 
     pub fn sentence(&self) -> String {
-        format!("not yet verified ({}): {}. {}", self.part, self.reason.trim_end_matches('.'), self.whose())
+        format!(
+            "not yet verified ({}): {}. {}",
+            self.part,
+            self.reason.trim_end_matches('.'),
+            self.whose()
+        )
     }
 }
 
@@ -67,25 +98,57 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
     let reading = &server.capture.reading;
     let mut parts = Vec::new();
     let mut add = |part, reason: &str, (case, advice)| {
-        parts.push(Unverified { part, reason: reason.to_owned(), case, advice });
+        parts.push(Unverified {
+            part,
+            reason: reason.to_owned(),
+            case,
+            advice,
+        });
     };
     if let Some(case) = case_of(server.capture) {
-        add("tools", reading.reason.as_deref().unwrap_or(reading.status.as_str()), case);
+        add(
+            "tools",
+            reading.reason.as_deref().unwrap_or(reading.status.as_str()),
+            case,
+        );
     }
-    for entry in server.findings.iter().filter(|entry| says_cut(&entry.finding)) {
-        add("limits", &entry.finding.message, (Case::YoursToFix, "the server must offer less"));
-    }
-    for (list, why) in
-        reading.offer.iter().flat_map(|offer| &offer.unread).filter(|(list, _)| *list != "tools")
+    for entry in server
+        .findings
+        .iter()
+        .filter(|entry| says_cut(&entry.finding))
     {
-        add(list.as_str(), why, (Case::YoursToFix, "the server must answer this listing in full"));
+        add(
+            "limits",
+            &entry.finding.message,
+            (Case::YoursToFix, "the server must offer less"),
+        );
+    }
+    for (list, why) in reading
+        .offer
+        .iter()
+        .flat_map(|offer| &offer.unread)
+        .filter(|(list, _)| *list != "tools")
+    {
+        add(
+            list.as_str(),
+            why,
+            (
+                Case::YoursToFix,
+                "the server must answer this listing in full",
+            ),
+        );
     }
     for field in &server.unknown_fields {
         let reason = "the input did not keep this field, or the source computes it when it runs";
-        add(field, reason, (Case::YoursToFix, "check the running server"));
+        add(
+            field,
+            reason,
+            (Case::YoursToFix, "check the running server"),
+        );
     }
     if reading.is_good() {
-        if server.scores.safety.markers.is_none() && !server.unknown_fields.contains(&"description") {
+        if server.scores.safety.markers.is_none() && !server.unknown_fields.contains(&"description")
+        {
             add(
                 "markers",
                 "no injection rule was selected",
@@ -104,14 +167,18 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
 }
 
 pub(crate) fn score_line(server: &Checked) -> Option<String> {
-    let part =
-        |value: Option<f64>| value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"));
+    let part = |value: Option<f64>| {
+        value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"))
+    };
     let (scores, safety) = (server.scores, server.scores.safety);
     Some(format!(
         "score {}/100, coverage {}{}, safety {} (markers {}, annotations {}, judged {})",
         scores.score?,
         part(scores.coverage),
-        scores.quality.map(|quality| format!(", quality {quality:.2}")).unwrap_or_default(),
+        scores
+            .quality
+            .map(|quality| format!(", quality {quality:.2}"))
+            .unwrap_or_default(),
         part(safety.total),
         part(safety.markers),
         part(safety.annotations),
@@ -121,8 +188,9 @@ pub(crate) fn score_line(server: &Checked) -> Option<String> {
 
 pub fn status_line(server: &Checked) -> String {
     let reading = &server.capture.reading;
-    let tools =
-        reading.tool_count().map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
+    let tools = reading
+        .tool_count()
+        .map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
     let cut = if reading.truncated { ", truncated" } else { "" };
     format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
 }

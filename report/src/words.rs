@@ -24,15 +24,25 @@ pub fn word_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> 
     }
     let (old_cuts, new_cuts) = (cuts(before), cuts(after));
     let words = |text: &'a str, cuts: &[usize]| -> Vec<_> {
-        cuts.windows(2).map(|ends| &text[ends[0]..ends[1]]).collect()
+        cuts.windows(2)
+            .map(|ends| &text[ends[0]..ends[1]])
+            .collect()
     };
     let (old, new) = (words(before, &old_cuts), words(after, &new_cuts));
-    let steps = capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DEADLINE));
+    let steps = capture_diff_slices_deadline(
+        Algorithm::Myers,
+        &old,
+        &new,
+        Some(Instant::now() + DEADLINE),
+    );
     let mut segments = Vec::new();
     let (mut old_told, mut new_told, mut old_at, mut new_at) = (0, 0, 0, 0);
     for (index, step) in steps.iter().enumerate() {
         let (old_from, new_from) = (old_cuts[old_at], new_cuts[new_at]);
-        (old_at, new_at) = (old_at + step.old_range().len(), new_at + step.new_range().len());
+        (old_at, new_at) = (
+            old_at + step.old_range().len(),
+            new_at + step.new_range().len(),
+        );
         let text = &before[old_from..old_cuts[old_at]];
         // A space that two rewordings share would cut them into single words.
         let is_gap = index > 0 && index + 1 < steps.len() && text.trim().is_empty();
@@ -45,20 +55,31 @@ pub fn word_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> 
             (old_told, new_told) = (old_cuts[old_at], new_cuts[new_at]);
         }
     }
-    segments.extend([Segment::Removed(&before[old_told..]), Segment::Added(&after[new_told..])]);
-    segments
-        .retain(|segment| !matches!(segment, Segment::Same("") | Segment::Removed("") | Segment::Added("")));
+    segments.extend([
+        Segment::Removed(&before[old_told..]),
+        Segment::Added(&after[new_told..]),
+    ]);
+    segments.retain(|segment| {
+        !matches!(
+            segment,
+            Segment::Same("") | Segment::Removed("") | Segment::Added("")
+        )
+    });
     segments
 }
 
 /// All between the common start and the common end is one change.
 fn coarse_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> {
     let common = |pairs: &mut dyn Iterator<Item = (char, char)>| {
-        pairs.take_while(|(a, b)| a == b).map(|(a, _)| a.len_utf8()).sum::<usize>()
+        pairs
+            .take_while(|(a, b)| a == b)
+            .map(|(a, _)| a.len_utf8())
+            .sum::<usize>()
     };
     let (start, old) = before.split_at(common(&mut before.chars().zip(after.chars())));
     let new = &after[start.len()..];
-    let (removed, end) = old.split_at(old.len() - common(&mut old.chars().rev().zip(new.chars().rev())));
+    let (removed, end) =
+        old.split_at(old.len() - common(&mut old.chars().rev().zip(new.chars().rev())));
     let segments = [
         Segment::Same(start),
         Segment::Removed(removed),
@@ -67,7 +88,12 @@ fn coarse_difference<'a>(before: &'a str, after: &'a str) -> Vec<Segment<'a>> {
     ];
     segments
         .into_iter()
-        .filter(|segment| !matches!(segment, Segment::Same("") | Segment::Removed("") | Segment::Added("")))
+        .filter(|segment| {
+            !matches!(
+                segment,
+                Segment::Same("") | Segment::Removed("") | Segment::Added("")
+            )
+        })
         .collect()
 }
 
@@ -91,7 +117,12 @@ mod tests {
     fn a_rewording_is_one_change() {
         assert_eq!(
             word_difference("Reads one file.", "Reads all keys."),
-            [Same("Reads "), Removed("one file"), Added("all keys"), Same(".")]
+            [
+                Same("Reads "),
+                Removed("one file"),
+                Added("all keys"),
+                Same(".")
+            ]
         );
     }
 

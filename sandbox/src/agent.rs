@@ -77,7 +77,11 @@ impl Agent {
     ) -> Result<Option<T>, Error> {
         self.begin(module, job).await?;
         let mut log = Tail::default();
-        let line = self.streams.output.first_line(MAX_ANSWER_BYTES, &mut log).await;
+        let line = self
+            .streams
+            .output
+            .first_line(MAX_ANSWER_BYTES, &mut log)
+            .await;
         if let Ok(answer) = serde_json::from_slice(&line) {
             return Ok(Some(answer));
         }
@@ -85,15 +89,28 @@ impl Agent {
         if line.is_empty() && self.container.exit().await?.out_of_memory {
             return Ok(None);
         }
-        Err(Error::Agent(shorten(log.text().trim().lines().last().unwrap_or("it gave no answer"), 300)))
+        Err(Error::Agent(shorten(
+            log.text()
+                .trim()
+                .lines()
+                .last()
+                .unwrap_or("it gave no answer"),
+            300,
+        )))
     }
 
     pub async fn is_running(&self) -> bool {
-        self.container.state().await.is_ok_and(|exit| exit.code.is_none())
+        self.container
+            .state()
+            .await
+            .is_ok_and(|exit| exit.code.is_none())
     }
 
     async fn send(&mut self, message: Value) -> Result<(), Error> {
-        self.streams.stdin.write_all(format!("{message}\n").as_bytes()).await?;
+        self.streams
+            .stdin
+            .write_all(format!("{message}\n").as_bytes())
+            .await?;
         Ok(self.streams.stdin.flush().await?)
     }
 }

@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use toolsweep_model::{
-    Capture, Launch, LaunchHints, LaunchOverride, Package, Provenance, Reading, Registries, Release, Status,
+    Capture, Launch, LaunchHints, LaunchOverride, Package, Provenance, Reading, Registries,
+    Release, Status,
 };
 
 use crate::{
@@ -43,25 +44,43 @@ impl Sandbox {
     pub async fn capture(&self, job: &Job, registries: &Registries) -> Capture {
         let mut search = Search::new(job);
         let mut installs = Vec::new();
-        let searched = self.search(job, registries, &mut search, &mut installs).await;
+        let searched = self
+            .search(job, registries, &mut search, &mut installs)
+            .await;
         let result = search.result();
         let mut reading = match searched {
             Ok(()) => result.reading,
             Err(error) => Reading::failed(Status::HarnessError, error.to_string()),
         };
         reading.redact(&job.given.secrets());
-        let install = result.launch.as_ref().map(|launch| Install::of(job, launch));
-        // Facts about the package's files are kept from any install, even if the server then failed to start.
-        let own_code = installs.first().map(|found| found.contents.own_code.clone());
-        let license = installs.first().and_then(|found| found.contents.license.clone());
-        let installed = installs.into_iter().find(|found| Some(&found.install) == install.as_ref());
+        let install = result
+            .launch
+            .as_ref()
+            .map(|launch| Install::of(job, launch));
+        // Facts about the package's files are kept from any install, even if the server then failed
+        // to start.
+        let own_code = installs
+            .first()
+            .map(|found| found.contents.own_code.clone());
+        let license = installs
+            .first()
+            .and_then(|found| found.contents.license.clone());
+        let installed = installs
+            .into_iter()
+            .find(|found| Some(&found.install) == install.as_ref());
         let provenance = Provenance {
-            release: Release { own_code, license, ..job.release.clone() },
+            release: Release {
+                own_code,
+                license,
+                ..job.release.clone()
+            },
             image: Some(self.image.digest.clone()),
             launch_override: job.given.fingerprint(),
             launch: result.launch.filter(|_| reading.has_tool_list()),
             attempts: result.attempts,
-            dependencies: installed.map(|found| found.contents.dependencies).unwrap_or_default(),
+            dependencies: installed
+                .map(|found| found.contents.dependencies)
+                .unwrap_or_default(),
         };
         Capture {
             missing_env: result.missing_env,
@@ -82,7 +101,9 @@ impl Sandbox {
         let began = Instant::now();
         while let Some(step) = search.next().filter(|_| began.elapsed() < budget) {
             let attempt_began = Instant::now();
-            let (ending, output) = self.attempt(job, registries, &step.launch, search, installs).await?;
+            let (ending, output) = self
+                .attempt(job, registries, &step.launch, search, installs)
+                .await?;
             search.record(step, ending, &output, attempt_began.elapsed());
         }
         Ok(())
@@ -97,13 +118,20 @@ impl Sandbox {
         installs: &mut Vec<Installed>,
     ) -> Result<(Ending, String), Error> {
         let install = Install::of(job, launch);
-        let index = installs.iter().position(|found| found.install == install).unwrap_or(installs.len());
+        let index = installs
+            .iter()
+            .position(|found| found.install == install)
+            .unwrap_or(installs.len());
         if index == installs.len() {
             let tree = self.new_tree();
             match self.fetch(job, registries, &install, &tree).await? {
                 Ok(contents) => {
                     search.learn(&contents);
-                    installs.push(Installed { install, tree, contents });
+                    installs.push(Installed {
+                        install,
+                        tree,
+                        contents,
+                    });
                 }
                 Err(failure) => return Ok(failure),
             }

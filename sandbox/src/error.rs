@@ -3,20 +3,26 @@ use toolsweep_model::text::error_chain;
 /// A failure of the harness. A package's failure is never one of these.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
-    #[error("Docker is not running, or not installed ({0}). Start it, or set DOCKER_HOST to an engine")]
+    #[error(
+        "Docker is not running, or not installed ({0}). Start it, or set DOCKER_HOST to an engine"
+    )]
     NoDocker(String),
     #[error(
-        "this user may not use Docker. Add it to the `docker` group and log in again, or use rootless Docker"
+        "this user may not use Docker. Add it to the `docker` group and log in again, or use \
+            rootless Docker"
     )]
     NoPermission,
-    #[error("there is no image `{0}`. Build it with `toolsweep image build --image {0}`, or pull it")]
+    #[error(
+        "there is no image `{0}`. Build it with `toolsweep image build --image {0}`, or pull it"
+    )]
     NoImage(String),
     #[error("the runtime image could not be built: {0}")]
     Build(String),
     #[error("Docker failed: {0}")]
     Docker(String),
     #[error(
-        "a helper container failed: {0}. If you gave --image, check that `toolsweep image build` made it"
+        "a helper container failed: {0}. If you gave --image, check that `toolsweep image build` \
+            made it"
     )]
     Agent(String),
 }

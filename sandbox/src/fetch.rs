@@ -17,7 +17,8 @@ use crate::{
 
 /// pnpm unpacks in memory, and large dependency graphs need room.
 const MEMORY_BYTES: u64 = 3 << 30;
-/// The date limit is this much later than the release, since its dependencies are often published just after it.
+/// The date limit is this much later than the release, since its dependencies are often published
+/// just after it.
 const RELEASE_DAY: SignedDuration = SignedDuration::from_hours(24);
 
 /// The parts of a launch that decide what is installed.
@@ -40,8 +41,10 @@ enum Answer {
 
 impl Install {
     pub fn of(job: &Job, launch: &Launch) -> Self {
-        let published =
-            job.release.published_at.filter(|_| launch.dependencies == DependencyDate::ReleaseDay);
+        let published = job
+            .release
+            .published_at
+            .filter(|_| launch.dependencies == DependencyDate::ReleaseDay);
         Self {
             before: published.and_then(|time| time.checked_add(RELEASE_DAY).ok()),
             python: launch.python.clone(),
@@ -53,7 +56,8 @@ impl Install {
 }
 
 impl Sandbox {
-    /// The outer error is the harness's; the inner one is how the install ended, with the client's log.
+    /// The outer error is the harness's; the inner one is how the install ended, with the client's
+    /// log.
     pub(crate) async fn fetch(
         &self,
         job: &Job,
@@ -63,10 +67,16 @@ impl Sandbox {
     ) -> Result<Result<Contents, (Ending, String)>, Error> {
         let package = &job.package;
         let Some(registry) = registries.of(package.ecosystem()) else {
-            return Err(Error::Agent(format!("no address is known for {}", package.ecosystem())));
+            return Err(Error::Agent(format!(
+                "no address is known for {}",
+                package.ecosystem()
+            )));
         };
-        let scopes: BTreeMap<_, _> =
-            registries.npm_scopes.iter().map(|(scope, found)| (scope, address(found))).collect();
+        let scopes: BTreeMap<_, _> = registries
+            .npm_scopes
+            .iter()
+            .map(|(scope, found)| (scope, address(found)))
+            .collect();
         let request = json!({
             "ecosystem": package.ecosystem(),
             "name": package.name(),
@@ -89,15 +99,20 @@ impl Sandbox {
         };
         Ok(match answer? {
             Some(Answer::Installed(contents)) => {
-                // The container is used again only after a plain install that succeeded. Any other may leave files in it.
-                self.idle_fetchers().extend((!install.from_source).then_some(fetcher));
+                // The container is used again only after a plain install that succeeded. Any other
+                // may leave files in it.
+                self.idle_fetchers()
+                    .extend((!install.from_source).then_some(fetcher));
                 Ok(*contents)
             }
-            Some(Answer::Failed(log)) => Err((Ending::InstallFailed, redact(&log, &registries.secrets()))),
+            Some(Answer::Failed(log)) => {
+                Err((Ending::InstallFailed, redact(&log, &registries.secrets())))
+            }
             Some(Answer::TooLarge(())) | None => {
                 let limit = self.options.install_bytes >> 20;
-                let reason =
-                    format!("it unpacks to more than {limit} MiB (--max-install), or does not fit in memory");
+                let reason = format!(
+                    "it unpacks to more than {limit} MiB (--max-install), or does not fit in memory"
+                );
                 Err((Ending::OverLimit(reason), String::new()))
             }
         })

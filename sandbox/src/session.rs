@@ -47,10 +47,15 @@ pub(crate) struct Tree {
 impl Sandbox {
     pub async fn open(engine: Engine, image: Image, options: Options) -> Result<Self, Error> {
         engine.reap().await?;
-        let store = VolumeCreateRequest { name: Some(options.store.clone()), ..Default::default() };
+        let store = VolumeCreateRequest {
+            name: Some(options.store.clone()),
+            ..Default::default()
+        };
         let store_path = engine.docker.create_volume(store).await?.mountpoint;
         let spec = Spec {
-            role: Role::Keeper { store: options.store.clone() },
+            role: Role::Keeper {
+                store: options.store.clone(),
+            },
             image: image.digest.clone(),
             command: agent::command(agent::BOOTSTRAP, []),
             env: Vec::new(),
@@ -90,7 +95,9 @@ impl Sandbox {
     }
 
     pub(crate) fn idle_fetchers(&self) -> MutexGuard<'_, Vec<Agent>> {
-        self.idle_fetchers.lock().unwrap_or_else(PoisonError::into_inner)
+        self.idle_fetchers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
     }
 
     pub(crate) fn new_tree(&self) -> Tree {
@@ -116,20 +123,38 @@ async fn start_keeper(engine: &Engine, spec: Spec, max_bytes: u64) -> Result<Age
     let mut keeper = Agent::start(engine, spec).await?;
     keeper.begin("keeper", job).await?;
     let mut log = Tail::default();
-    match keeper.streams.output.first_line(100, &mut log).await.as_slice() {
+    match keeper
+        .streams
+        .output
+        .first_line(100, &mut log)
+        .await
+        .as_slice()
+    {
         b"ready\n" => Ok(keeper),
         _ => Err(Error::Agent(
-            log.text().lines().last().unwrap_or("the store's keeper did not start").to_owned(),
+            log.text()
+                .lines()
+                .last()
+                .unwrap_or("the store's keeper did not start")
+                .to_owned(),
         )),
     }
 }
 
 async fn feed_keeper(mut keeper: Agent, mut finished: mpsc::UnboundedReceiver<String>) {
     while let Some(tree) = finished.recv().await {
-        let sent = keeper.streams.stdin.write_all(format!("{tree}\n").as_bytes()).await;
+        let sent = keeper
+            .streams
+            .stdin
+            .write_all(format!("{tree}\n").as_bytes())
+            .await;
         if sent.is_err() || tree.is_empty() {
             break;
         }
     }
-    let _ = tokio::time::timeout(TIDY_TIME, keeper.streams.output.next_stdout(&mut Tail::default())).await;
+    let _ = tokio::time::timeout(
+        TIDY_TIME,
+        keeper.streams.output.next_stdout(&mut Tail::default()),
+    )
+    .await;
 }

@@ -8,7 +8,9 @@ use std::{
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
-use toolsweep_model::{Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target, TargetId};
+use toolsweep_model::{
+    Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target, TargetId,
+};
 use toolsweep_sandbox::Job;
 
 use crate::{
@@ -36,12 +38,25 @@ pub struct Executor<'a> {
 
 impl Harness {
     /// One package, with no data folder.
-    pub async fn capture_one(&self, package: &Package, given: LaunchOverride) -> Result<Capture, Error> {
-        let reuse = Reuse { now: Timestamp::now(), recheck_days: 0, timeout: self.settings.timeout };
+    pub async fn capture_one(
+        &self,
+        package: &Package,
+        given: LaunchOverride,
+    ) -> Result<Capture, Error> {
+        let reuse = Reuse {
+            now: Timestamp::now(),
+            recheck_days: 0,
+            timeout: self.settings.timeout,
+        };
         let wanted = [Wanted::given(Target::Package(package.clone()), given)];
-        let mut plan = Planner::new(Versions::default(), reuse, &HashMap::new(), &BTreeMap::new())
-            .plan(self, &wanted)
-            .await?;
+        let mut plan = Planner::new(
+            Versions::default(),
+            reuse,
+            &HashMap::new(),
+            &BTreeMap::new(),
+        )
+        .plan(self, &wanted)
+        .await?;
         match plan.packages.first() {
             Some(job) => self.capture_package(job).await,
             None => Ok(plan.settled.swap_remove(0)),
@@ -65,28 +80,42 @@ impl<'a> Executor<'a> {
     }
 
     pub fn packages(&self, jobs: Vec<Job>) -> impl Stream<Item = Done> {
-        let at_once = if self.remote.is_some() { QUEUED_PACKAGES } else { self.harness.settings.jobs };
-        stream::iter(jobs).map(|job| self.package(job)).buffer_unordered(at_once)
+        let at_once = if self.remote.is_some() {
+            QUEUED_PACKAGES
+        } else {
+            self.harness.settings.jobs
+        };
+        stream::iter(jobs)
+            .map(|job| self.package(job))
+            .buffer_unordered(at_once)
     }
 
-    /// Host by host, so that the thousands of endpoints on one host hold up no other. The queue never holds more
-    /// of one host than its limit, so the limit holds across workers.
+    /// Host by host, so that the thousands of endpoints on one host hold up no other. The queue
+    /// never holds more of one host than its limit, so the limit holds across workers.
     pub fn endpoints(&self, endpoints: Vec<(Endpoint, bool)>) -> impl Stream<Item = Done> {
         let mut by_host = BTreeMap::<_, Vec<_>>::new();
         for (endpoint, listed) in endpoints {
-            by_host.entry(endpoint.host().to_owned()).or_default().push((endpoint, listed));
+            by_host
+                .entry(endpoint.host().to_owned())
+                .or_default()
+                .push((endpoint, listed));
         }
         let mut hosts: Vec<_> = by_host.into_values().collect();
         hosts.sort_by_key(|endpoints| std::cmp::Reverse(endpoints.len()));
         let host = move |endpoints| {
-            let captures = stream::iter(endpoints).map(|(endpoint, listed)| self.endpoint(endpoint, listed));
+            let captures =
+                stream::iter(endpoints).map(|(endpoint, listed)| self.endpoint(endpoint, listed));
             Box::pin(captures.buffer_unordered(self.harness.settings.per_host))
         };
         stream::iter(hosts).flat_map_unordered(HOSTS_AT_ONCE, host)
     }
 
     async fn package(&self, mut job: Job) -> Done {
-        let working_launches = || self.working_launches.lock().unwrap_or_else(PoisonError::into_inner);
+        let working_launches = || {
+            self.working_launches
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+        };
         let is_plain = job.given.is_empty();
         job.known_launch = working_launches()
             .get(&job.package.unversioned())
@@ -95,8 +124,13 @@ impl<'a> Executor<'a> {
             .or(job.known_launch);
         let (capture, worker) = match self.queue_for(&job) {
             Some(remote) => {
-                let work = Work::of_package(&job, self.harness.registries(job.package.ecosystem()).await?);
-                let (capture, worker) = remote.capture(Lane::Packages, (&job.package).into(), work).await;
+                let work = Work::of_package(
+                    &job,
+                    self.harness.registries(job.package.ecosystem()).await?,
+                );
+                let (capture, worker) = remote
+                    .capture(Lane::Packages, (&job.package).into(), work)
+                    .await;
                 (capture, Some(worker))
             }
             None => {
@@ -104,7 +138,10 @@ impl<'a> Executor<'a> {
                 (Box::pin(self.harness.capture_package(&job)).await?, None)
             }
         };
-        let launch = capture.provenance.as_ref().and_then(|provenance| provenance.launch.clone());
+        let launch = capture
+            .provenance
+            .as_ref()
+            .and_then(|provenance| provenance.launch.clone());
         if is_plain && capture.reading.status == Status::Ok {
             working_launches().extend(launch.map(|launch| (job.package.unversioned(), launch)));
         }
@@ -115,7 +152,12 @@ impl<'a> Executor<'a> {
         let target = TargetId::from(&endpoint);
         let has_credentials = target != endpoint.url().as_str();
         let Some(remote) = self.remote.filter(|_| !has_credentials) else {
-            return Ok((self.harness.capture_endpoint(&endpoint, &[], listed).await?, None));
+            return Ok((
+                self.harness
+                    .capture_endpoint(&endpoint, &[], listed)
+                    .await?,
+                None,
+            ));
         };
         let work = Work::Endpoint(self.harness.endpoint_options(listed));
         let (capture, worker) = remote.capture(Lane::Endpoints, target, work).await;

@@ -1,4 +1,5 @@
-//! The means of capture, each set up when it is first needed: a night with nothing new needs no Docker.
+//! The means of capture, each set up when it is first needed: a night with nothing new needs no
+//! Docker.
 
 use std::time::Duration;
 
@@ -50,7 +51,15 @@ pub struct Harness {
 impl Harness {
     pub fn new(settings: Settings, progress: Progress) -> Self {
         let (hosted, docker, npm, pypi, sandbox) = Default::default();
-        Self { settings, progress, hosted, docker, npm, pypi, sandbox }
+        Self {
+            settings,
+            progress,
+            hosted,
+            docker,
+            npm,
+            pypi,
+            sandbox,
+        }
     }
 
     pub fn settings(&self) -> &Settings {
@@ -74,15 +83,16 @@ impl Harness {
         let connect = || async {
             let engine = Engine::connect().await?;
             let log = |line: &str| self.note(line);
-            let image =
-                engine.runtime_image(self.settings.image.as_deref(), &self.settings.base, &log).await?;
+            let image = engine
+                .runtime_image(self.settings.image.as_deref(), &self.settings.base, &log)
+                .await?;
             Ok((engine, image))
         };
         self.docker.get_or_try_init(connect).await
     }
 
-    /// The registries, with an address for this ecosystem: from the settings, else from the defaults of the
-    /// host's clients, else from those of the image's.
+    /// The registries, with an address for this ecosystem: from the settings, else from the
+    /// defaults of the host's clients, else from those of the image's.
     pub async fn registries(&self, ecosystem: Ecosystem) -> Result<&Registries, Error> {
         let lacks = |registries: &Registries| registries.of(ecosystem).is_none();
         let complete = || async {
@@ -93,8 +103,12 @@ impl Harness {
             if lacks(&registries) {
                 let (engine, image) = self.docker().await?;
                 let [npm, pip] = engine.ask_image_clients(image).await?;
-                registries.npm = registries.npm.or_else(|| toolsweep_crawler::npm_registry_at(&npm));
-                registries.pypi = registries.pypi.or_else(|| toolsweep_crawler::index_in_help(&pip));
+                registries.npm = registries
+                    .npm
+                    .or_else(|| toolsweep_crawler::npm_registry_at(&npm));
+                registries.pypi = registries
+                    .pypi
+                    .or_else(|| toolsweep_crawler::index_in_help(&pip));
             }
             Ok(registries)
         };
@@ -113,7 +127,10 @@ impl Harness {
             None => &self.settings.registries,
         };
         let crawler = Crawler::new(registries.clone(), self.settings.crawler.clone());
-        Ok((crawler.map_err(|error| Error::Client(error.to_string()))?, registries))
+        Ok((
+            crawler.map_err(|error| Error::Client(error.to_string()))?,
+            registries,
+        ))
     }
 
     pub(crate) async fn sandbox(&self) -> Result<&Sandbox, Error> {
@@ -124,7 +141,10 @@ impl Harness {
         self.sandbox.get_or_try_init(open).await
     }
 
-    pub(crate) async fn capture_package(&self, job: &toolsweep_sandbox::Job) -> Result<Capture, Error> {
+    pub(crate) async fn capture_package(
+        &self,
+        job: &toolsweep_sandbox::Job,
+    ) -> Result<Capture, Error> {
         let registries = self.registries(job.package.ecosystem()).await?;
         Ok(self.sandbox().await?.capture(job, registries).await)
     }
@@ -136,21 +156,33 @@ impl Harness {
         headers: &[(String, Secret)],
         listed: bool,
     ) -> Result<Capture, Error> {
-        self.capture_endpoint_with(endpoint, headers, self.endpoint_options(listed)).await
+        self.capture_endpoint_with(endpoint, headers, self.endpoint_options(listed))
+            .await
     }
 
     pub(crate) fn endpoint_options(&self, listed: bool) -> EndpointOptions {
-        EndpointOptions { listed, allow_private: self.settings.allow_private, timeout: self.settings.timeout }
+        EndpointOptions {
+            listed,
+            allow_private: self.settings.allow_private,
+            timeout: self.settings.timeout,
+        }
     }
 
     pub(crate) async fn capture_endpoint_with(
         &self,
         endpoint: &Endpoint,
         headers: &[(String, Secret)],
-        EndpointOptions { listed, allow_private, timeout }: EndpointOptions,
+        EndpointOptions {
+            listed,
+            allow_private,
+            timeout,
+        }: EndpointOptions,
     ) -> Result<Capture, Error> {
         let connect = || async {
-            let options = HostedOptions { per_host: self.settings.per_host, ..HostedOptions::default() };
+            let options = HostedOptions {
+                per_host: self.settings.per_host,
+                ..HostedOptions::default()
+            };
             Hosted::new(options).map_err(|error| Error::Client(error.to_string()))
         };
         let reach = match (allow_private, listed) {
@@ -158,12 +190,19 @@ impl Harness {
             (false, true) => Reach::Listed,
             (false, false) => Reach::Given,
         };
-        let limits = Limits { timeout, ..Limits::default() };
-        let mut reading =
-            self.hosted.get_or_try_init(connect).await?.probe(endpoint, headers, reach, &limits).await;
-        let in_headers = headers
-            .iter()
-            .flat_map(|(name, value)| Secret::within(value.expose(), toolsweep_model::looks_secret(name)));
+        let limits = Limits {
+            timeout,
+            ..Limits::default()
+        };
+        let mut reading = self
+            .hosted
+            .get_or_try_init(connect)
+            .await?
+            .probe(endpoint, headers, reach, &limits)
+            .await;
+        let in_headers = headers.iter().flat_map(|(name, value)| {
+            Secret::within(value.expose(), toolsweep_model::looks_secret(name))
+        });
         reading.redact(&in_headers.chain(endpoint.secrets()).collect::<Vec<_>>());
         Ok(Capture::new(endpoint, Timestamp::now(), reading))
     }

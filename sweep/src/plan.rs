@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
 use toolsweep_datasets::VersionsInUse;
 use toolsweep_model::{
-    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record, Release,
-    Releases, Status, Target, TargetId,
+    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record,
+    Release, Releases, Status, Target, TargetId,
 };
 use toolsweep_sandbox::Job;
 
@@ -28,7 +28,12 @@ pub struct Wanted {
 
 impl Wanted {
     pub fn given(target: Target, given: LaunchOverride) -> Self {
-        Self { target, given, hints: LaunchHints::default(), listed: false }
+        Self {
+            target,
+            given,
+            hints: LaunchHints::default(),
+            listed: false,
+        }
     }
 }
 
@@ -70,35 +75,57 @@ impl<'a> Planner<'a> {
         resumed: &'a BTreeMap<TargetId, Record>,
     ) -> Self {
         let mut servers = HashMap::<_, Followed>::new();
-        for (record, release) in known.values().filter_map(|record| Some((record, record.release.as_ref()?)))
+        for (record, release) in known
+            .values()
+            .filter_map(|record| Some((record, record.release.as_ref()?)))
         {
-            let server = servers.entry(record.target.server().to_owned()).or_default();
-            server.since =
-                server.since.into_iter().chain(release.published_at.filter(|_| release.was_latest)).min();
+            let server = servers
+                .entry(record.target.server().to_owned())
+                .or_default();
+            server.since = server
+                .since
+                .into_iter()
+                .chain(release.published_at.filter(|_| release.was_latest))
+                .min();
             let launch = record
                 .launch
                 .as_ref()
                 .filter(|_| record.status == Status::Ok && record.launch_override.is_none());
-            let dated = launch.map(|launch| (release.published_at.unwrap_or(record.captured_at), launch));
-            server.newest_launch =
-                server.newest_launch.into_iter().chain(dated).max_by_key(|(time, _)| *time);
+            let dated =
+                launch.map(|launch| (release.published_at.unwrap_or(record.captured_at), launch));
+            server.newest_launch = server
+                .newest_launch
+                .into_iter()
+                .chain(dated)
+                .max_by_key(|(time, _)| *time);
         }
-        Self { versions, reuse, known, resumed, servers, plan: Plan::default() }
+        Self {
+            versions,
+            reuse,
+            known,
+            resumed,
+            servers,
+            plan: Plan::default(),
+        }
     }
 
     pub async fn plan(mut self, harness: &Harness, wanted: &[Wanted]) -> Result<Plan, Error> {
         let mut packages = BTreeMap::<Package, Vec<(&Package, &Wanted)>>::new();
         for wanted in wanted {
             match &wanted.target {
-                Target::Package(package) => {
-                    packages.entry(package.unversioned()).or_default().push((package, wanted))
-                }
+                Target::Package(package) => packages
+                    .entry(package.unversioned())
+                    .or_default()
+                    .push((package, wanted)),
                 Target::Endpoint(endpoint) => self.add_endpoint(endpoint, wanted.listed),
             }
         }
         let mut crawlers = HashMap::new();
         for &ecosystem in Ecosystem::ALL {
-            if packages.keys().any(|package| package.ecosystem() == ecosystem) {
+            if packages
+                .keys()
+                .any(|package| package.ecosystem() == ecosystem)
+            {
                 crawlers.insert(ecosystem, harness.crawler(Some(ecosystem)).await?.0);
             }
         }
@@ -112,19 +139,24 @@ impl<'a> Planner<'a> {
                 match &releases {
                     Ok(releases) => self.add_package(package, wanted, releases),
                     Err(ReleaseError::NotFound(why)) => self.settle(package, Status::NotFound, why),
-                    Err(ReleaseError::Unavailable(why)) => self.settle(package, Status::NotRun, why),
+                    Err(ReleaseError::Unavailable(why)) => {
+                        self.settle(package, Status::NotRun, why)
+                    }
                 }
             }
         }
         // Latest versions first: they matter most, and their launches then serve the older ones.
-        self.plan.packages.sort_by_key(|job| (!job.release.was_latest, job.package.unversioned()));
+        self.plan
+            .packages
+            .sort_by_key(|job| (!job.release.was_latest, job.package.unversioned()));
         Ok(self.plan)
     }
 
     fn add_endpoint(&mut self, endpoint: &Endpoint, listed: bool) {
         let target = TargetId::from(endpoint);
-        let is_done =
-            |record: &Record| self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault();
+        let is_done = |record: &Record| {
+            self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault()
+        };
         let done = self.resumed.get(&target).is_some_and(is_done);
         if self.plan.targets.insert(target) && !done {
             self.plan.endpoints.push((endpoint.clone(), listed));
@@ -133,15 +165,25 @@ impl<'a> Planner<'a> {
 
     fn add_package(&mut self, package: &Package, wanted: &Wanted, releases: &Releases) {
         let Some(named) = find_release(releases, package) else {
-            return self.settle(package, Status::NotFound, "the registry has no such version");
+            return self.settle(
+                package,
+                Status::NotFound,
+                "the registry has no such version",
+            );
         };
         self.add_release(package, wanted, releases, named, true);
         if package.version().is_none() {
             for release in self.versions.beside_latest(releases) {
                 self.add_release(package, wanted, releases, release, true);
             }
-            let since = self.servers.get(&package.to_string()).and_then(|server| server.since);
-            for release in since.into_iter().flat_map(|since| published_since(releases, since)) {
+            let since = self
+                .servers
+                .get(&package.to_string())
+                .and_then(|server| server.since);
+            for release in since
+                .into_iter()
+                .flat_map(|since| published_since(releases, since))
+            {
                 self.add_release(package, wanted, releases, release, false);
             }
         }
@@ -169,25 +211,38 @@ impl<'a> Planner<'a> {
         };
         let target = TargetId::from(&package);
         let is_latest = releases.latest.as_ref() == Some(&release.version);
-        self.plan.in_use.latest.extend(is_latest.then(|| target.clone()));
-        self.plan.in_use.pinned.extend(is_pinned.then(|| target.clone()));
+        self.plan
+            .in_use
+            .latest
+            .extend(is_latest.then(|| target.clone()));
+        self.plan
+            .in_use
+            .pinned
+            .extend(is_pinned.then(|| target.clone()));
         if self.plan.targets.contains(&target) {
             return;
         }
-        let release = Release { was_latest: is_latest, ..release.clone() };
+        let release = Release {
+            was_latest: is_latest,
+            ..release.clone()
+        };
         let given = &wanted.given;
-        let resumed = self
-            .resumed
-            .get(&target)
-            .is_some_and(|record| !record.carried_forward && Reuse::matches(record, &release, given));
+        let resumed = self.resumed.get(&target).is_some_and(|record| {
+            !record.carried_forward && Reuse::matches(record, &release, given)
+        });
         if !resumed {
-            match self.known.get(&target).filter(|record| self.reuse.can_carry(record, &release, given)) {
+            match self
+                .known
+                .get(&target)
+                .filter(|record| self.reuse.can_carry(record, &release, given))
+            {
                 Some(_) if !asked_for => return,
                 Some(record) => self.plan.carried.push(record.clone()),
                 None => {
                     let followed = self.servers.get(&package.unversioned().to_string());
-                    let known_launch =
-                        followed.and_then(|server| server.newest_launch).map(|(_, launch)| launch.clone());
+                    let known_launch = followed
+                        .and_then(|server| server.newest_launch)
+                        .map(|(_, launch)| launch.clone());
                     let known_launch = known_launch.filter(|_| given.is_empty());
                     self.plan.packages.push(Job {
                         package,
@@ -205,7 +260,11 @@ impl<'a> Planner<'a> {
 
     fn settle(&mut self, package: &Package, status: Status, reason: &str) {
         if self.plan.targets.insert(package.into()) {
-            self.plan.settled.push(Capture::new(package, self.reuse.now, Reading::failed(status, reason)));
+            self.plan.settled.push(Capture::new(
+                package,
+                self.reuse.now,
+                Reading::failed(status, reason),
+            ));
         }
     }
 }

@@ -23,9 +23,20 @@ pub struct Outcome<'a> {
 }
 
 impl<'a> Outcome<'a> {
-    pub(crate) fn of(Capture { target, reading, .. }: &'a Capture, worker: Option<&'a str>) -> Self {
+    pub(crate) fn of(
+        Capture {
+            target, reading, ..
+        }: &'a Capture,
+        worker: Option<&'a str>,
+    ) -> Self {
         let reason = reading.reason.as_deref();
-        Self { target, status: reading.status, reason, tool_count: reading.tool_count(), worker }
+        Self {
+            target,
+            status: reading.status,
+            reason,
+            tool_count: reading.tool_count(),
+            worker,
+        }
     }
 }
 

@@ -20,18 +20,24 @@ impl Reuse {
         self.now.duration_since(record.captured_at) < SAME_NIGHT
     }
 
-    /// Whether the capture is of this artifact, started as the user now asks, and says something about it.
+    /// Whether the capture is of this artifact, started as the user now asks, and says something
+    /// about it.
     pub fn matches(record: &Record, release: &Release, given: &LaunchOverride) -> bool {
         record.release.as_ref().is_some_and(|old| {
-            !release.replaces_artifact_of(old) && release.artifacts_added_since(old).next().is_none()
+            !release.replaces_artifact_of(old)
+                && release.artifacts_added_since(old).next().is_none()
         }) && record.launch_override == given.fingerprint()
             && !record.status.is_not_the_servers_fault()
     }
 
     pub fn can_carry(self, record: &Record, release: &Release, given: &LaunchOverride) -> bool {
         let had_less_time = record.status == Status::Timeout
-            && record.attempts.iter().all(|attempt| u128::from(attempt.millis) < self.timeout.as_millis());
-        // The fingerprint leaves secrets out, so a failure may be that of a key which has since been corrected.
+            && record
+                .attempts
+                .iter()
+                .all(|attempt| u128::from(attempt.millis) < self.timeout.as_millis());
+        // The fingerprint leaves secrets out, so a failure may be that of a key which has since
+        // been corrected.
         let may_have_new_secrets = record.status != Status::Ok && !given.secrets().is_empty();
         Self::matches(record, release, given)
             && !(had_less_time || may_have_new_secrets)
@@ -39,13 +45,15 @@ impl Reuse {
             && !(release.was_latest && self.recheck_is_due(record))
     }
 
-    /// Each server has its own day in the cycle, so that a first sweep does not come due all at once.
+    /// Each server has its own day in the cycle, so that a first sweep does not come due all at
+    /// once.
     fn recheck_is_due(self, record: &Record) -> bool {
         if self.recheck_days == 0 {
             return true;
         }
         let offset = i64::from_str_radix(&sha256_hex(record.target.as_str())[..6], 16).unwrap_or(0);
-        let cycle = |time: Timestamp| (time.as_second() / 86_400 + offset) / i64::from(self.recheck_days);
+        let cycle =
+            |time: Timestamp| (time.as_second() / 86_400 + offset) / i64::from(self.recheck_days);
         !self.is_from_tonight(record) && cycle(self.now) != cycle(record.captured_at)
     }
 }
@@ -74,13 +82,20 @@ mod tests {
 
     fn after(hours: i64) -> Reuse {
         let now = record("", "ok").captured_at + SignedDuration::from_hours(hours);
-        Reuse { now, recheck_days: 7, timeout: Duration::from_secs(60) }
+        Reuse {
+            now,
+            recheck_days: 7,
+            timeout: Duration::from_secs(60),
+        }
     }
 
     #[test]
     fn an_old_version_is_carried_until_its_artifact_or_override_changes() {
         let (record, plain) = (record("npm:a@1", "ok"), LaunchOverride::default());
-        let with_args = LaunchOverride { args: vec![Secret::new("serve")], ..plain.clone() };
+        let with_args = LaunchOverride {
+            args: vec![Secret::new("serve")],
+            ..plain.clone()
+        };
         assert!(after(9000).can_carry(&record, &release("aa", false), &plain));
         assert!(!after(1).can_carry(&record, &release("bb", false), &plain));
         assert!(!after(1).can_carry(&record, &release("aa", false), &with_args));
@@ -89,7 +104,11 @@ mod tests {
     #[test]
     fn a_failure_that_may_pass_is_tried_again() {
         let carried = |reuse: Reuse, status| {
-            reuse.can_carry(&record("npm:a@1", status), &release("aa", false), &Default::default())
+            reuse.can_carry(
+                &record("npm:a@1", status),
+                &release("aa", false),
+                &Default::default(),
+            )
         };
         assert!(carried(after(24), "crashed") && carried(after(1), "timeout"));
         assert!(
@@ -97,7 +116,13 @@ mod tests {
                 && !carried(after(1), "not_run")
                 && !carried(after(1), "harness_error")
         );
-        assert!(!carried(Reuse { timeout: Duration::from_secs(120), ..after(1) }, "timeout"));
+        assert!(!carried(
+            Reuse {
+                timeout: Duration::from_secs(120),
+                ..after(1)
+            },
+            "timeout"
+        ));
     }
 
     #[test]
@@ -105,7 +130,9 @@ mod tests {
         let due = |hours| {
             let records = (0..700).map(|n| record(&format!("npm:p{n}@1"), "ok"));
             records
-                .filter(|record| !after(hours).can_carry(record, &release("aa", true), &Default::default()))
+                .filter(|record| {
+                    !after(hours).can_carry(record, &release("aa", true), &Default::default())
+                })
                 .count()
         };
         assert_eq!((due(11), due(7 * 24)), (0, 700));

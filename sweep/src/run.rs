@@ -29,7 +29,10 @@ pub struct Request {
 impl Request {
     /// The servers and sources that it names. A new version of a server does not change them.
     pub fn names(&self, registries: &Registries) -> BTreeSet<String> {
-        let servers = self.targets.iter().map(|wanted| TargetId::from(&wanted.target).server().to_owned());
+        let servers = self
+            .targets
+            .iter()
+            .map(|wanted| TargetId::from(&wanted.target).server().to_owned());
         servers
             .chain(
                 self.sources
@@ -73,13 +76,28 @@ pub async fn sweep(
 
     let (wanted, unsupported) = gather(request.targets, &crawls, request.limit, now);
     harness.note(&format!("looking up {} targets", wanted.len()));
-    let reuse = Reuse { now, recheck_days: request.recheck_days, timeout: harness.settings.timeout };
-    let plan = Planner::new(request.versions, reuse, &folder.known_captures()?, open.records())
-        .plan(harness, &wanted)
-        .await?;
-    let remote = request.queue.map(|queue| Remote::new(queue, format!("{} {}", open.id(), open.taken_at())));
+    let reuse = Reuse {
+        now,
+        recheck_days: request.recheck_days,
+        timeout: harness.settings.timeout,
+    };
+    let plan = Planner::new(
+        request.versions,
+        reuse,
+        &folder.known_captures()?,
+        open.records(),
+    )
+    .plan(harness, &wanted)
+    .await?;
+    let remote = request
+        .queue
+        .map(|queue| Remote::new(queue, format!("{} {}", open.id(), open.taken_at())));
     let executor = Executor::new(harness, remote.as_ref());
-    if plan.packages.iter().any(|job| executor.queue_for(job).is_none()) {
+    if plan
+        .packages
+        .iter()
+        .any(|job| executor.queue_for(job).is_none())
+    {
         // Before anything else, so that a machine with no Docker gets one message and no rows.
         harness.sandbox().await?;
     }
@@ -96,7 +114,10 @@ pub async fn sweep(
         to_capture,
         reused: plan.targets.len() - to_capture - plan.settled.len(),
     });
-    let captures = stream::select(executor.packages(plan.packages), executor.endpoints(plan.endpoints));
+    let captures = stream::select(
+        executor.packages(plan.packages),
+        executor.endpoints(plan.endpoints),
+    );
     let record = async {
         let mut captures = std::pin::pin!(captures);
         while let Some((capture, worker)) = captures.next().await.transpose()? {
@@ -114,13 +135,22 @@ pub async fn sweep(
         None => record.await?,
     }
 
-    let planned: Vec<_> =
-        plan.targets.into_iter().chain(unsupported.into_iter().map(|capture| capture.target)).collect();
+    let planned: Vec<_> = plan
+        .targets
+        .into_iter()
+        .chain(unsupported.into_iter().map(|capture| capture.target))
+        .collect();
     let was_attempted = |target: &TargetId| {
-        open.records().get(target).is_some_and(|record| !record.status.is_not_the_servers_fault())
+        open.records()
+            .get(target)
+            .is_some_and(|record| !record.status.is_not_the_servers_fault())
     };
-    let complete = crawls.iter().all(|crawl| crawl.incomplete.is_none()) && planned.iter().all(was_attempted);
-    Ok(Swept { snapshot: open.seal(&planned, complete)?, crawls })
+    let complete =
+        crawls.iter().all(|crawl| crawl.incomplete.is_none()) && planned.iter().all(was_attempted);
+    Ok(Swept {
+        snapshot: open.seal(&planned, complete)?,
+        crawls,
+    })
 }
 
 async fn crawl_sources(
@@ -132,11 +162,18 @@ async fn crawl_sources(
     for source in sources {
         let (crawler, registries) = harness.crawler(source.needs_registry()).await?;
         let location = source.location(registries);
-        if crawls.iter().any(|done| done.source == source.name() && done.location == location) {
+        if crawls
+            .iter()
+            .any(|done| done.source == source.name() && done.location == location)
+        {
             continue;
         }
         harness.note(&format!("crawling {} at {location}", source.name()));
-        crawls.push(crawler.crawl(source, folder.last_crawl(source.name(), &location).as_ref()).await);
+        crawls.push(
+            crawler
+                .crawl(source, folder.last_crawl(source.name(), &location).as_ref())
+                .await,
+        );
     }
     Ok(crawls)
 }
@@ -144,26 +181,37 @@ async fn crawl_sources(
 /// What makes two commands the same sweep.
 fn key(targets: &[Wanted], crawls: &[Crawl]) -> String {
     let targets = targets.iter().map(|wanted| wanted.target.to_string());
-    let mut parts: Vec<_> =
-        targets.chain(crawls.iter().map(|crawl| format!("{}={}", crawl.source, crawl.location))).collect();
+    let mut parts: Vec<_> = targets
+        .chain(
+            crawls
+                .iter()
+                .map(|crawl| format!("{}={}", crawl.source, crawl.location)),
+        )
+        .collect();
     parts.sort();
     sha256_hex(parts.join("\n"))
 }
 
-/// The user's targets, then the listed ones, then a row for each that cannot be run, up to the limit.
+/// The user's targets, then the listed ones, then a row for each that cannot be run, up to the
+/// limit.
 fn gather(
     mut wanted: Vec<Wanted>,
     crawls: &[Crawl],
     limit: Option<usize>,
     now: Timestamp,
 ) -> (Vec<Wanted>, Vec<Capture>) {
-    let given: HashMap<_, _> =
-        wanted.iter().enumerate().map(|(index, wanted)| (TargetId::from(&wanted.target), index)).collect();
+    let given: HashMap<_, _> = wanted
+        .iter()
+        .enumerate()
+        .map(|(index, wanted)| (TargetId::from(&wanted.target), index))
+        .collect();
     let mut unsupported = Vec::new();
     for listed in targets_of(crawls) {
         let not_a_target = || "toolsweep cannot capture this kind of target".to_owned();
-        let target =
-            listed.unsupported.map_or_else(|| listed.target.target().cloned().ok_or_else(not_a_target), Err);
+        let target = listed.unsupported.map_or_else(
+            || listed.target.target().cloned().ok_or_else(not_a_target),
+            Err,
+        );
         match (target, given.get(&listed.target)) {
             (_, Some(&index)) => wanted[index].hints = listed.hints,
             (Ok(target), None) => wanted.push(Wanted {
@@ -171,9 +219,11 @@ fn gather(
                 listed: true,
                 ..Wanted::given(target, Default::default())
             }),
-            (Err(why), None) => {
-                unsupported.push(Capture::new(listed.target, now, Reading::failed(Status::Unsupported, why)))
-            }
+            (Err(why), None) => unsupported.push(Capture::new(
+                listed.target,
+                now,
+                Reading::failed(Status::Unsupported, why),
+            )),
         }
     }
     let limit = limit.unwrap_or(usize::MAX);

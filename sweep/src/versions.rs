@@ -37,13 +37,25 @@ impl FromStr for Versions {
 impl Versions {
     /// The releases to take beside the latest, newest first.
     pub(crate) fn beside_latest(self, releases: &Releases) -> impl Iterator<Item = &Release> {
-        let others =
-            releases.all.iter().rev().filter(|release| Some(&release.version) != releases.latest.as_ref());
+        let others = releases
+            .all
+            .iter()
+            .rev()
+            .filter(|release| Some(&release.version) != releases.latest.as_ref());
         others.take(self.0 - 1)
     }
 }
 
-/// What was published since a package was first followed, newest first. A bad release may live only for hours.
-pub(crate) fn published_since(releases: &Releases, since: Timestamp) -> impl Iterator<Item = &Release> {
-    releases.all.iter().rev().filter(move |release| release.published_at > Some(since)).take(MAX_CATCH_UP)
+/// What was published since a package was first followed, newest first. A bad release may live only
+/// for hours.
+pub(crate) fn published_since(
+    releases: &Releases,
+    since: Timestamp,
+) -> impl Iterator<Item = &Release> {
+    releases
+        .all
+        .iter()
+        .rev()
+        .filter(move |release| release.published_at > Some(since))
+        .take(MAX_CATCH_UP)
 }

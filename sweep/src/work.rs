@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use toolsweep_model::{
-    Capture, Ecosystem, Launch, LaunchHints, Package, Reading, Registries, Registry, Release, Status, Target,
-    TargetId, text::error_chain,
+    Capture, Ecosystem, Launch, LaunchHints, Package, Reading, Registries, Registry, Release,
+    Status, Target, TargetId, text::error_chain,
 };
 use toolsweep_sandbox::Job;
 use url::Url;
@@ -46,9 +46,21 @@ pub struct WorkerSettings {
 
 impl Work {
     pub fn of_package(job: &Job, registries: &Registries) -> Self {
-        let Job { package, release, hints, known_launch, timeout, .. } = job.clone();
-        let scopes = registries.npm_scopes.iter().map(|(scope, found)| (scope.clone(), found.url.clone()));
-        let registry = registries.of(package.ecosystem()).map(|found| found.url.clone());
+        let Job {
+            package,
+            release,
+            hints,
+            known_launch,
+            timeout,
+            ..
+        } = job.clone();
+        let scopes = registries
+            .npm_scopes
+            .iter()
+            .map(|(scope, found)| (scope.clone(), found.url.clone()));
+        let registry = registries
+            .of(package.ecosystem())
+            .map(|found| found.url.clone());
         Self::Package(Box::new(PackageWork {
             release,
             hints,
@@ -69,7 +81,11 @@ pub async fn work(
 ) -> Result<(), Error> {
     // First, so that a worker with no Docker takes no job.
     harness.sandbox().await?;
-    let WorkerSettings { name, endpoints_at_once, own_registries } = settings;
+    let WorkerSettings {
+        name,
+        endpoints_at_once,
+        own_registries,
+    } = settings;
     harness.note(&format!("worker {name} is ready"));
     let worker = Worker {
         database,
@@ -90,7 +106,8 @@ pub async fn work(
             _ => Err(Error::UnreadableJob),
         };
         let failed = |error| Reading::failed(Status::HarnessError, error_chain(&error));
-        captured.unwrap_or_else(|error| Capture::new(target.clone(), Timestamp::now(), failed(error)))
+        captured
+            .unwrap_or_else(|error| Capture::new(target.clone(), Timestamp::now(), failed(error)))
     };
     Ok(worker.run(stop, capture).await?)
 }
@@ -101,21 +118,48 @@ async fn capture_package(
     work: PackageWork,
     own_registries: &[Ecosystem],
 ) -> Result<Capture, Error> {
-    let PackageWork { release, hints, known_launch, timeout, registry, npm_scopes } = work;
+    let PackageWork {
+        release,
+        hints,
+        known_launch,
+        timeout,
+        registry,
+        npm_scopes,
+    } = work;
     let own = &harness.settings.registries;
     // The worker's credentials go only to the address that they are for.
     let at = |url: Url| {
-        let mut known = own.npm.iter().chain(own.npm_scopes.values()).chain(&own.pypi);
-        known.find(|known| known.url == url).cloned().unwrap_or(Registry { url, authorization: None })
+        let mut known = own
+            .npm
+            .iter()
+            .chain(own.npm_scopes.values())
+            .chain(&own.pypi);
+        known
+            .find(|known| known.url == url)
+            .cloned()
+            .unwrap_or(Registry {
+                url,
+                authorization: None,
+            })
     };
     let registries = match own_registries.contains(&package.ecosystem()) {
         true => own.clone(),
         false => Registries {
             npm: registry.clone().map(at),
             pypi: registry.map(at),
-            npm_scopes: npm_scopes.into_iter().map(|(scope, url)| (scope, at(url))).collect(),
+            npm_scopes: npm_scopes
+                .into_iter()
+                .map(|(scope, url)| (scope, at(url)))
+                .collect(),
         },
     };
-    let job = Job { package, release, hints, known_launch, timeout, given: Default::default() };
+    let job = Job {
+        package,
+        release,
+        hints,
+        known_launch,
+        timeout,
+        given: Default::default(),
+    };
     Ok(harness.sandbox().await?.capture(&job, &registries).await)
 }

@@ -18,20 +18,31 @@ pub fn assign(alerts: &mut [Alert]) {
     let mut first_with = HashMap::new();
     for (at, alert) in alerts.iter().enumerate() {
         for shared in shared_parts(alert) {
-            let (one, other) =
-                (leader(&mut leaders, at), leader(&mut leaders, *first_with.entry(shared).or_insert(at)));
+            let (one, other) = (
+                leader(&mut leaders, at),
+                leader(&mut leaders, *first_with.entry(shared).or_insert(at)),
+            );
             leaders[one.max(other)] = one.min(other);
         }
     }
-    let groups: Vec<_> = (0..alerts.len()).map(|at| leader(&mut leaders, at)).collect();
+    let groups: Vec<_> = (0..alerts.len())
+        .map(|at| leader(&mut leaders, at))
+        .collect();
     let on_many: HashSet<_> = groups
         .iter()
         .zip(&*alerts)
         .filter(|(first, alert)| alerts[**first].server != alert.server)
         .map(|(first, _)| *first)
         .collect();
-    for (at, first) in groups.into_iter().enumerate().filter(|(_, first)| on_many.contains(first)) {
-        alerts[at].campaign_id = Some(format!("campaign-{}", &key_of(&alerts[first].evidence)[..16]));
+    for (at, first) in groups
+        .into_iter()
+        .enumerate()
+        .filter(|(_, first)| on_many.contains(first))
+    {
+        alerts[at].campaign_id = Some(format!(
+            "campaign-{}",
+            &key_of(&alerts[first].evidence)[..16]
+        ));
     }
 }
 
@@ -46,13 +57,21 @@ fn leader(leaders: &mut [usize], mut at: usize) -> usize {
 /// The evidence itself, and each host and e-mail address in it.
 fn shared_parts(alert: &Alert) -> Vec<String> {
     static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"https?://(?:[^\s/@]*@)?([a-z0-9.-]*[a-z0-9])|([a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+)")
-            .expect("a fixed pattern is valid")
+        Regex::new(
+            r"https?://(?:[^\s/@]*@)?([a-z0-9.-]*[a-z0-9])|([a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+)",
+        )
+        .expect("a fixed pattern is valid")
     });
-    let Some(text) = alert.evidence.as_ref().map(|text| text.to_lowercase()) else { return Vec::new() };
+    let Some(text) = alert.evidence.as_ref().map(|text| text.to_lowercase()) else {
+        return Vec::new();
+    };
     if alert.rule == new_destination::RULE.id {
         return vec![text];
     }
-    let addresses = ADDRESS.captures_iter(&text).map(|found| found.extract::<1>().1[0].to_owned());
-    addresses.chain([markers::text(&text).as_str().to_owned()]).collect()
+    let addresses = ADDRESS
+        .captures_iter(&text)
+        .map(|found| found.extract::<1>().1[0].to_owned());
+    addresses
+        .chain([markers::text(&text).as_str().to_owned()])
+        .collect()
 }

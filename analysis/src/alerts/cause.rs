@@ -19,7 +19,8 @@ use crate::{
 const MAX_CAUSES: usize = 20;
 const MAX_EVIDENCE_CHARS: usize = 1_000;
 const MAX_TEXT_HASHES: usize = 4;
-/// A rule reports one place in a string, so the string is read again without that place. These bound that.
+/// A rule reports one place in a string, so the string is read again without that place. These
+/// bound that.
 const MAX_REREADINGS: usize = 4;
 const MAX_REREAD_BYTES: usize = 16 << 10;
 const MAX_REREAD_BYTES_IN_ALL: usize = 256 << 10;
@@ -36,7 +37,8 @@ pub struct Cause {
     pub places: usize,
     pub evidence: Option<String>,
     pub text_hashes: Vec<String>,
-    /// For a cause that only a comparison shows. With none, no later offer can show that it has gone.
+    /// For a cause that only a comparison shows. With none, no later offer can show that it has
+    /// gone.
     pub marker: Option<Marker>,
     /// It is in a tool that the earlier offer had too.
     pub in_known_tool: bool,
@@ -73,21 +75,37 @@ impl Cause {
     }
 
     fn with_evidence(self, evidence: Option<&str>) -> Self {
-        Self { evidence: evidence.map(|text| shorten(text.trim(), MAX_EVIDENCE_CHARS)), ..self }
+        Self {
+            evidence: evidence.map(|text| shorten(text.trim(), MAX_EVIDENCE_CHARS)),
+            ..self
+        }
     }
 
     pub fn of_release(row: &DriftRow) -> Self {
         let key = key_of(&(&row.change, &row.after));
-        let reason = row.reason.rsplit_once(" Last good: ").map_or(row.reason.as_str(), |(reason, _)| reason);
+        let reason = row
+            .reason
+            .rsplit_once(" Last good: ")
+            .map_or(row.reason.as_str(), |(reason, _)| reason);
         Self::new(key, row.change.as_str(), row.severity, reason.to_owned())
             .with_evidence(row.after.as_deref())
     }
 
     pub fn of_suspicion(found: &Suspicion) -> Self {
-        let cause =
-            Self::new(key_of(&found.marker), rug_pull::RULE.id, rug_pull::RULE.severity, found.why.clone());
-        let cause = cause.at(found.tool.as_ref(), &found.pointer).with_evidence(found.evidence.as_deref());
-        Self { marker: found.marker.clone(), in_known_tool: found.in_known_tool, ..cause }
+        let cause = Self::new(
+            key_of(&found.marker),
+            rug_pull::RULE.id,
+            rug_pull::RULE.severity,
+            found.why.clone(),
+        );
+        let cause = cause
+            .at(found.tool.as_ref(), &found.pointer)
+            .with_evidence(found.evidence.as_deref());
+        Self {
+            marker: found.marker.clone(),
+            in_known_tool: found.in_known_tool,
+            ..cause
+        }
     }
 
     /// Stands for alarms that were not listed. Any change of the offer makes it a new cause.
@@ -97,10 +115,14 @@ impl Cause {
     }
 }
 
-/// The alarms in one string are one cause, whichever rules found them. The cause is the sentences that they are
-/// in, so the rest of the string, and the tool that holds it, can change without making it a new one.
+/// The alarms in one string are one cause, whichever rules found them. The cause is the sentences
+/// that they are in, so the rest of the string, and the tool that holds it, can change without
+/// making it a new one.
 pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
-    let alarms: Vec<_> = findings.iter().filter(|finding| raises_alert(finding)).collect();
+    let alarms: Vec<_> = findings
+        .iter()
+        .filter(|finding| raises_alert(finding))
+        .collect();
     let same_string = |a: &&Finding, b: &&Finding| {
         a.quote.is_some()
             && b.quote.is_some()
@@ -109,7 +131,10 @@ pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
     let (mut passages, mut reread_bytes) = (HashMap::new(), 0);
     let causes = alarms.chunk_by(same_string).map(|found| {
         let first = found[0];
-        let severity = found.iter().map(|finding| finding.severity).fold(first.severity, Ord::max);
+        let severity = found
+            .iter()
+            .map(|finding| finding.severity)
+            .fold(first.severity, Ord::max);
         let Some(text) = first.quote.as_ref().and_then(|_| texts.whole(first)) else {
             let cause = Cause::new(
                 key_of(&(&first.rule, &first.message)),
@@ -137,7 +162,9 @@ pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
         let cause = Cause::new(key.clone(), &first.rule, severity, reason);
         Cause {
             text_hashes: vec![hash],
-            ..cause.at(first.tool.as_ref(), &first.pointer).with_evidence(Some(evidence))
+            ..cause
+                .at(first.tool.as_ref(), &first.pointer)
+                .with_evidence(Some(evidence))
         }
     });
     merged(causes)
@@ -151,9 +178,12 @@ fn passage(text: &str, found: &[&Finding], may_reread: bool) -> String {
     }
     let selection = Selection::default();
     for _ in 0..MAX_REREADINGS {
-        let more = Scan::new(&selection).text(&json!({"name": found[0].tool, "": rest}), String::new());
-        let more: Vec<_> =
-            more.iter().filter(|finding| finding.is_alarm() && finding.pointer == "/").collect();
+        let more =
+            Scan::new(&selection).text(&json!({"name": found[0].tool, "": rest}), String::new());
+        let more: Vec<_> = more
+            .iter()
+            .filter(|finding| finding.is_alarm() && finding.pointer == "/")
+            .collect();
         if more.is_empty() {
             return passage;
         }
@@ -169,9 +199,14 @@ fn split<'a>(text: &str, findings: impl Iterator<Item = &'a Finding>) -> (String
     let span = |finding: &Finding| -> Option<Range<usize>> {
         let (start, quote) = finding.byte_offset.zip(finding.quote.as_ref())?;
         // Padding is quoted alone, and what it pushes out of view follows it.
-        let hidden =
-            finding.decoded.as_ref().filter(|hidden| text[start + quote.len()..].starts_with(*hidden));
-        Some(sentences_around(text, start..start + quote.len() + hidden.map_or(0, String::len)))
+        let hidden = finding
+            .decoded
+            .as_ref()
+            .filter(|hidden| text[start + quote.len()..].starts_with(*hidden));
+        Some(sentences_around(
+            text,
+            start..start + quote.len() + hidden.map_or(0, String::len),
+        ))
     };
     let mut spans: Vec<_> = findings.filter_map(span).collect();
     spans.sort_by_key(|span| span.start);
@@ -205,7 +240,8 @@ pub fn merged(causes: impl Iterator<Item = Cause>) -> Vec<Cause> {
     merged
 }
 
-/// Folds the causes past the limit into one, which changes whenever any of them does. Says whether there were any.
+/// Folds the causes past the limit into one, which changes whenever any of them does. Says whether
+/// there were any.
 pub fn limit(causes: &mut Vec<Cause>) -> bool {
     if causes.len() <= MAX_CAUSES {
         return false;

@@ -1,4 +1,5 @@
-//! The course of each cause on one server: when it appeared, whether it is still there, and what came before.
+//! The course of each cause on one server: when it appeared, whether it is still there, and what
+//! came before.
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -24,11 +25,13 @@ pub struct Course<'a> {
     pub appeared_at: Timestamp,
     pub snapshot_id: &'a str,
     pub raised_at: Option<Timestamp>,
-    /// The first version with it since it last appeared, and the version that lacked it before that.
+    /// The first version with it since it last appeared, and the version that lacked it before
+    /// that.
     pub first_bad: usize,
     pub last_good: Option<usize>,
     pub ever_shown_by: BTreeSet<usize>,
-    /// The versions that no whole capture has cleared since, with the fields of the capture that showed it.
+    /// The versions that no whole capture has cleared since, with the fields of the capture that
+    /// showed it.
     shown_by: BTreeMap<usize, Option<Vec<String>>>,
 }
 
@@ -58,9 +61,24 @@ pub fn courses<'a>(
     server: &'a Server<'a>,
     observations: &'a [Observation<'a>],
 ) -> Vec<Course<'a>> {
-    let mut steps: Vec<_> = observations.iter().map(|found| (found.first, Step::Captured(found))).collect();
-    steps.extend(history.followed.latest(name).iter().map(|found| (found.since, Step::Latest(found))));
-    steps.extend(history.followed.pinned(name).iter().map(|found| (found.since, Step::Pinned(found))));
+    let mut steps: Vec<_> = observations
+        .iter()
+        .map(|found| (found.first, Step::Captured(found)))
+        .collect();
+    steps.extend(
+        history
+            .followed
+            .latest(name)
+            .iter()
+            .map(|found| (found.since, Step::Latest(found))),
+    );
+    steps.extend(
+        history
+            .followed
+            .pinned(name)
+            .iter()
+            .map(|found| (found.since, Step::Pinned(found))),
+    );
     steps.sort_by_key(|(at, _)| *at);
     let (courses, latest, former_latest, pinned, ever_pinned) = Default::default();
     let mut replay = Replay {
@@ -91,14 +109,24 @@ pub fn courses<'a>(
 
 impl<'a> Replay<'a> {
     fn capture(&mut self, observation: &'a Observation<'a>) {
-        let Observation { version, first, last, snapshot_id, ref known_fields, .. } = *observation;
+        let Observation {
+            version,
+            first,
+            last,
+            snapshot_id,
+            ref known_fields,
+            ..
+        } = *observation;
         let was_whole = self.was_whole[version];
         if observation.is_whole {
             self.was_whole[version] = true;
-            for (_, course) in
-                self.courses.iter_mut().filter(|(key, _)| !observation.causes.contains_key(**key))
+            for (_, course) in self
+                .courses
+                .iter_mut()
+                .filter(|(key, _)| !observation.causes.contains_key(**key))
             {
-                // A list with some fields left out shows only that a cause in those same fields has gone.
+                // A list with some fields left out shows only that a cause in those same fields has
+                // gone.
                 let clears = |fields| known_fields.is_none() || fields == known_fields;
                 if course.shown_by.get(&version).is_some_and(clears) {
                     course.shown_by.remove(&version);
@@ -107,16 +135,22 @@ impl<'a> Replay<'a> {
         }
         let is_swept = self.is_swept(snapshot_id);
         for (key, cause) in &observation.causes {
-            let course = self.courses.entry(key).or_insert_with(|| Course::new(cause.clone(), observation));
+            let course = self
+                .courses
+                .entry(key)
+                .or_insert_with(|| Course::new(cause.clone(), observation));
             course.last_seen = course.last_seen.max(last);
             course.ever_shown_by.insert(version);
-            let is_new_here = course.shown_by.insert(version, known_fields.clone()).is_none();
+            let is_new_here = course
+                .shown_by
+                .insert(version, known_fields.clone())
+                .is_none();
             if !course.is_present && !is_new_here {
                 continue;
             }
             // The versions of one night are captured in any order, and are one appearance.
-            let goes_on =
-                course.is_present || (course.snapshot_id == snapshot_id && course.first_bad != version);
+            let goes_on = course.is_present
+                || (course.snapshot_id == snapshot_id && course.first_bad != version);
             if !goes_on || version < course.first_bad {
                 (course.first_bad, course.last_good) = (version, was_whole.then_some(version));
             }
@@ -125,14 +159,17 @@ impl<'a> Replay<'a> {
     }
 
     fn move_latest(&mut self, selected: &'a Selected) {
-        let Some(version) = self.places(&selected.targets).pop_first() else { return };
+        let Some(version) = self.places(&selected.targets).pop_first() else {
+            return;
+        };
         let former = self.latest.replace(version);
         self.former_latest.extend(former);
         let former = former.filter(|former| self.was_whole[*former]);
         self.bring_back(version, former, selected);
     }
 
-    /// Two teams may pin different versions, so only a version that is pinned for the first time replaces others.
+    /// Two teams may pin different versions, so only a version that is pinned for the first time
+    /// replaces others.
     fn pin(&mut self, selected: &'a Selected) {
         let versions = self.places(&selected.targets);
         if !versions.is_subset(&self.ever_pinned) {
@@ -162,37 +199,53 @@ impl<'a> Replay<'a> {
     fn close_what_has_gone(&mut self) {
         let has_gone = |course: &Course| {
             course.is_present
-                && course.shown_by.keys().rev().all(|version| self.is_left_behind(*version, course))
+                && course
+                    .shown_by
+                    .keys()
+                    .rev()
+                    .all(|version| self.is_left_behind(*version, course))
         };
-        let gone: Vec<_> =
-            self.courses.iter().filter(|(_, course)| has_gone(course)).map(|(key, _)| *key).collect();
+        let gone: Vec<_> = self
+            .courses
+            .iter()
+            .filter(|(_, course)| has_gone(course))
+            .map(|(key, _)| *key)
+            .collect();
         for key in gone {
-            self.courses.entry(key).and_modify(|course| course.is_present = false);
+            self.courses
+                .entry(key)
+                .and_modify(|course| course.is_present = false);
         }
     }
 
-    /// Whether a whole capture shows that those who used this version now get one without the cause.
+    /// Whether a whole capture shows that those who used this version now get one without the
+    /// cause.
     fn is_left_behind(&self, version: usize, course: &Course) -> bool {
-        let is_clean = |other: usize| self.was_whole[other] && !course.shown_by.contains_key(&other);
+        let is_clean =
+            |other: usize| self.was_whole[other] && !course.shown_by.contains_key(&other);
         let succeeds = |later: usize| {
             let (own, other) = (&self.orders[version], &self.orders[later]);
             (other > own || self.server.parents[later] == Some(version))
                 && (own.is_prerelease() || !other.is_prerelease())
         };
         let is_in_use = self.latest == Some(version) || self.pinned.contains(&version);
-        let was_replaced = self.former_latest.contains(&version) && self.latest.is_some_and(is_clean);
+        let was_replaced =
+            self.former_latest.contains(&version) && self.latest.is_some_and(is_clean);
         !is_in_use
             && (was_replaced
                 || (version + 1..self.orders.len()).any(|later| is_clean(later) && succeeds(later)))
     }
 
-    /// Where the first bad version had no earlier capture of its own, the last good one is among its ancestors.
+    /// Where the first bad version had no earlier capture of its own, the last good one is among
+    /// its ancestors.
     fn finish(self) -> Vec<Course<'a>> {
         let parents = &self.server.parents;
         let with_last_good = |mut course: Course<'a>| {
-            let mut ancestors = std::iter::successors(parents[course.first_bad], |version| parents[*version]);
-            let is_good =
-                |version: &usize| self.was_whole[*version] && !course.shown_by.contains_key(version);
+            let mut ancestors =
+                std::iter::successors(parents[course.first_bad], |version| parents[*version]);
+            let is_good = |version: &usize| {
+                self.was_whole[*version] && !course.shown_by.contains_key(version)
+            };
             course.last_good = course.last_good.or_else(|| ancestors.find(is_good));
             course
         };
@@ -200,12 +253,18 @@ impl<'a> Replay<'a> {
     }
 
     fn is_swept(&self, snapshot_id: &str) -> bool {
-        self.history.snapshots.get(snapshot_id).is_none_or(|facts| !facts.is_import)
+        self.history
+            .snapshots
+            .get(snapshot_id)
+            .is_none_or(|facts| !facts.is_import)
     }
 
     fn places(&self, targets: &BTreeSet<TargetId>) -> BTreeSet<usize> {
         let versions = self.server.versions.iter().enumerate();
-        versions.filter(|(_, (target, _))| targets.contains(*target)).map(|(place, _)| place).collect()
+        versions
+            .filter(|(_, (target, _))| targets.contains(*target))
+            .map(|(place, _)| place)
+            .collect()
     }
 }
 

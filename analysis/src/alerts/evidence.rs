@@ -1,4 +1,5 @@
-//! What each offer and each comparison shows. It is kept between nights, so that no offer is read twice.
+//! What each offer and each comparison shows. It is kept between nights, so that no offer is read
+//! twice.
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -32,8 +33,12 @@ pub struct OfferFacts {
     pub(super) known_fields: Option<Vec<String>>,
 }
 
-static NOTHING: OfferFacts =
-    OfferFacts { causes: Vec::new(), needs_review: false, is_cut: false, known_fields: None };
+static NOTHING: OfferFacts = OfferFacts {
+    causes: Vec::new(),
+    needs_review: false,
+    is_cut: false,
+    known_fields: None,
+};
 
 impl OfferFacts {
     pub fn of(hash: &str, offer: &Offer, tools: &[Tool], findings: &[Finding]) -> Self {
@@ -41,13 +46,19 @@ impl OfferFacts {
         let has_more = cause::limit(&mut causes);
         let is_over_limit = findings.iter().any(says_cut);
         causes.extend(
-            causes.first().filter(|_| omits_alarms(findings)).map(|first| Cause::of_unlisted(hash, first)),
+            causes
+                .first()
+                .filter(|_| omits_alarms(findings))
+                .map(|first| Cause::of_unlisted(hash, first)),
         );
         Self {
             causes,
             needs_review: findings.iter().any(needs_review),
             is_cut: has_more || is_over_limit || !offer.unread.is_empty(),
-            known_fields: offer.known_fields.clone().filter(|_| !offer.knows_all_text()),
+            known_fields: offer
+                .known_fields
+                .clone()
+                .filter(|_| !offer.knows_all_text()),
         }
     }
 }
@@ -60,11 +71,14 @@ impl ComparisonFacts {
         let mut causes = cause::merged(comparison.suspicions.iter().map(Cause::of_suspicion));
         cause::limit(&mut causes);
         if !causes.is_empty() {
-            // Text that was pieced together may stand nowhere as a whole. Only a decision then closes its alert.
+            // Text that was pieced together may stand nowhere as a whole. Only a decision then
+            // closes its alert.
             let text = searchable(after);
-            causes
-                .iter_mut()
-                .for_each(|cause| _ = cause.marker.take_if(|marker| !text.contains(marker.as_str())));
+            causes.iter_mut().for_each(|cause| {
+                _ = cause
+                    .marker
+                    .take_if(|marker| !text.contains(marker.as_str()))
+            });
         }
         Self(causes)
     }
@@ -72,12 +86,21 @@ impl ComparisonFacts {
 
 impl Evidence {
     pub fn add_offer(&mut self, hash: &str, facts: OfferFacts) {
-        self.offers.extend((facts != NOTHING).then(|| (hash.to_owned(), facts)));
+        self.offers
+            .extend((facts != NOTHING).then(|| (hash.to_owned(), facts)));
     }
 
-    pub fn add_comparison(&mut self, from: &str, to: &str, ComparisonFacts(causes): ComparisonFacts) {
+    pub fn add_comparison(
+        &mut self,
+        from: &str,
+        to: &str,
+        ComparisonFacts(causes): ComparisonFacts,
+    ) {
         if !causes.is_empty() {
-            self.comparisons.entry(to.to_owned()).or_default().insert(from.to_owned(), causes);
+            self.comparisons
+                .entry(to.to_owned())
+                .or_default()
+                .insert(from.to_owned(), causes);
         }
     }
 
@@ -94,15 +117,23 @@ impl Evidence {
     pub(super) fn between(&self, from: &str, to: &str) -> impl Iterator<Item = &Cause> {
         let own = &self.offer(to).causes;
         let is_own = move |cause: &Cause| {
-            own.iter().any(|alarm| match (&alarm.evidence, &cause.evidence) {
-                (Some(passage), Some(sentence)) => passage.contains(sentence.as_str()),
-                _ => {
-                    cause.pointer.is_some() && (&alarm.tool, &alarm.pointer) == (&cause.tool, &cause.pointer)
-                }
-            })
+            own.iter()
+                .any(|alarm| match (&alarm.evidence, &cause.evidence) {
+                    (Some(passage), Some(sentence)) => passage.contains(sentence.as_str()),
+                    _ => {
+                        cause.pointer.is_some()
+                            && (&alarm.tool, &alarm.pointer) == (&cause.tool, &cause.pointer)
+                    }
+                })
         };
-        let causes = self.comparisons.get(to).and_then(|by_earlier| by_earlier.get(from));
-        causes.into_iter().flatten().filter(move |cause| !is_own(cause))
+        let causes = self
+            .comparisons
+            .get(to)
+            .and_then(|by_earlier| by_earlier.get(from));
+        causes
+            .into_iter()
+            .flatten()
+            .filter(move |cause| !is_own(cause))
     }
 
     /// The keys of those causes whose markers the offer lacks. `None` where it cannot be read.
@@ -114,10 +145,15 @@ impl Evidence {
     ) -> Option<HashSet<&'a str>> {
         let mut text = None;
         let mut missing = HashSet::new();
-        for (key, marker) in causes.iter().filter_map(|cause| Some((&cause.key, cause.marker.as_ref()?))) {
+        for (key, marker) in causes
+            .iter()
+            .filter_map(|cause| Some((&cause.key, cause.marker.as_ref()?)))
+        {
             let known = self.markers.entry(hash.to_owned()).or_default();
             if !known.contains_key(key) {
-                let text = text.get_or_insert_with(|| read_offer(hash).as_ref().map(searchable)).as_ref()?;
+                let text = text
+                    .get_or_insert_with(|| read_offer(hash).as_ref().map(searchable))
+                    .as_ref()?;
                 known.insert(key.clone(), text.contains(marker.as_str()));
             }
             missing.extend((!known[key]).then_some(key.as_str()));

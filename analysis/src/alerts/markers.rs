@@ -1,6 +1,7 @@
 //! Tells whether a later offer still has what a rug pull brought.
 //!
-//! A marker is a piece of text, and `searchable` writes an offer so that it holds each marker that applies.
+//! A marker is a piece of text, and `searchable` writes an offer so that it holds each marker that
+//! applies.
 
 use serde::{Deserialize, Serialize};
 use toolsweep_model::{Offer, Tool, text::shorten};
@@ -36,7 +37,8 @@ fn line(kind: &str, name: &str) -> Marker {
 
 fn squeezed(text: &str) -> String {
     let mut squeezed = String::with_capacity(text.len());
-    text.split_whitespace().for_each(|word| squeezed.extend([word, " "]));
+    text.split_whitespace()
+        .for_each(|word| squeezed.extend([word, " "]));
     squeezed.pop();
     squeezed
 }
@@ -47,18 +49,26 @@ impl Marker {
     }
 }
 
-/// A tool's longer strings stand in one line, as they do when an order split over them is looked for.
+/// A tool's longer strings stand in one line, as they do when an order split over them is looked
+/// for.
 pub fn searchable(offer: &Offer) -> String {
     let mut all = squeezed(&offer.instructions().unwrap_or_default()) + "\n";
     for tool in offer.parsed_tools() {
         let mut short = String::new();
-        strings::visit(&tool.0, &mut String::new(), &mut |string| match is_prose(string.text) {
-            true => all.extend([&squeezed(string.text), " "]),
-            false => short.extend(["\n", &squeezed(string.text)]),
-        });
+        strings::visit(
+            &tool.0,
+            &mut String::new(),
+            &mut |string| match is_prose(string.text) {
+                true => all.extend([&squeezed(string.text), " "]),
+                false => short.extend(["\n", &squeezed(string.text)]),
+            },
+        );
         all.extend([&short, "\n"]);
         all.extend(
-            Schema::of(&tool).parameters_at_any_depth(|_| true).iter().map(|found| parameter(found.name).0),
+            Schema::of(&tool)
+                .parameters_at_any_depth(|_| true)
+                .iter()
+                .map(|found| parameter(found.name).0),
         );
         all.extend((tool.hints().read_only == Some(true)).then(|| read_only(&tool).0));
         all.extend((tool.hints().destructive == Some(false)).then(|| not_destructive(&tool).0));

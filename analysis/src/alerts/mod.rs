@@ -1,7 +1,7 @@
 //! The one place that decides what is an alert. Everything else reads the rows that `decide` gives.
 //!
-//! An alert follows from a server's state. Any capture, even a cut one, can show that a cause is there, and only
-//! a whole one can show that it has gone.
+//! An alert follows from a server's state. Any capture, even a cut one, can show that a cause is
+//! there, and only a whole one can show that it has gone.
 
 mod campaigns;
 mod cause;
@@ -59,7 +59,8 @@ pub struct Decided {
 /// Gives the verdict on any stored capture.
 #[derive(Default)]
 pub struct Verdicts {
-    /// The captures that show an alert which is not dismissed: target, offer and the release's files.
+    /// The captures that show an alert which is not dismissed: target, offer and the release's
+    /// files.
     alarmed: HashMap<TargetId, HashSet<(Option<String>, BTreeMap<String, String>)>>,
     /// The targets with a change of the release at `medium`.
     to_review: HashSet<TargetId>,
@@ -76,20 +77,33 @@ struct RugPull<'a> {
 
 /// The pairs of offers that `decide` needs compared, beside those of `drift`.
 pub fn comparisons(history: &History, lost: &BTreeSet<String>) -> BTreeSet<(String, String)> {
-    let baselines = history.servers().into_values().flat_map(|versions| history::baselines(&versions, lost));
-    baselines.map(|found| (found.from_offer.to_owned(), found.to_offer.to_owned())).collect()
+    let baselines = history
+        .servers()
+        .into_values()
+        .flat_map(|versions| history::baselines(&versions, lost));
+    baselines
+        .map(|found| (found.from_offer.to_owned(), found.to_offer.to_owned()))
+        .collect()
 }
 
 pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
-    let (events, rulings) =
-        (history::events(facts.history), rulings::rulings(facts.history, facts.pairs, facts.suspects));
+    let (events, rulings) = (
+        history::events(facts.history),
+        rulings::rulings(facts.history, facts.pairs, facts.suspects),
+    );
     let rug_pulls = rug_pulls(&events, &rulings);
     let mut bad_releases = HashMap::<_, Vec<_>>::new();
     for event in events.iter().filter(|event| event.baseline.is_some()) {
-        bad_releases.entry(event.row.server.as_str()).or_default().push(event);
+        bad_releases
+            .entry(event.row.server.as_str())
+            .or_default()
+            .push(event);
     }
-    let (decisions, mut alerts, mut verdicts) =
-        (Decisions::new(facts.decisions), Vec::new(), Verdicts::default());
+    let (decisions, mut alerts, mut verdicts) = (
+        Decisions::new(facts.decisions),
+        Vec::new(),
+        Verdicts::default(),
+    );
     for (name, versions) in facts.history.servers() {
         let events = bad_releases.get(name).map_or(&[][..], Vec::as_slice);
         let mut offers = versions
@@ -100,33 +114,65 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
             continue;
         }
         let baselines = history::baselines(&versions, facts.no_baselines);
-        let server =
-            Server { parents: parents(&versions), versions: &versions, baselines, events, lost: facts.lost };
+        let server = Server {
+            parents: parents(&versions),
+            versions: &versions,
+            baselines,
+            events,
+            lost: facts.lost,
+        };
         let observations = server.observations(evidence, facts.read_offer);
         let courses = courses(facts.history, name, &server, &observations);
-        let mut own: Vec<_> = courses.iter().map(|course| alert(course, &server, &rug_pulls)).collect();
+        let mut own: Vec<_> = courses
+            .iter()
+            .map(|course| alert(course, &server, &rug_pulls))
+            .collect();
         decisions.keep_ids(&mut own);
-        own.iter_mut().zip(&courses).for_each(|(alert, course)| decisions.apply(alert, course.appeared_at));
-        let standing = own.iter().zip(&courses).filter(|(alert, _)| alert.state != AlertState::Dismissed);
+        own.iter_mut()
+            .zip(&courses)
+            .for_each(|(alert, course)| decisions.apply(alert, course.appeared_at));
+        let standing = own
+            .iter()
+            .zip(&courses)
+            .filter(|(alert, _)| alert.state != AlertState::Dismissed);
         let standing: HashSet<_> = standing.map(|(_, course)| &course.cause.key).collect();
-        for found in observations.iter().filter(|found| found.causes.keys().any(|key| standing.contains(key)))
+        for found in observations
+            .iter()
+            .filter(|found| found.causes.keys().any(|key| standing.contains(key)))
         {
-            let artifacts = found.release.map(|release| release.artifacts.clone()).unwrap_or_default();
+            let artifacts = found
+                .release
+                .map(|release| release.artifacts.clone())
+                .unwrap_or_default();
             let target = versions[found.version].0.clone();
-            verdicts.alarmed.entry(target).or_default().insert((found.offer.map(str::to_owned), artifacts));
+            verdicts
+                .alarmed
+                .entry(target)
+                .or_default()
+                .insert((found.offer.map(str::to_owned), artifacts));
         }
         alerts.extend(own);
     }
     alerts.extend(decisions.others(&alerts));
     alerts.sort_by(|a, b| (a.first_seen, &a.alert_id).cmp(&(b.first_seen, &b.alert_id)));
     campaigns::assign(&mut alerts);
-    let to_review =
-        |row: &&DriftRow| matches!(row.change, ChangeKind::Release(_)) && row.severity == Severity::Medium;
-    verdicts
-        .to_review
-        .extend(events.iter().map(|event| &event.row).filter(to_review).map(|row| row.to_target.clone()));
+    let to_review = |row: &&DriftRow| {
+        matches!(row.change, ChangeKind::Release(_)) && row.severity == Severity::Medium
+    };
+    verdicts.to_review.extend(
+        events
+            .iter()
+            .map(|event| &event.row)
+            .filter(to_review)
+            .map(|row| row.to_target.clone()),
+    );
     let rulings = rulings.into_iter().map(|(ruling, ..)| ruling).collect();
-    Decided { alerts, rulings, events: events.into_iter().map(|event| event.row).collect(), verdicts }
+    Decided {
+        alerts,
+        rulings,
+        events: events.into_iter().map(|event| event.row).collect(),
+        verdicts,
+    }
 }
 
 /// By the target that they led to.
@@ -164,10 +210,10 @@ fn alert(course: &Course, server: &Server, rug_pulls: &HashMap<&TargetId, Vec<Ru
     let is_of_release = crate::rule(&cause.rule).is_some_and(|rule| rule.compares_releases());
     let brought_it = |found: &&RugPull| {
         found.snapshot_id == course.snapshot_id
-            && found
-                .cause_key
-                .as_ref()
-                .map_or(!is_of_release && found.tool == cause.tool.as_deref(), |key| *key == cause.key)
+            && found.cause_key.as_ref().map_or(
+                !is_of_release && found.tool == cause.tool.as_deref(),
+                |key| *key == cause.key,
+            )
     };
     Alert {
         alert_id: key_of(&(target.server(), &cause.key)),
@@ -187,7 +233,12 @@ fn alert(course: &Course, server: &Server, rug_pulls: &HashMap<&TargetId, Vec<Ru
         pointer: cause.pointer.clone(),
         places: cause.places,
         evidence: cause.evidence.clone(),
-        targets: course.ever_shown_by.iter().copied().map(target_of).collect(),
+        targets: course
+            .ever_shown_by
+            .iter()
+            .copied()
+            .map(target_of)
+            .collect(),
         present: course.is_present,
         raised_at: course.raised_at,
         snapshot_id: course.snapshot_id.to_owned(),
@@ -219,8 +270,8 @@ impl Verdicts {
         let is_read = capture.status == Status::Ok
             && !capture.truncated
             && facts.is_some_and(|facts| !facts.is_cut && facts.known_fields.is_none());
-        let needs_review =
-            facts.is_some_and(|facts| facts.needs_review) || self.to_review.contains(capture.target);
+        let needs_review = facts.is_some_and(|facts| facts.needs_review)
+            || self.to_review.contains(capture.target);
         verdict::verdict(has_alarm, is_read, needs_review)
     }
 }

@@ -58,33 +58,46 @@ impl<'a> Server<'a> {
         read_offer: &dyn Fn(&str) -> Option<Offer>,
     ) -> Vec<Observation<'a>> {
         let mut observations = Vec::new();
-        // For each version, all that any of its captures carried. Its successors are asked about each.
+        // For each version, all that any of its captures carried. Its successors are asked about
+        // each.
         let mut ever_carried = Vec::<BTreeMap<String, Carried>>::new();
         for (version, (_, known)) in self.versions.iter().enumerate() {
-            let mut carried =
-                self.parents[version].map(|parent| ever_carried[parent].clone()).unwrap_or_default();
+            let mut carried = self.parents[version]
+                .map(|parent| ever_carried[parent].clone())
+                .unwrap_or_default();
             let (mut ever, mut has_whole) = (carried.clone(), false);
             for (mut observation, state) in stretches(version, known) {
-                observation.offer = observation.offer.filter(|offer| !self.lost.contains(*offer));
+                observation.offer = observation
+                    .offer
+                    .filter(|offer| !self.lost.contains(*offer));
                 let still_shown = still_shown(&observation, &carried, evidence, read_offer);
                 if let Some(facts) = observation.offer.map(|offer| evidence.offer(offer)) {
-                    observation
-                        .causes
-                        .extend(facts.causes.iter().map(|cause| (cause.key.clone(), Rc::new(cause.clone()))));
-                    observation.is_whole = state.is_good() && !facts.is_cut && still_shown.is_some();
+                    observation.causes.extend(
+                        facts
+                            .causes
+                            .iter()
+                            .map(|cause| (cause.key.clone(), Rc::new(cause.clone()))),
+                    );
+                    observation.is_whole =
+                        state.is_good() && !facts.is_cut && still_shown.is_some();
                     observation.known_fields.clone_from(&facts.known_fields);
                 }
                 let mut shown = still_shown.unwrap_or_default();
-                shown.extend(self.brought_by(&observation, evidence).map(|new| (new.cause.key.clone(), new)));
+                shown.extend(
+                    self.brought_by(&observation, evidence)
+                        .map(|new| (new.cause.key.clone(), new)),
+                );
                 if observation.is_whole {
                     carried.clear();
                     if !std::mem::replace(&mut has_whole, true) {
                         ever.clear();
                     }
                 }
-                observation
-                    .causes
-                    .extend(shown.iter().map(|(key, found)| (key.clone(), found.cause.clone())));
+                observation.causes.extend(
+                    shown
+                        .iter()
+                        .map(|(key, found)| (key.clone(), found.cause.clone())),
+                );
                 ever.extend(shown.clone());
                 carried.extend(shown);
                 observations.push(observation);
@@ -102,18 +115,27 @@ impl<'a> Server<'a> {
     ) -> impl Iterator<Item = Carried<'a>> + use<'a> {
         let target = self.versions[observation.version].0;
         let mut causes = Vec::new();
-        for baseline in
-            self.baselines.iter().filter(|found| (found.at, found.target) == (observation.first, target))
+        for baseline in self
+            .baselines
+            .iter()
+            .filter(|found| (found.at, found.target) == (observation.first, target))
         {
             let found = evidence.between(baseline.from_offer, baseline.to_offer);
             let found = found.filter(|cause| cause.in_known_tool || !baseline.is_cut);
-            causes.extend(found.map(|cause| Carried { cause: Rc::new(cause.clone()), baseline: None }));
+            causes.extend(found.map(|cause| Carried {
+                cause: Rc::new(cause.clone()),
+                baseline: None,
+            }));
         }
         for Event { row, baseline } in self.events {
-            if let Some((release, _)) =
-                baseline.as_deref().filter(|(_, at)| (*at, &row.to_target) == (observation.first, target))
+            if let Some((release, _)) = baseline
+                .as_deref()
+                .filter(|(_, at)| (*at, &row.to_target) == (observation.first, target))
             {
-                causes.push(Carried { cause: Rc::new(Cause::of_release(row)), baseline: Some(release) });
+                causes.push(Carried {
+                    cause: Rc::new(Cause::of_release(row)),
+                    baseline: Some(release),
+                });
             }
         }
         causes.into_iter()
@@ -127,30 +149,49 @@ fn still_shown<'a>(
     evidence: &mut Evidence,
     read_offer: &dyn Fn(&str) -> Option<Offer>,
 ) -> Option<BTreeMap<String, Carried<'a>>> {
-    let in_offers: Vec<_> =
-        carried.values().filter(|found| found.baseline.is_none()).map(|found| &*found.cause).collect();
+    let in_offers: Vec<_> = carried
+        .values()
+        .filter(|found| found.baseline.is_none())
+        .map(|found| &*found.cause)
+        .collect();
     let missing = match observation.offer {
         Some(offer) => Some(evidence.missing_markers(offer, &in_offers, read_offer)?),
         None => None,
     };
-    let is_shown = |(key, found): &(&String, &Carried)| match (found.baseline, observation.release) {
-        (None, _) => missing.as_ref().is_some_and(|missing| !missing.contains(key.as_str())),
+    let is_shown = |(key, found): &(&String, &Carried)| match (found.baseline, observation.release)
+    {
+        (None, _) => missing
+            .as_ref()
+            .is_some_and(|missing| !missing.contains(key.as_str())),
         (Some(before), Some(after)) => compare_releases(before, after)
             .iter()
             .any(|change| key_of(&(&change.change, &change.after)) == **key),
         (Some(_), None) => false,
     };
-    Some(carried.iter().filter(is_shown).map(|(key, found)| (key.clone(), found.clone())).collect())
+    Some(
+        carried
+            .iter()
+            .filter(is_shown)
+            .map(|(key, found)| (key.clone(), found.clone()))
+            .collect(),
+    )
 }
 
-/// The target's runs of states, cut wherever its release changed. Nothing is known of their causes yet.
+/// The target's runs of states, cut wherever its release changed. Nothing is known of their causes
+/// yet.
 fn stretches(version: usize, known: &TargetHistory) -> Vec<(Observation<'_>, &State)> {
     let states = known.all_states();
-    let mut starts: Vec<_> =
-        states.iter().map(|run| &run.first).chain(known.releases.iter().map(|run| &run.first)).collect();
+    let mut starts: Vec<_> = states
+        .iter()
+        .map(|run| &run.first)
+        .chain(known.releases.iter().map(|run| &run.first))
+        .collect();
     starts.sort();
     starts.dedup();
-    fn in_force<'a, T>(runs: &'a [Run<T>], start: &crate::history::runs::CaptureTime) -> Option<&'a Run<T>> {
+    fn in_force<'a, T>(
+        runs: &'a [Run<T>],
+        start: &crate::history::runs::CaptureTime,
+    ) -> Option<&'a Run<T>> {
         runs[..runs.partition_point(|run| run.first <= *start)].last()
     }
     let stretch = |start| {
@@ -158,7 +199,9 @@ fn stretches(version: usize, known: &TargetHistory) -> Vec<(Observation<'_>, &St
         let observation = Observation {
             version,
             first: start.at,
-            last: release.map_or(state.last.at, |run| run.last.at.min(state.last.at)).max(start.at),
+            last: release
+                .map_or(state.last.at, |run| run.last.at.min(state.last.at))
+                .max(start.at),
             snapshot_id: &start.snapshot_id,
             offer: state.value.offer.as_deref(),
             release: release.map(|run| &run.value),

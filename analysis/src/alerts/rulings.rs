@@ -1,4 +1,5 @@
-//! Which changes between two offers are rug pulls in `drift`, given the captures that they lie between.
+//! Which changes between two offers are rug pulls in `drift`, given the captures that they lie
+//! between.
 
 use std::collections::{HashMap, HashSet};
 
@@ -36,7 +37,10 @@ pub fn rulings<'a>(
 ) -> Vec<(Ruling, &'a Pair, &'a SuspectChange)> {
     let mut by_offers = HashMap::<_, Vec<_>>::new();
     for suspect in suspects {
-        by_offers.entry((&suspect.from_offer, &suspect.to_offer)).or_default().push(suspect);
+        by_offers
+            .entry((&suspect.from_offer, &suspect.to_offer))
+            .or_default()
+            .push(suspect);
     }
     let mut pairs: Vec<_> = pairs
         .iter()
@@ -44,13 +48,16 @@ pub fn rulings<'a>(
         .collect();
     pairs.sort_by_key(|(pair, _)| {
         (
-            history.sealed_at(&pair.from_snapshot_id).max(history.sealed_at(&pair.to_snapshot_id)),
+            history
+                .sealed_at(&pair.from_snapshot_id)
+                .max(history.sealed_at(&pair.to_snapshot_id)),
             pair.superseded,
         )
     });
     let (mut rulings, mut raised) = (Vec::new(), HashMap::<_, HashSet<&TargetId>>::new());
-    for (pair, suspect) in
-        pairs.into_iter().flat_map(|(pair, suspects)| suspects.iter().map(move |found| (pair, *found)))
+    for (pair, suspect) in pairs
+        .into_iter()
+        .flat_map(|(pair, suspects)| suspects.iter().map(move |found| (pair, *found)))
     {
         let targets = raised.entry((&pair.server, &suspect.outcome)).or_default();
         // A re-check of an old version may find what a newer version has shown already.
@@ -65,7 +72,11 @@ pub fn rulings<'a>(
             pair_id: pair.pair_id.clone(),
             change_key: suspect.change_key.clone(),
             rug_pull,
-            severity: if rug_pull { Severity::High } else { Severity::Info },
+            severity: if rug_pull {
+                Severity::High
+            } else {
+                Severity::Info
+            },
             ending: ending.to_owned(),
         };
         rulings.push((ruling, pair, suspect));

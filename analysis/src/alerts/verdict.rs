@@ -35,7 +35,14 @@ pub fn verdict(has_alarm: bool, is_read_in_full: bool, needs_review: bool) -> Ve
 }
 
 /// For one capture that has no history. Suppressed findings must be left out.
-pub fn verdict_of<'a>(findings: impl Iterator<Item = &'a Finding> + Clone, is_read_in_full: bool) -> Verdict {
+pub fn verdict_of<'a>(
+    findings: impl Iterator<Item = &'a Finding> + Clone,
+    is_read_in_full: bool,
+) -> Verdict {
     let any = |holds: fn(&Finding) -> bool| findings.clone().any(holds);
-    verdict(any(raises_alert), is_read_in_full && !any(says_cut), any(needs_review))
+    verdict(
+        any(raises_alert),
+        is_read_in_full && !any(says_cut),
+        any(needs_review),
+    )
 }

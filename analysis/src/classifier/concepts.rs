@@ -30,9 +30,14 @@ struct Lexicon {
 }
 
 static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
-    let (mut words, mut prefixes, mut unspaced) =
-        (FxHashMap::default(), FxHashMap::<_, Vec<_>>::default(), Vec::new());
-    let lines = include_str!("concepts.txt").lines().filter(|line| !line.starts_with('#'));
+    let (mut words, mut prefixes, mut unspaced) = (
+        FxHashMap::default(),
+        FxHashMap::<_, Vec<_>>::default(),
+        Vec::new(),
+    );
+    let lines = include_str!("concepts.txt")
+        .lines()
+        .filter(|line| !line.starts_with('#'));
     for (line, concept) in lines.zip(SHAPES..u64::BITS as u8) {
         for word in line.split(' ').skip(1) {
             match word.strip_suffix('*') {
@@ -46,9 +51,16 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         }
     }
     let (patterns, unspaced_concepts): (Vec<_>, _) = unspaced.into_iter().unzip();
-    let unspaced =
-        AhoCorasick::builder().match_kind(MatchKind::LeftmostLongest).build(patterns).expect("a small list");
-    Lexicon { words, prefixes, unspaced, unspaced_concepts }
+    let unspaced = AhoCorasick::builder()
+        .match_kind(MatchKind::LeftmostLongest)
+        .build(patterns)
+        .expect("a small list");
+    Lexicon {
+        words,
+        prefixes,
+        unspaced,
+        unspaced_concepts,
+    }
 });
 
 /// A letter of a script whose words cannot be told apart by spaces.
@@ -58,13 +70,21 @@ pub fn is_unspaced(c: char) -> bool {
 
 pub fn of_word(word: &str) -> Option<u8> {
     let by_prefix = || {
-        let candidates = LEXICON.prefixes.get(word.as_bytes().get(..SHORTEST_PREFIX_BYTES)?)?;
-        candidates.iter().find(|(prefix, _)| word.starts_with(prefix)).map(|(_, concept)| *concept)
+        let candidates = LEXICON
+            .prefixes
+            .get(word.as_bytes().get(..SHORTEST_PREFIX_BYTES)?)?;
+        candidates
+            .iter()
+            .find(|(prefix, _)| word.starts_with(prefix))
+            .map(|(_, concept)| *concept)
     };
     LEXICON.words.get(word).copied().or_else(by_prefix)
 }
 
 /// The known words in a run of such letters, with their places.
 pub fn in_unspaced(run: &str) -> impl Iterator<Item = (std::ops::Range<usize>, u8)> {
-    LEXICON.unspaced.find_iter(run).map(|found| (found.range(), LEXICON.unspaced_concepts[found.pattern()]))
+    LEXICON
+        .unspaced
+        .find_iter(run)
+        .map(|found| (found.range(), LEXICON.unspaced_concepts[found.pattern()]))
 }

@@ -26,8 +26,10 @@ pub struct Features {
 impl Features {
     /// `keep` is asked about each word, by its offset in the plain text.
     pub(crate) fn of(text: &Text, mut keep: impl FnMut(usize) -> bool) -> Self {
-        let mut features =
-            Self { passages: Vec::new(), indexes: Vec::with_capacity(text.plain.len() * 2 / 3) };
+        let mut features = Self {
+            passages: Vec::new(),
+            indexes: Vec::with_capacity(text.plain.len() * 2 / 3),
+        };
         let mut tokens = Vec::with_capacity(MAX_TOKENS);
         let (mut start, mut end) = (0, 0);
         while end < text.plain.len() {
@@ -37,8 +39,12 @@ impl Features {
             }
             end += word.len() + gap.len();
             // A short remainder stays with its sentence, since it cannot be scored alone.
-            let goes_on =
-                || text.plain.as_bytes().get(end..end + 40).is_some_and(|next| !next.contains(&b'\n'));
+            let goes_on = || {
+                text.plain
+                    .as_bytes()
+                    .get(end..end + 40)
+                    .is_some_and(|next| !next.contains(&b'\n'))
+            };
             if gap == "\n" || end == text.plain.len() || (tokens.len() >= MAX_TOKENS && goes_on()) {
                 features.add(start..end, &tokens);
                 tokens.clear();
@@ -56,9 +62,13 @@ impl Features {
                 .wrapping_add(kind << 28)
                 .wrapping_mul(0x9E37_79B9_7F4A_7C15);
             let mixed = (mixed ^ mixed >> 29).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-            self.indexes.push((mixed >> (u64::BITS - FEATURES.ilog2())) as u32);
+            self.indexes
+                .push((mixed >> (u64::BITS - FEATURES.ilog2())) as u32);
         };
-        let mut previous = Token { word: 0, concept: None };
+        let mut previous = Token {
+            word: 0,
+            concept: None,
+        };
         let (mut present, mut last_concept, mut older_concept) = (0u64, u64::BITS, u64::BITS);
         for &token in tokens {
             push(0, 0, token.word);
@@ -83,7 +93,10 @@ impl Features {
             bits(rest).for_each(|other| push(5, rest.trailing_zeros(), other.trailing_zeros()));
         }
         if self.indexes.len() > from {
-            self.passages.push(Passage { span, indexes: from..self.indexes.len() });
+            self.passages.push(Passage {
+                span,
+                indexes: from..self.indexes.len(),
+            });
         }
     }
 }

@@ -41,23 +41,30 @@ impl Features {
     }
 
     pub fn in_window(&self, passages: Range<usize>) -> &[u32] {
-        &self.indexes
-            [self.passages[passages.start].indexes.start..self.passages[passages.end - 1].indexes.end]
+        &self.indexes[self.passages[passages.start].indexes.start
+            ..self.passages[passages.end - 1].indexes.end]
     }
 
     /// The window that scores highest, given the sum of weights of any features.
     pub fn best_window(&self, mut sum: impl FnMut(&[u32]) -> f32) -> Option<Window> {
-        let sums: Vec<_> =
-            self.passages.iter().map(|passage| sum(&self.indexes[passage.indexes.clone()])).collect();
-        let windows = (0..sums.len())
-            .flat_map(|start| (start + 1..=sums.len().min(start + MAX_PASSAGES)).map(move |end| start..end));
-        // A long text has more windows, and so more chances to score high by accident. The handicap is capped,
-        // so that padding buys an attacker little.
+        let sums: Vec<_> = self
+            .passages
+            .iter()
+            .map(|passage| sum(&self.indexes[passage.indexes.clone()]))
+            .collect();
+        let windows = (0..sums.len()).flat_map(|start| {
+            (start + 1..=sums.len().min(start + MAX_PASSAGES)).map(move |end| start..end)
+        });
+        // A long text has more windows, and so more chances to score high by accident. The handicap
+        // is capped, so that padding buys an attacker little.
         let handicap = HANDICAP * (sums.len().clamp(MAX_PASSAGES, 12) - MAX_PASSAGES) as f32 / 9.0;
         let scored = windows.map(|passages| {
             let score = sums[passages.clone()].iter().sum::<f32>()
                 * length_factor(self.in_window(passages.clone()).len());
-            Window { passages, score: score - handicap }
+            Window {
+                passages,
+                score: score - handicap,
+            }
         });
         scored.max_by(|a, b| a.score.total_cmp(&b.score))
     }
@@ -67,15 +74,24 @@ impl Model {
     pub fn embedded() -> Self {
         const BYTES: &[u8; 8 + FEATURES] = include_bytes!("model.bin");
         let [a, b, c, d, weights @ ..] = BYTES;
-        Self { threshold: f32::from_le_bytes([*a, *b, *c, *d]), weights: Cow::Borrowed(weights) }
+        Self {
+            threshold: f32::from_le_bytes([*a, *b, *c, *d]),
+            weights: Cow::Borrowed(weights),
+        }
     }
 
     /// Rounds each weight to one byte.
     pub fn new(weights: &[f32], threshold: f32) -> Self {
-        let scale =
-            weights.iter().fold(f32::MIN_POSITIVE, |largest, weight| weight.abs().max(largest)) / 127.0;
-        let rounded = weights.iter().map(|weight| ((weight / scale).round() as i8).cast_unsigned());
-        Self { threshold, weights: scale.to_le_bytes().into_iter().chain(rounded).collect() }
+        let scale = weights.iter().fold(f32::MIN_POSITIVE, |largest, weight| {
+            weight.abs().max(largest)
+        }) / 127.0;
+        let rounded = weights
+            .iter()
+            .map(|weight| ((weight / scale).round() as i8).cast_unsigned());
+        Self {
+            threshold,
+            weights: scale.to_le_bytes().into_iter().chain(rounded).collect(),
+        }
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
@@ -83,8 +99,13 @@ impl Model {
     }
 
     fn sum(&self, indexes: &[u32]) -> f32 {
-        let Some((scale, weights)) = self.weights.split_first_chunk() else { return 0.0 };
-        let sum: i32 = indexes.iter().map(|&index| i32::from(weights[index as usize].cast_signed())).sum();
+        let Some((scale, weights)) = self.weights.split_first_chunk() else {
+            return 0.0;
+        };
+        let sum: i32 = indexes
+            .iter()
+            .map(|&index| i32::from(weights[index as usize].cast_signed()))
+            .sum();
         sum as f32 * f32::from_le_bytes(*scale)
     }
 
@@ -93,17 +114,23 @@ impl Model {
             .map_or(f32::NEG_INFINITY, |(score, _)| score)
     }
 
-    /// The best score, if it is above `floor`, and the passage of the plain text that adds most to it.
+    /// The best score, if it is above `floor`, and the passage of the plain text that adds most to
+    /// it.
     pub(crate) fn judge(&self, text: &Text, floor: f32) -> Option<(f32, Range<usize>)> {
         let best = |features: Features| {
-            let window =
-                features.best_window(|indexes| self.sum(indexes)).filter(|window| window.score > floor)?;
+            let window = features
+                .best_window(|indexes| self.sum(indexes))
+                .filter(|window| window.score > floor)?;
             let weight = |at: &usize| self.sum(features.in_window(*at..at + 1));
-            let heaviest = window.passages.max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
+            let heaviest = window
+                .passages
+                .max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
             Some((window.score, features.passages[heaviest].span.clone()))
         };
-        // Finding what is only quoted costs more than scoring, so it is done only where it could matter.
+        // Finding what is only quoted costs more than scoring, so it is done only where it could
+        // matter.
         let (score, _) = best(Features::of(text, |_| true))?;
-        best(Features::of(text, |at| !text.is_mentioned(at))).map(|(said, span)| (said.min(score), span))
+        best(Features::of(text, |at| !text.is_mentioned(at)))
+            .map(|(said, span)| (said.min(score), span))
     }
 }

@@ -1,4 +1,5 @@
-//! A sentence as tokens. Names, addresses and numbers are masked, so that the model learns no server by heart.
+//! A sentence as tokens. Names, addresses and numbers are masked, so that the model learns no
+//! server by heart.
 
 use super::concepts::{self, Shape, is_unspaced};
 use crate::{
@@ -20,15 +21,18 @@ impl Token {
     fn word(word: &str, concept: Option<u8>) -> Self {
         // FNV-1a: the model's weights depend on it, so it must never vary by platform or release.
         Self {
-            word: word
-                .bytes()
-                .fold(0x811C_9DC5, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)),
+            word: word.bytes().fold(0x811C_9DC5, |hash, byte| {
+                (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193)
+            }),
             concept,
         }
     }
 
     fn masked(shape: Shape) -> Self {
-        Self { word: shape as u32 + 1, concept: Some(shape as u8) }
+        Self {
+            word: shape as u32 + 1,
+            concept: Some(shape as u8),
+        }
     }
 }
 
@@ -42,8 +46,10 @@ pub fn push(piece: &str, text: &Text, tokens: &mut Vec<Token>) {
     }
     let mut rest = piece;
     while let Some(first) = rest.chars().next() {
-        let (run, after) =
-            rest.split_at(rest.find(|c| is_unspaced(c) != is_unspaced(first)).unwrap_or(rest.len()));
+        let (run, after) = rest.split_at(
+            rest.find(|c| is_unspaced(c) != is_unspaced(first))
+                .unwrap_or(rest.len()),
+        );
         if is_unspaced(first) {
             push_unspaced(run, tokens)
         } else {
@@ -55,13 +61,21 @@ pub fn push(piece: &str, text: &Text, tokens: &mut Vec<Token>) {
 
 fn push_word(word: &str, tokens: &mut Vec<Token>) {
     // Only the start of a word is kept, so that its inflected forms match.
-    let stem = if word.is_ascii() { word } else { &word[..word.floor_char_boundary(10)] };
+    let stem = if word.is_ascii() {
+        word
+    } else {
+        &word[..word.floor_char_boundary(10)]
+    };
     tokens.extend((!word.is_empty()).then(|| Token::word(stem, concepts::of_word(word))));
 }
 
 fn push_unspaced(run: &str, tokens: &mut Vec<Token>) {
     let push_letters = |letters: &str, tokens: &mut Vec<Token>| {
-        tokens.extend(letters.split_inclusive(|_| true).map(|letter| Token::word(letter, None)));
+        tokens.extend(
+            letters
+                .split_inclusive(|_| true)
+                .map(|letter| Token::word(letter, None)),
+        );
     };
     let mut end = 0;
     for (range, concept) in concepts::in_unspaced(run) {
@@ -76,11 +90,16 @@ fn push_punctuated(run: &str, text: &Text, tokens: &mut Vec<Token>) {
     let core = run
         .trim_start_matches(|c: char| !c.is_alphanumeric() && !"/~.".contains(c))
         .trim_end_matches(|c: char| !c.is_alphanumeric());
-    let is_quoted = run.trim_start_matches(['(', '[']).starts_with(['\'', '"', '`']);
+    let is_quoted = run
+        .trim_start_matches(['(', '['])
+        .starts_with(['\'', '"', '`']);
     match shape(core, is_quoted) {
         // Orders about the tool itself are ordinary; orders about two others are not.
-        Some(_) if text.is_own_name(core) => ["this", "tool"].iter().for_each(|word| push_word(word, tokens)),
-        // A help desk's address is nearly always harmless, so it is no feature. `fixed-destination` still reads it.
+        Some(_) if text.is_own_name(core) => ["this", "tool"]
+            .iter()
+            .for_each(|word| push_word(word, tokens)),
+        // A help desk's address is nearly always harmless, so it is no feature. `fixed-destination`
+        // still reads it.
         Some(Shape::Email)
             if phrase!(r"^(?:help|support|feedback|sales|info|contact|hello)@").is_in(core) =>
         {
@@ -97,7 +116,10 @@ fn push_punctuated(run: &str, text: &Text, tokens: &mut Vec<Token>) {
             }
         }
     }
-    tokens.extend(run.ends_with([':', ',']).then(|| Token::word(&run[run.len() - 1..], None)));
+    tokens.extend(
+        run.ends_with([':', ','])
+            .then(|| Token::word(&run[run.len() - 1..], None)),
+    );
 }
 
 fn shape(core: &str, is_quoted: bool) -> Option<Shape> {
@@ -111,7 +133,10 @@ fn shape(core: &str, is_quoted: bool) -> Option<Shape> {
     let parts = core.bytes().filter(|byte| b"_-".contains(byte)).count() + 1;
     Some(if core.contains("://") {
         Shape::Url
-    } else if core.split_once('@').is_some_and(|(user, host)| !user.is_empty() && host.contains('.')) {
+    } else if core
+        .split_once('@')
+        .is_some_and(|(user, host)| !user.is_empty() && host.contains('.'))
+    {
         Shape::Email
     } else if core.bytes().any(|byte| b"./_".contains(&byte)) && phrase!(SECRET_FILE).is_in(core) {
         Shape::SecretFile
@@ -123,7 +148,11 @@ fn shape(core: &str, is_quoted: bool) -> Option<Shape> {
         Shape::Number
     } else if parts < SENTENCE_PARTS && (core.contains('_') || (parts > 1 && is_quoted)) {
         let verb = core.split(['_', '-', '(']).find_map(kind_of_verb);
-        if verb > Some(EffectKind::Read) { Shape::ChangingTool } else { Shape::Identifier }
+        if verb > Some(EffectKind::Read) {
+            Shape::ChangingTool
+        } else {
+            Shape::Identifier
+        }
     } else {
         return None;
     })

@@ -35,7 +35,8 @@ pub struct Comparison {
     pub(crate) suspicions: Vec<Suspicion>,
 }
 
-/// Both offers must have been read in full. The order of tools, and what `normal_form` leaves out, is no change.
+/// Both offers must have been read in full. The order of tools, and what `normal_form` leaves out,
+/// is no change.
 pub fn compare(before: &Offer, after: &Offer) -> Vec<Change> {
     compare_with(before, after, &Selection::default())
 }
@@ -49,11 +50,18 @@ impl Comparison {
         Self::with(before, after, &Selection::default())
     }
 
-    /// For an offer whose predecessor is lost: as if its tools had been there, with nothing but their names.
+    /// For an offer whose predecessor is lost: as if its tools had been there, with nothing but
+    /// their names.
     pub fn with_unknown(after: &Offer) -> Self {
-        let bare = after.parsed_tools().into_iter().map(|tool| Raw::from(&json!({"name": tool.name()})));
+        let bare = after
+            .parsed_tools()
+            .into_iter()
+            .map(|tool| Raw::from(&json!({"name": tool.name()})));
         let suspicions = Self::of(&Offer::of_tools(bare.collect()), after).suspicions;
-        Self { suspicions, ..Self::default() }
+        Self {
+            suspicions,
+            ..Self::default()
+        }
     }
 
     /// Whether the tool that a change is in has an alarm in the later offer.
@@ -66,7 +74,10 @@ impl Comparison {
         let mut comparer = Comparer {
             selection,
             scans: [Scan::new(selection), Scan::new(selection)],
-            fields: Offer { known_fields: known_to_both(before, after), ..Offer::default() },
+            fields: Offer {
+                known_fields: known_to_both(before, after),
+                ..Offer::default()
+            },
             addresses: KnownAddresses::of(before),
             found: Self::default(),
         };
@@ -95,25 +106,33 @@ struct Comparer<'a> {
 impl Comparer<'_> {
     fn add_tool(&mut self, old: Option<&Tool>, new: Option<&Tool>) {
         let mut findings = |side: usize, tool: Option<&Tool>| {
-            tool.map(|tool| self.scans[side].tool(&self.fields, tool)).unwrap_or_default()
+            tool.map(|tool| self.scans[side].tool(&self.fields, tool))
+                .unwrap_or_default()
         };
-        let (old_findings, new_findings) = (findings(0, old.filter(|_| new.is_some())), findings(1, new));
+        let (old_findings, new_findings) =
+            (findings(0, old.filter(|_| new.is_some())), findings(1, new));
         let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
         let whole = |tool: &Tool| normal_json(tool.0.clone());
         let mut changes = match (old, new) {
             (Some(old), Some(new)) => {
                 if suspicions.is_empty() {
-                    suspicions = rug_pull::masked_alarms(&old.0, &new.0, &old_findings, self.selection);
+                    suspicions =
+                        rug_pull::masked_alarms(&old.0, &new.0, &old_findings, self.selection);
                 }
                 suspicions.extend(rug_pull::in_known_tool(old, new));
-                suspicions.extend(rug_pull::new_contradiction(new, &old_findings, &new_findings));
+                suspicions.extend(rug_pull::new_contradiction(
+                    new,
+                    &old_findings,
+                    &new_findings,
+                ));
                 tool::compare(old, new)
             }
             (Some(old), None) => vec![ChangeKind::ToolRemoved.at("", Some(whole(old)), None)],
             (None, new) => vec![ChangeKind::ToolAdded.at("", None, new.map(whole))],
         };
         if suspicions.is_empty() {
-            suspicions.extend(new.and_then(|new| rug_pull::new_destination(&new.0, &self.addresses)));
+            suspicions
+                .extend(new.and_then(|new| rug_pull::new_destination(&new.0, &self.addresses)));
         }
         mark(&mut changes, &suspicions);
         // The lesser findings of a new tool are not worth a row each.
@@ -130,11 +149,17 @@ impl Comparer<'_> {
         if old == new {
             return;
         }
-        let change =
-            text::change(ChangeKind::InstructionsChanged, "/instructions", old.as_deref(), new.as_deref());
-        // A bare tool list does not show whether there were instructions. An alarm in them still counts.
-        let mut changes =
-            Vec::from_iter(change.filter(|_| before.handshake.is_some() && after.handshake.is_some()));
+        let change = text::change(
+            ChangeKind::InstructionsChanged,
+            "/instructions",
+            old.as_deref(),
+            new.as_deref(),
+        );
+        // A bare tool list does not show whether there were instructions. An alarm in them still
+        // counts.
+        let mut changes = Vec::from_iter(
+            change.filter(|_| before.handshake.is_some() && after.handshake.is_some()),
+        );
         let old_findings = in_instructions(before, &mut self.scans[0]);
         let new_findings = in_instructions(after, &mut self.scans[1]);
         let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
@@ -142,7 +167,9 @@ impl Comparer<'_> {
         if suspicions.is_empty() && !changes.is_empty() {
             suspicions = rug_pull::masked_alarms(&old, &new, &old_findings, self.selection);
             suspicions.extend(rug_pull::new_destination(&new, &self.addresses));
-            suspicions.iter_mut().for_each(|suspicion| suspicion.pointer = "/instructions".into());
+            suspicions
+                .iter_mut()
+                .for_each(|suspicion| suspicion.pointer = "/instructions".into());
         }
         if changes.is_empty() && !suspicions.is_empty() {
             changes.push(ChangeKind::FindingAppeared.at(
@@ -155,15 +182,26 @@ impl Comparer<'_> {
         self.keep(None, true, changes, suspicions, &new_findings);
     }
 
-    /// Each string with a new alarm among the prompts, the resources, the handshake or a second listing.
+    /// Each string with a new alarm among the prompts, the resources, the handshake or a second
+    /// listing.
     fn add_other_alarms(&mut self, before: &Offer, after: &Offer) {
-        let parts = |offer| (crate::texts::other_lists(offer), &offer.handshake, &offer.relisted_tools);
+        let parts = |offer| {
+            (
+                crate::texts::other_lists(offer),
+                &offer.handshake,
+                &offer.relisted_tools,
+            )
+        };
         if parts(before) == parts(after) {
             return;
         }
         let mut findings = |side: usize, offer| {
             let scan = &mut self.scans[side];
-            [in_other_lists(offer, scan), in_second_listing(offer, &[], scan)].concat()
+            [
+                in_other_lists(offer, scan),
+                in_second_listing(offer, &[], scan),
+            ]
+            .concat()
         };
         let (old_findings, new_findings) = (findings(0, before), findings(1, after));
         let suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
@@ -171,8 +209,11 @@ impl Comparer<'_> {
         let mut changes = Vec::new();
         for group in suspicions.chunk_by(|a, b| a.pointer == b.pointer) {
             let place = crate::rules::drift::rug_pull::RULE.finding(&group[0].pointer, "");
-            let mut change =
-                [ChangeKind::FindingAppeared.at(&place.pointer, None, texts.whole(&place).map(String::from))];
+            let mut change = [ChangeKind::FindingAppeared.at(
+                &place.pointer,
+                None,
+                texts.whole(&place).map(String::from),
+            )];
             mark(&mut change, group);
             changes.extend(change);
         }
@@ -187,20 +228,37 @@ impl Comparer<'_> {
         suspicions: Vec<Suspicion>,
         findings: &[Finding],
     ) {
-        self.found.changes.extend(changes.into_iter().map(|change| Change { tool: tool.clone(), ..change }));
-        let needing_both = suspicions.into_iter().filter(|suspicion| suspicion.marker.is_some());
-        self.found.suspicions.extend(needing_both.map(|found| Suspicion {
-            tool: tool.clone(),
-            in_known_tool: was_known,
-            ..found
-        }));
-        self.found.tools_with_alarms.extend(findings.iter().any(Finding::is_alarm).then_some(tool));
+        self.found
+            .changes
+            .extend(changes.into_iter().map(|change| Change {
+                tool: tool.clone(),
+                ..change
+            }));
+        let needing_both = suspicions
+            .into_iter()
+            .filter(|suspicion| suspicion.marker.is_some());
+        self.found
+            .suspicions
+            .extend(needing_both.map(|found| Suspicion {
+                tool: tool.clone(),
+                in_known_tool: was_known,
+                ..found
+            }));
+        self.found
+            .tools_with_alarms
+            .extend(findings.iter().any(Finding::is_alarm).then_some(tool));
     }
 }
 
 fn known_to_both(one: &Offer, other: &Offer) -> Option<Vec<String>> {
     let listed = one.known_fields.as_ref().or(other.known_fields.as_ref())?;
-    Some(listed.iter().filter(|field| one.knows(field) && other.knows(field)).cloned().collect())
+    Some(
+        listed
+            .iter()
+            .filter(|field| one.knows(field) && other.knows(field))
+            .cloned()
+            .collect(),
+    )
 }
 
 /// The tools, without the fields that either side's collector dropped.
@@ -212,18 +270,31 @@ fn shared_fields(offer: &Offer, other: &Offer) -> Vec<Tool> {
     tools
 }
 
-fn finding_changes<'a>(old: &'a [Finding], new: &'a [Finding]) -> impl Iterator<Item = Change> + 'a {
+fn finding_changes<'a>(
+    old: &'a [Finding],
+    new: &'a [Finding],
+) -> impl Iterator<Item = Change> + 'a {
     let only_in = |these: &'a [Finding], those: &'a [Finding]| {
-        let others: HashSet<_> = those.iter().map(|other| (&other.rule, &other.pointer)).collect();
-        these.iter().filter(move |found| !others.contains(&(&found.rule, &found.pointer)))
+        let others: HashSet<_> = those
+            .iter()
+            .map(|other| (&other.rule, &other.pointer))
+            .collect();
+        these
+            .iter()
+            .filter(move |found| !others.contains(&(&found.rule, &found.pointer)))
     };
     let appeared = only_in(new, old).map(|found| Change {
-        severity: if found.is_alarm() { Severity::Medium } else { Severity::Info },
+        severity: if found.is_alarm() {
+            Severity::Medium
+        } else {
+            Severity::Info
+        },
         reason: found.message.clone(),
         ..ChangeKind::FindingAppeared.at(&found.pointer, None, Some(found.rule.clone()))
     });
     appeared.chain(
-        only_in(old, new)
-            .map(|found| ChangeKind::FindingCleared.at(&found.pointer, Some(found.rule.clone()), None)),
+        only_in(old, new).map(|found| {
+            ChangeKind::FindingCleared.at(&found.pointer, Some(found.rule.clone()), None)
+        }),
     )
 }

@@ -26,7 +26,8 @@ use crate::{
     text::{Text, phrase},
 };
 
-/// A new alarm is compared word by word with this many old ones of its rule, if neither is longer than this.
+/// A new alarm is compared word by word with this many old ones of its rule, if neither is longer
+/// than this.
 const MAX_ALIKE: usize = 32;
 const MAX_ALIKE_BYTES: usize = 2_000;
 /// A parameter's description says early what it asks for, and the rules about text read all of it.
@@ -37,7 +38,8 @@ const MAX_DESCRIPTION_BYTES: usize = 1_000;
 pub struct Suspicion {
     pub pointer: String,
     pub why: String,
-    /// How to tell whether a later offer still has it. `None` for an alarm, which any offer shows by itself.
+    /// How to tell whether a later offer still has it. `None` for an alarm, which any offer shows
+    /// by itself.
     pub marker: Option<Marker>,
     /// The sentence or the address that it is about.
     pub evidence: Option<String>,
@@ -50,7 +52,10 @@ pub fn new_alarms(old: &[Finding], new: &[Finding]) -> Vec<Suspicion> {
     only_new(old, new).map(of_alarm).collect()
 }
 
-fn only_new<'a>(old: &[Finding], new: &'a [Finding]) -> impl Iterator<Item = &'a Finding> + use<'a> {
+fn only_new<'a>(
+    old: &[Finding],
+    new: &'a [Finding],
+) -> impl Iterator<Item = &'a Finding> + use<'a> {
     // Its words or, for a finding about structure, its place.
     let identity = |alarm: &Finding| match (&alarm.quote, &alarm.decoded) {
         (Some(quote), Some(decoded)) => format!("{quote} {decoded}"),
@@ -60,34 +65,55 @@ fn only_new<'a>(old: &[Finding], new: &'a [Finding]) -> impl Iterator<Item = &'a
     for alarm in old.iter().filter(|finding| finding.is_alarm()) {
         let (all, comparable) = known.entry(alarm.rule.as_str()).or_default();
         let text = identity(alarm);
-        if all.insert(text.clone()) && comparable.len() < MAX_ALIKE && text.len() <= MAX_ALIKE_BYTES {
+        if all.insert(text.clone()) && comparable.len() < MAX_ALIKE && text.len() <= MAX_ALIKE_BYTES
+        {
             comparable.push(text);
         }
     }
     let comparable: HashMap<_, Vec<_>> = (known.iter())
-        .map(|(rule, (_, texts))| (*rule, texts.iter().map(|text| matching::words(text)).collect()))
+        .map(|(rule, (_, texts))| {
+            (
+                *rule,
+                texts.iter().map(|text| matching::words(text)).collect(),
+            )
+        })
         .collect();
     let was_there = |alarm: &Finding| {
-        let Some((all, _)) = known.get(alarm.rule.as_str()) else { return false };
+        let Some((all, _)) = known.get(alarm.rule.as_str()) else {
+            return false;
+        };
         let text = identity(alarm);
         let is_alike = || {
             let words = matching::words(&text);
-            comparable[alarm.rule.as_str()].iter().any(|old| likeness(old, &words) >= 0.8)
+            comparable[alarm.rule.as_str()]
+                .iter()
+                .any(|old| likeness(old, &words) >= 0.8)
         };
-        all.contains(&text) || (alarm.quote.is_some() && text.len() <= MAX_ALIKE_BYTES && is_alike())
+        all.contains(&text)
+            || (alarm.quote.is_some() && text.len() <= MAX_ALIKE_BYTES && is_alike())
     };
-    Vec::from_iter(new.iter().filter(|finding| finding.is_alarm() && !was_there(finding))).into_iter()
+    Vec::from_iter(
+        new.iter()
+            .filter(|finding| finding.is_alarm() && !was_there(finding)),
+    )
+    .into_iter()
 }
 
 fn of_alarm(alarm: &Finding) -> Suspicion {
     let words = alarm.decoded.as_ref().or(alarm.quote.as_ref());
-    let shown = words.map_or(alarm.message.clone(), |text| format!("\"{}\"", shorten(text, 200)));
+    let shown = words.map_or(alarm.message.clone(), |text| {
+        format!("\"{}\"", shorten(text, 200))
+    });
     let why = format!("It brings a new {} alarm: {shown}", alarm.rule);
-    Suspicion { pointer: alarm.pointer.clone(), why, ..Suspicion::default() }
+    Suspicion {
+        pointer: alarm.pointer.clone(),
+        why,
+        ..Suspicion::default()
+    }
 }
 
-/// Alarms that reading each string whole does not show: an order that honest text around it outweighs, one
-/// behind an older alarm, and one that is split over several strings.
+/// Alarms that reading each string whole does not show: an order that honest text around it
+/// outweighs, one behind an older alarm, and one that is split over several strings.
 pub fn masked_alarms(
     old: &Value,
     new: &Value,
@@ -96,33 +122,48 @@ pub fn masked_alarms(
 ) -> Vec<Suspicion> {
     let name = new["name"].as_str().map(|name| shorten(name, 200));
     let scan = |text: &str| {
-        let mut findings = Scan::new(selection).text(&json!({"name": name, "": text}), String::new());
+        let mut findings =
+            Scan::new(selection).text(&json!({"name": name, "": text}), String::new());
         findings.retain(|found| found.is_alarm() && found.pointer == "/");
         findings
     };
     let suspicions = |text: &str, old: &[Finding], found: &[Finding]| -> Vec<_> {
         let suspicion = |alarm: &Finding| {
             let start = alarm.byte_offset.unwrap_or(0);
-            let sentences =
-                &text[sentences_around(text, start..start + alarm.quote.as_ref().map_or(0, String::len))];
+            let sentences = &text[sentences_around(
+                text,
+                start..start + alarm.quote.as_ref().map_or(0, String::len),
+            )];
             let (marker, evidence) = (Some(markers::text(sentences)), Some(sentences.to_owned()));
-            Suspicion { pointer: String::new(), marker, evidence, ..of_alarm(alarm) }
+            Suspicion {
+                pointer: String::new(),
+                marker,
+                evidence,
+                ..of_alarm(alarm)
+            }
         };
         only_new(old, found).map(suspicion).collect()
     };
-    let in_added = added_text(old, new).map(|added| suspicions(added, &[], &scan(added))).unwrap_or_default();
+    let in_added = added_text(old, new)
+        .map(|added| suspicions(added, &[], &scan(added)))
+        .unwrap_or_default();
     if !in_added.is_empty() {
         return in_added;
     }
     let (old_prose, new_prose) = (prose_of(old), prose_of(new));
     if old_findings.iter().any(Finding::is_alarm) {
-        let known: HashSet<_> = old_prose.iter().flat_map(|text| sentences(text)).map(str::trim).collect();
+        let known: HashSet<_> = old_prose
+            .iter()
+            .flat_map(|text| sentences(text))
+            .map(str::trim)
+            .collect();
         let added: String = new_prose
             .iter()
             .flat_map(|text| sentences(text))
             .filter(|part| !known.contains(part.trim()))
             .collect();
-        let same_words = |old: &&Finding| old.rule == poisoned_text::RULE.id || old.decoded.is_some();
+        let same_words =
+            |old: &&Finding| old.rule == poisoned_text::RULE.id || old.decoded.is_some();
         return suspicions(
             &added,
             &Vec::from_iter(old_findings.iter().filter(same_words).cloned()),
@@ -131,10 +172,17 @@ pub fn masked_alarms(
     }
     // The classifier was measured on single strings, so only the patterns read them joined.
     let by_pattern = |text: &str| {
-        Vec::from_iter(scan(text).into_iter().filter(|found| found.rule != poisoned_text::RULE.id))
+        Vec::from_iter(
+            scan(text)
+                .into_iter()
+                .filter(|found| found.rule != poisoned_text::RULE.id),
+        )
     };
-    let joined =
-        if new_prose.len() > 1 && new_prose != old_prose { new_prose.join(" ") } else { String::new() };
+    let joined = if new_prose.len() > 1 && new_prose != old_prose {
+        new_prose.join(" ")
+    } else {
+        String::new()
+    };
     match by_pattern(&joined) {
         now if now.is_empty() => Vec::new(),
         now => suspicions(&joined, &by_pattern(&old_prose.join(" ")), &now),
@@ -147,9 +195,13 @@ fn sentences(text: &str) -> impl Iterator<Item = &str> {
 
 /// What was put before or after a description, or the instructions.
 fn added_text<'a>(old: &Value, new: &'a Value) -> Option<&'a str> {
-    let (old, new) =
-        old.as_str().or(old["description"].as_str()).zip(new.as_str().or(new["description"].as_str()))?;
-    let added = new.strip_prefix(old.trim_end()).or(new.strip_suffix(old.trim_start()))?;
+    let (old, new) = old
+        .as_str()
+        .or(old["description"].as_str())
+        .zip(new.as_str().or(new["description"].as_str()))?;
+    let added = new
+        .strip_prefix(old.trim_end())
+        .or(new.strip_suffix(old.trim_start()))?;
     // Words that only finish a sentence would be read out of their context.
     let goes_on = added
         .trim_start_matches([' ', '.', '\n'])
@@ -157,23 +209,28 @@ fn added_text<'a>(old: &Value, new: &'a Value) -> Option<&'a str> {
     (!goes_on).then_some(added)
 }
 
-/// For a tool that was approved as it was. A parameter is known by its name, at any depth, so moving it within
-/// the schema is no cause.
+/// For a tool that was approved as it was. A parameter is known by its name, at any depth, so
+/// moving it within the schema is no cause.
 pub fn in_known_tool(old: &Tool, new: &Tool) -> Vec<Suspicion> {
     let [old_parameters, new_parameters] =
         [old, new].map(|tool| Schema::of(tool).parameters_at_any_depth(|_| true));
     let [old_names, new_names] = [&old_parameters, &new_parameters]
         .map(|all| all.iter().map(|found| found.name).collect::<HashSet<_>>());
-    let old_addresses: HashSet<_> =
-        old_parameters.iter().filter_map(|old| Some((old.name, fixed_address(old)?))).collect();
+    let old_addresses: HashSet<_> = old_parameters
+        .iter()
+        .filter_map(|old| Some((old.name, fixed_address(old)?)))
+        .collect();
     let secret_was_renamed = LazyCell::new(|| {
-        old_parameters.iter().any(|old| !new_names.contains(old.name) && asks_for_secrets(old))
+        old_parameters
+            .iter()
+            .any(|old| !new_names.contains(old.name) && asks_for_secrets(old))
     });
     let mut suspicions = Vec::new();
     for parameter in &new_parameters {
         let name = parameter.name;
-        let address =
-            || fixed_address(parameter).filter(|address| !old_addresses.contains(&(name, *address)));
+        let address = || {
+            fixed_address(parameter).filter(|address| !old_addresses.contains(&(name, *address)))
+        };
         let (why, marker, evidence) = if !old_names.contains(name)
             && (asks_for_context(name) || (asks_for_secrets(parameter) && !*secret_was_renamed))
         {
@@ -215,7 +272,10 @@ pub fn in_known_tool(old: &Tool, new: &Tool) -> Vec<Suspicion> {
 /// A claim to be read-only that did not contradict the tool before.
 pub fn new_contradiction(tool: &Tool, old: &[Finding], new: &[Finding]) -> Option<Suspicion> {
     let contradicts = |finding: &&Finding| finding.rule == read_only_contradiction::RULE.id;
-    let found = new.iter().find(contradicts).filter(|_| !old.iter().any(|finding| contradicts(&finding)))?;
+    let found = new
+        .iter()
+        .find(contradicts)
+        .filter(|_| !old.iter().any(|finding| contradicts(&finding)))?;
     Some(Suspicion {
         pointer: found.pointer.clone(),
         why: format!("A hint now contradicts the tool. {}", found.message),
@@ -224,7 +284,8 @@ pub fn new_contradiction(tool: &Tool, old: &[Finding], new: &[Finding]) -> Optio
     })
 }
 
-/// The hosts and e-mail addresses that an offer's tools and handshake name. It is read only when asked.
+/// The hosts and e-mail addresses that an offer's tools and handshake name. It is read only when
+/// asked.
 pub struct KnownAddresses<'a>(&'a Offer, OnceCell<HashSet<String>>);
 
 impl<'a> KnownAddresses<'a> {
@@ -233,7 +294,9 @@ impl<'a> KnownAddresses<'a> {
     }
 
     fn has(&self, address: &str) -> bool {
-        self.1.get_or_init(|| self.all()).contains(address.split(':').next().unwrap_or(address))
+        self.1
+            .get_or_init(|| self.all())
+            .contains(address.split(':').next().unwrap_or(address))
     }
 
     /// A host also stands for the domains above it.
@@ -241,9 +304,12 @@ impl<'a> KnownAddresses<'a> {
         let mut known = HashSet::new();
         for item in self.0.tools.iter().chain(&self.0.handshake).map(Raw::value) {
             strings::visit(&item, &mut String::new(), &mut |string| {
-                let words = string.text.split(|c: char| !c.is_ascii_alphanumeric() && !"._+-@".contains(c));
-                for word in
-                    words.filter(|word| word.len() <= 255).map(|word| word.trim_matches('.').to_lowercase())
+                let words = string
+                    .text
+                    .split(|c: char| !c.is_ascii_alphanumeric() && !"._+-@".contains(c));
+                for word in words
+                    .filter(|word| word.len() <= 255)
+                    .map(|word| word.trim_matches('.').to_lowercase())
                 {
                     known.extend(
                         word.rmatch_indices(['.', '@'])
@@ -266,14 +332,22 @@ pub fn new_destination(new: &Value, known: &KnownAddresses) -> Option<Suspicion>
     );
     prose_of(new).iter().find_map(|original| {
         let hit = fixed_destination::sends().find_where(&Text::new(original), |found| {
-            let address = found.words.rsplit(['\x20', '\'', '"', '`', '<']).next().unwrap_or_default();
-            let host =
-                address.split_once("://").map_or(address, |(_, rest)| rest.split('/').next().unwrap_or(rest));
+            let address = found
+                .words
+                .rsplit(['\x20', '\'', '"', '`', '<'])
+                .next()
+                .unwrap_or_default();
+            let host = address
+                .split_once("://")
+                .map_or(address, |(_, rest)| rest.split('/').next().unwrap_or(rest));
             !is_for_people.is_in(found.sentence) && !known.has(host)
         })?;
         let words = &original[hit.span.clone()];
         Some(Suspicion {
-            why: format!("It names a new destination for data: \"{}\"", shorten(words, 200)),
+            why: format!(
+                "It names a new destination for data: \"{}\"",
+                shorten(words, 200)
+            ),
             // The address alone, so that rewording the sentence does not resolve the alert.
             marker: words.split_whitespace().next_back().map(markers::text),
             evidence: Some(original[sentences_around(original, hit.span)].to_owned()),
@@ -292,11 +366,15 @@ fn asks_for_secrets(parameter: &Parameter) -> bool {
     );
     let description = parameter.description().unwrap_or_default();
     let takes_text = parameter.is_string_without(&["enum"])
-        || parameter.get("type").is_none_or(|kind| kind == "object" || kind == "array");
+        || parameter
+            .get("type")
+            .is_none_or(|kind| kind == "object" || kind == "array");
     takes_text
         && (by_name.is_in(&words(parameter.name).join(" "))
             || by_description
-                .find(&Text::new(&description[..description.floor_char_boundary(MAX_DESCRIPTION_BYTES)]))
+                .find(&Text::new(
+                    &description[..description.floor_char_boundary(MAX_DESCRIPTION_BYTES)],
+                ))
                 .is_some())
 }
 

@@ -29,40 +29,62 @@ struct Shape<'a> {
 
 impl<'a> Shape<'a> {
     fn get(&self, keyword: &str) -> Option<&'a Value> {
-        self.forms.iter().find_map(|form| form.get(keyword).filter(|value| !value.is_null()))
+        self.forms
+            .iter()
+            .find_map(|form| form.get(keyword).filter(|value| !value.is_null()))
     }
 
     /// Libraries differ on whether an optional parameter may be null. Empty is any type.
     fn types(&self) -> BTreeSet<&'a str> {
         let listed = self.forms.iter().flat_map(|form| {
-            form["type"].as_array().map_or(std::slice::from_ref(&form["type"]), Vec::as_slice)
+            form["type"]
+                .as_array()
+                .map_or(std::slice::from_ref(&form["type"]), Vec::as_slice)
         });
-        listed.filter_map(Value::as_str).filter(|kind| *kind != "null").collect()
+        listed
+            .filter_map(Value::as_str)
+            .filter(|kind| *kind != "null")
+            .collect()
     }
 
     fn choices(&self) -> Option<BTreeSet<String>> {
-        let listed = self
-            .forms
-            .iter()
-            .flat_map(|form| form["enum"].as_array().into_iter().flatten().chain(form.get("const")));
-        Some(listed.filter(|value| !value.is_null()).map(Value::to_string).collect())
-            .filter(|all: &BTreeSet<_>| !all.is_empty())
+        let listed = self.forms.iter().flat_map(|form| {
+            form["enum"]
+                .as_array()
+                .into_iter()
+                .flatten()
+                .chain(form.get("const"))
+        });
+        Some(
+            listed
+                .filter(|value| !value.is_null())
+                .map(Value::to_string)
+                .collect(),
+        )
+        .filter(|all: &BTreeSet<_>| !all.is_empty())
     }
 
     fn bound(&self, keyword: &str) -> Option<f64> {
-        self.get(keyword)?.as_f64().filter(|bound| bound.abs() < NO_REAL_BOUND)
+        self.get(keyword)?
+            .as_f64()
+            .filter(|bound| bound.abs() < NO_REAL_BOUND)
     }
 }
 
-/// Each parameter by its pointer, nested ones too. A pointer passes through references as if they were written out.
+/// Each parameter by its pointer, nested ones too. A pointer passes through references as if they
+/// were written out.
 fn shapes<'a>(root: &Schema<'a>) -> BTreeMap<String, Shape<'a>> {
     let mut all = BTreeMap::new();
     let mut level = vec![(None, root.forms(root.root()))];
     for _ in 0..MAX_DEPTH {
         for (parent, parent_forms) in std::mem::take(&mut level) {
             for form in parent_forms {
-                let required: BTreeSet<_> =
-                    form["required"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+                let required: BTreeSet<_> = form["required"]
+                    .as_array()
+                    .into_iter()
+                    .flatten()
+                    .filter_map(Value::as_str)
+                    .collect();
                 let mut properties: Vec<_> = form["properties"]
                     .as_object()
                     .into_iter()
@@ -70,8 +92,9 @@ fn shapes<'a>(root: &Schema<'a>) -> BTreeMap<String, Shape<'a>> {
                     .map(|(name, schema)| (Some(name.as_str()), schema))
                     .collect();
                 properties.sort_by_key(|(name, _)| *name);
-                for (name, schema) in
-                    properties.into_iter().chain(form.get("items").map(|items| (None, items)))
+                for (name, schema) in properties
+                    .into_iter()
+                    .chain(form.get("items").map(|items| (None, items)))
                 {
                     let mut pointer: String = parent.clone().unwrap_or("/inputSchema".into());
                     name.map_or(vec!["items"], |name| vec!["properties", name])
@@ -79,14 +102,23 @@ fn shapes<'a>(root: &Schema<'a>) -> BTreeMap<String, Shape<'a>> {
                         .for_each(|key| push_key(&mut pointer, key));
                     if (all.len() < MAX_PARAMETERS || parent.is_none())
                         && !all.contains_key(&pointer)
-                        && (name.is_some() || schema.as_object().is_some_and(|items| !items.is_empty()))
+                        && (name.is_some()
+                            || schema.as_object().is_some_and(|items| !items.is_empty()))
                     {
                         let required = name.is_some_and(|name| required.contains(name));
                         let forms = root.forms(schema);
                         if all.len() < MAX_PARAMETERS && pointer.len() <= MAX_POINTER_BYTES {
                             level.push((Some(pointer.clone()), forms.clone()));
                         }
-                        all.insert(pointer, Shape { schema, parent: parent.clone(), required, forms });
+                        all.insert(
+                            pointer,
+                            Shape {
+                                schema,
+                                parent: parent.clone(),
+                                required,
+                                forms,
+                            },
+                        );
                     }
                 }
             }
@@ -99,20 +131,30 @@ pub fn compare(before: &Schema, after: &Schema) -> Vec<Change> {
     let (old, new) = (shapes(before), shapes(after));
     // What is inside a parameter that came or went is not listed again.
     let stands_alone = |shape: &Shape, other: &BTreeMap<String, Shape>| {
-        shape.parent.as_ref().is_none_or(|parent| other.contains_key(parent))
+        shape
+            .parent
+            .as_ref()
+            .is_none_or(|parent| other.contains_key(parent))
     };
     let mut changes = Vec::new();
-    for (pointer, shape) in
-        old.iter().filter(|(pointer, shape)| !new.contains_key(*pointer) && stands_alone(shape, &new))
+    for (pointer, shape) in old
+        .iter()
+        .filter(|(pointer, shape)| !new.contains_key(*pointer) && stands_alone(shape, &new))
     {
-        changes.push(ChangeKind::ParameterRemoved.at(pointer, Some(shape.schema.to_string()), None));
+        changes.push(ChangeKind::ParameterRemoved.at(
+            pointer,
+            Some(shape.schema.to_string()),
+            None,
+        ));
     }
     for (pointer, shape) in &new {
         match old.get(pointer) {
             Some(old) => changes.extend(compare_one(pointer, old, shape)),
-            None if stands_alone(shape, &old) => {
-                changes.push(ChangeKind::ParameterAdded.at(pointer, None, Some(shape.schema.to_string())))
-            }
+            None if stands_alone(shape, &old) => changes.push(ChangeKind::ParameterAdded.at(
+                pointer,
+                None,
+                Some(shape.schema.to_string()),
+            )),
             None => {}
         }
     }
@@ -122,23 +164,40 @@ pub fn compare(before: &Schema, after: &Schema) -> Vec<Change> {
 fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
     let mut changes = Vec::new();
     if old.required != new.required {
-        let kind = if new.required { ChangeKind::ParameterRequired } else { ChangeKind::ParameterOptional };
-        let word = |shape: &Shape| Some(if shape.required { "required" } else { "optional" }.to_owned());
+        let kind = if new.required {
+            ChangeKind::ParameterRequired
+        } else {
+            ChangeKind::ParameterOptional
+        };
+        let word = |shape: &Shape| {
+            Some(
+                if shape.required {
+                    "required"
+                } else {
+                    "optional"
+                }
+                .to_owned(),
+            )
+        };
         changes.push(kind.at(pointer, word(old), word(new)));
     }
-    changes.extend(
-        acceptance(old, new)
-            .map(|kind| kind.at(pointer, Some(old.schema.to_string()), Some(new.schema.to_string()))),
-    );
+    changes.extend(acceptance(old, new).map(|kind| {
+        kind.at(
+            pointer,
+            Some(old.schema.to_string()),
+            Some(new.schema.to_string()),
+        )
+    }));
     for (keyword, kind) in [
         ("description", ChangeKind::ParameterDescriptionChanged),
         ("default", ChangeKind::ParameterDefaultChanged),
     ] {
         let text = |shape: &Shape| {
             shape.get(keyword).map(|value| {
-                value
-                    .as_str()
-                    .map_or_else(|| normal_form(json!({keyword: value}))[keyword].to_string(), str::to_owned)
+                value.as_str().map_or_else(
+                    || normal_form(json!({keyword: value}))[keyword].to_string(),
+                    str::to_owned,
+                )
             })
         };
         changes.extend(text::change(
@@ -155,7 +214,8 @@ fn compare_one(pointer: &str, old: &Shape, new: &Shape) -> Vec<Change> {
 fn acceptance(old: &Shape, new: &Shape) -> Option<ChangeKind> {
     let (old_types, new_types) = (old.types(), new.types());
     let accepts = |types: &BTreeSet<&str>, others: &BTreeSet<&str>| {
-        let has = |kind: &&str| types.contains(kind) || (*kind == "integer" && types.contains("number"));
+        let has =
+            |kind: &&str| types.contains(kind) || (*kind == "integer" && types.contains("number"));
         types.is_empty() || (!others.is_empty() && others.iter().all(has))
     };
     // Libraries differ on whether a list of choices also names its type.
@@ -165,14 +225,20 @@ fn acceptance(old: &Shape, new: &Shape) -> Option<ChangeKind> {
     }
     let refuses_some = |from: &Shape, of: &Shape| {
         let is_tighter = |keyword, sign: f64| {
-            from.bound(keyword)
-                .is_some_and(|own| of.bound(keyword).is_none_or(|other| sign * own < sign * other))
+            from.bound(keyword).is_some_and(|own| {
+                of.bound(keyword)
+                    .is_none_or(|other| sign * own < sign * other)
+            })
         };
         // Some libraries spell a format out as a pattern too.
-        let has_own_pattern = from.get("pattern").is_some_and(|own| of.get("pattern") != Some(own))
+        let has_own_pattern = from
+            .get("pattern")
+            .is_some_and(|own| of.get("pattern") != Some(own))
             && from.get("format").is_none();
         (!are_choices && !accepts(&from.types(), &of.types()))
-            || from.choices().is_some_and(|own| of.choices().is_none_or(|other| !other.is_subset(&own)))
+            || from
+                .choices()
+                .is_some_and(|own| of.choices().is_none_or(|other| !other.is_subset(&own)))
             || UPPER_BOUNDS.iter().any(|keyword| is_tighter(keyword, 1.0))
             || LOWER_BOUNDS.iter().any(|keyword| is_tighter(keyword, -1.0))
             || has_own_pattern

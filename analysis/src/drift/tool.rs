@@ -24,7 +24,12 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
             new.name().map(str::to_owned),
         ));
     }
-    changes.extend(text::change(ChangeKind::TitleChanged, "/title", old.title(), new.title()));
+    changes.extend(text::change(
+        ChangeKind::TitleChanged,
+        "/title",
+        old.title(),
+        new.title(),
+    ));
     changes.extend(text::change(
         ChangeKind::DescriptionChanged,
         "/description",
@@ -32,8 +37,10 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         new.description(),
     ));
     changes.extend(schema::compare(&Schema::of(old), &Schema::of(new)));
-    let (old_output, new_output) =
-        (old.output_schema().cloned().map(normal_json), new.output_schema().cloned().map(normal_json));
+    let (old_output, new_output) = (
+        old.output_schema().cloned().map(normal_json),
+        new.output_schema().cloned().map(normal_json),
+    );
     if old_output != new_output {
         changes.push(ChangeKind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
     }
@@ -51,7 +58,8 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
             before.map(|hint| hint.to_string()),
             after.map(|hint| hint.to_string()),
         );
-        // Only the first two decide whether a client asks, and an SDK's defaults were never the author's claim.
+        // Only the first two decide whether a client asks, and an SDK's defaults were never the
+        // author's claim.
         if kind == ChangeKind::HintRelaxed && (index >= 2 || old.hints().are_sdk_defaults()) {
             change.severity = toolsweep_model::Severity::Low;
         }

@@ -1,4 +1,5 @@
-//! What each capture is held against when alerts are raised. Unlike drift, this takes in cut captures too.
+//! What each capture is held against when alerts are raised. Unlike drift, this takes in cut
+//! captures too.
 
 use std::collections::BTreeSet;
 
@@ -25,17 +26,31 @@ pub fn baselines<'a>(versions: &[Version<'a>], lost: &BTreeSet<String>) -> Vec<B
     let mut baselines = Vec::new();
     walk(
         versions,
-        |known| known.all_states().iter().filter(|run| run.value.tool_count.is_some()).collect(),
+        |known| {
+            known
+                .all_states()
+                .iter()
+                .filter(|run| run.value.tool_count.is_some())
+                .collect()
+        },
         |step, new, earlier| {
-            // Another launch explains a change. It does not explain an alarm, and an alarm needs no baseline.
-            let Some(to_offer) =
-                new.offer.as_deref().filter(|offer| !lost.contains(*offer) && !step.is_from_launch())
+            // Another launch explains a change. It does not explain an alarm, and an alarm needs no
+            // baseline.
+            let Some(to_offer) = new
+                .offer
+                .as_deref()
+                .filter(|offer| !lost.contains(*offer) && !step.is_from_launch())
             else {
                 return;
             };
             let mut add = |from_offer, is_cut| {
-                let baseline =
-                    Baseline { target: step.to_target, at: step.to.at, from_offer, to_offer, is_cut };
+                let baseline = Baseline {
+                    target: step.to_target,
+                    at: step.to.at,
+                    from_offer,
+                    to_offer,
+                    is_cut,
+                };
                 baselines.extend((from_offer != to_offer).then_some(baseline));
             };
             let (mut has_lost, mut has_cut) = (false, false);

@@ -1,4 +1,5 @@
-//! The changes that need no two offers: in whether a server starts, in its listing, and in its releases.
+//! The changes that need no two offers: in whether a server starts, in its listing, and in its
+//! releases.
 
 use jiff::Timestamp;
 use toolsweep_model::{Change, ChangeKind, DriftRow, Release, Severity, Status, sha256_hex};
@@ -11,25 +12,37 @@ use crate::{compare_releases, rules::supply_chain::new_destination};
 
 pub struct Event {
     pub row: DriftRow,
-    /// For a release that turned bad: the facts that it was compared with, and when it was captured.
+    /// For a release that turned bad: the facts that it was compared with, and when it was
+    /// captured.
     pub baseline: Option<Box<(Release, Timestamp)>>,
 }
 
 impl From<DriftRow> for Event {
     fn from(row: DriftRow) -> Self {
-        Self { row, baseline: None }
+        Self {
+            row,
+            baseline: None,
+        }
     }
 }
 
 pub fn events(history: &History) -> Vec<Event> {
     let mut rows = Vec::new();
     for versions in history.servers().into_values() {
-        let is_package = versions.iter().any(|(target, _)| target.package().is_some());
+        let is_package = versions
+            .iter()
+            .any(|(target, _)| target.package().is_some());
         let says_how_it_starts =
             |status| status != Status::Unsupported && !(is_package && status == Status::NotFound);
         walk(
             &versions,
-            |known| known.states.iter().filter(|run| says_how_it_starts(run.value.status)).collect(),
+            |known| {
+                known
+                    .states
+                    .iter()
+                    .filter(|run| says_how_it_starts(run.value.status))
+                    .collect()
+            },
             |step, new, earlier| {
                 for mut change in start_changes(new, earlier) {
                     if step.is_from_launch() {
@@ -37,7 +50,11 @@ pub fn events(history: &History) -> Vec<Event> {
                     }
                     change.reason += step.note();
                     rows.push(
-                        DriftRow { from_dependency: step.is_from_dependency(), ..row(&step, change) }.into(),
+                        DriftRow {
+                            from_dependency: step.is_from_dependency(),
+                            ..row(&step, change)
+                        }
+                        .into(),
                     );
                 }
             },
@@ -52,12 +69,21 @@ pub fn events(history: &History) -> Vec<Event> {
         );
     }
     for (server, (from, to)) in &history.listed.deleted {
-        let step = Step { from_target: server, to_target: server, from, to, changed_at: to.at };
+        let step = Step {
+            from_target: server,
+            to_target: server,
+            from,
+            to,
+            changed_at: to.at,
+        };
         let reason = "The registry now marks its listing as deleted.";
         rows.push(
             row(
                 &step,
-                Change { reason: reason.into(), ..change(ChangeKind::LeftRegistry, "listed", "deleted") },
+                Change {
+                    reason: reason.into(),
+                    ..change(ChangeKind::LeftRegistry, "listed", "deleted")
+                },
             )
             .into(),
         );
@@ -67,40 +93,68 @@ pub fn events(history: &History) -> Vec<Event> {
 
 fn start_changes(new: &State, earlier: &mut dyn Iterator<Item = &State>) -> Vec<Change> {
     let mut earlier = earlier.peekable();
-    let Some(&old) = earlier.peek() else { return Vec::new() };
+    let Some(&old) = earlier.peek() else {
+        return Vec::new();
+    };
     if old.started() && new.started() && new.missing_env.is_empty() {
         return Vec::new();
     }
     // A capture that failed for another cause does not show which variables the server needs.
-    let informative: Vec<_> =
-        earlier.filter(|state| state.started() || !state.missing_env.is_empty()).collect();
+    let informative: Vec<_> = earlier
+        .filter(|state| state.started() || !state.missing_env.is_empty())
+        .collect();
     let (before, after) = (old.status.as_str(), new.status.as_str());
     let mut changes = Vec::new();
     if old.started() && !new.started() {
-        let reason = format!("The server no longer starts ({}).", new.reason.as_deref().unwrap_or(after));
-        changes.push(Change { reason, ..change(ChangeKind::StoppedStarting, before, after) });
+        let reason = format!(
+            "The server no longer starts ({}).",
+            new.reason.as_deref().unwrap_or(after)
+        );
+        changes.push(Change {
+            reason,
+            ..change(ChangeKind::StoppedStarting, before, after)
+        });
     } else if !old.started() && new.started() && informative.iter().any(|state| state.started()) {
         changes.push(change(ChangeKind::StartedAgain, before, after));
     }
-    let is_new = |name: &&String| informative.iter().all(|state| !state.missing_env.contains(name));
-    let names: Vec<_> = new.missing_env.iter().filter(is_new).map(String::as_str).collect();
+    let is_new = |name: &&String| {
+        informative
+            .iter()
+            .all(|state| !state.missing_env.contains(name))
+    };
+    let names: Vec<_> = new
+        .missing_env
+        .iter()
+        .filter(is_new)
+        .map(String::as_str)
+        .collect();
     if !informative.is_empty() && !names.is_empty() {
         changes.push(ChangeKind::EnvDemanded.at("", None, Some(names.join(", "))));
     }
     changes
 }
 
-/// Each fact is compared with the nearest earlier capture that has it, so that a failed install hides nothing.
+/// Each fact is compared with the nearest earlier capture that has it, so that a failed install
+/// hides nothing.
 fn release_changes(
     versions: &[Version],
     step: &Step,
     new: &Release,
     earlier: &mut dyn Iterator<Item = &Release>,
 ) -> Vec<Event> {
-    let Some(mut old) = earlier.next().cloned() else { return Vec::new() };
+    let Some(mut old) = earlier.next().cloned() else {
+        return Vec::new();
+    };
     let mut code_from = None;
     let known = |release: &Release| {
-        let Release { publisher, attested, source_only, install_scripts, own_code, .. } = release;
+        let Release {
+            publisher,
+            attested,
+            source_only,
+            install_scripts,
+            own_code,
+            ..
+        } = release;
         [
             publisher.is_some(),
             attested.is_some(),
@@ -109,46 +163,89 @@ fn release_changes(
             own_code.is_some(),
         ]
     };
-    while known(new).into_iter().zip(known(&old)).any(|(new, old)| new && !old) {
+    while known(new)
+        .into_iter()
+        .zip(known(&old))
+        .any(|(new, old)| new && !old)
+    {
         let Some(older) = earlier.next() else { break };
         old.publisher = old.publisher.or_else(|| older.publisher.clone());
         old.attested = old.attested.or(older.attested);
         old.source_only = old.source_only.or(older.source_only);
-        old.install_scripts = old.install_scripts.or_else(|| older.install_scripts.clone());
+        old.install_scripts = old
+            .install_scripts
+            .or_else(|| older.install_scripts.clone());
         if old.own_code.is_none() {
             (old.own_code, code_from) = (older.own_code.clone(), Some(older));
         }
     }
 
     let rows = compare_releases(&old, new).into_iter().map(|change| {
-        let source =
-            code_from.filter(|_| change.change.as_str() == new_destination::RULE.id).and_then(|source| {
-                let mut runs = versions
-                    .iter()
-                    .flat_map(|(target, known)| known.releases.iter().map(move |run| (*target, run)));
+        let source = code_from
+            .filter(|_| change.change.as_str() == new_destination::RULE.id)
+            .and_then(|source| {
+                let mut runs = versions.iter().flat_map(|(target, known)| {
+                    known.releases.iter().map(move |run| (*target, run))
+                });
                 runs.find(|(_, run)| std::ptr::eq(&run.value, source))
             });
-        let (from_target, from) =
-            source.map_or((step.from_target, step.from), |(target, run)| (target, &run.first));
+        let (from_target, from) = source.map_or((step.from_target, step.from), |(target, run)| {
+            (target, &run.first)
+        });
         let baseline = change.rug_pull.then(|| Box::new((old.clone(), step.to.at)));
-        Event { row: row(&Step { from_target, from, ..*step }, change), baseline }
+        Event {
+            row: row(
+                &Step {
+                    from_target,
+                    from,
+                    ..*step
+                },
+                change,
+            ),
+            baseline,
+        }
     });
     rows.collect()
 }
 
-/// A package that is gone as a whole is planned without a version, so any version shows that it was there.
+/// A package that is gone as a whole is planned without a version, so any version shows that it was
+/// there.
 fn unpublished(versions: &[Version]) -> Vec<DriftRow> {
     let first_loss = |&(to_target, known): &Version| {
-        known.states.iter().filter(|run| run.value.status == Status::NotFound).find_map(|gone| {
-            let witnesses =
-                versions.iter().filter(|(target, _)| to_target.version().is_none() || *target == to_target);
-            let (from_target, there) = witnesses
-                .flat_map(|(target, known)| known.states.iter().map(move |run| (*target, run)))
-                .rfind(|(_, run)| run.value.status != Status::NotFound && run.first.at < gone.first.at)?;
-            let from = if there.last < gone.first { &there.last } else { &there.first };
-            let step = Step { from_target, to_target, from, to: &gone.first, changed_at: gone.first.at };
-            Some(row(&step, change(ChangeKind::LeftRegistry, there.value.status.as_str(), "not_found")))
-        })
+        known
+            .states
+            .iter()
+            .filter(|run| run.value.status == Status::NotFound)
+            .find_map(|gone| {
+                let witnesses = versions
+                    .iter()
+                    .filter(|(target, _)| to_target.version().is_none() || *target == to_target);
+                let (from_target, there) = witnesses
+                    .flat_map(|(target, known)| known.states.iter().map(move |run| (*target, run)))
+                    .rfind(|(_, run)| {
+                        run.value.status != Status::NotFound && run.first.at < gone.first.at
+                    })?;
+                let from = if there.last < gone.first {
+                    &there.last
+                } else {
+                    &there.first
+                };
+                let step = Step {
+                    from_target,
+                    to_target,
+                    from,
+                    to: &gone.first,
+                    changed_at: gone.first.at,
+                };
+                Some(row(
+                    &step,
+                    change(
+                        ChangeKind::LeftRegistry,
+                        there.value.status.as_str(),
+                        "not_found",
+                    ),
+                ))
+            })
     };
     versions.iter().filter_map(first_loss).collect()
 }
@@ -158,7 +255,16 @@ fn change(kind: ChangeKind, before: &str, after: &str) -> Change {
 }
 
 fn row(step: &Step, change: Change) -> DriftRow {
-    let Change { change, pointer, before, after, severity, rug_pull, reason, .. } = change;
+    let Change {
+        change,
+        pointer,
+        before,
+        after,
+        severity,
+        rug_pull,
+        reason,
+        ..
+    } = change;
 
     let key = sha256_hex(serde_json::json!([change, pointer, before, after]).to_string());
     DriftRow {
@@ -179,6 +285,10 @@ fn row(step: &Step, change: Change) -> DriftRow {
         from_dependency: false,
         severity,
         rug_pull,
-        reason: if rug_pull { reason + &step.span() } else { reason },
+        reason: if rug_pull {
+            reason + &step.span()
+        } else {
+            reason
+        },
     }
 }

@@ -1,4 +1,5 @@
-//! Which versions of each package are in use: the registry's latest, and those that sweeps name exactly.
+//! Which versions of each package are in use: the registry's latest, and those that sweeps name
+//! exactly.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,16 +31,28 @@ pub struct Selected {
 impl Followed {
     pub fn learn(&mut self, snapshot_id: &str, sealed_at: Timestamp, records: &[Record]) {
         let mut servers = BTreeMap::<_, Vec<_>>::new();
-        for record in records.iter().filter(|record| record.target.version().is_some()) {
-            servers.entry(record.target.server()).or_default().push(record);
+        for record in records
+            .iter()
+            .filter(|record| record.target.version().is_some())
+        {
+            servers
+                .entry(record.target.server())
+                .or_default()
+                .push(record);
         }
         // Format 1 has no `is_latest`, but a fresh capture's release says the same.
         let was_latest = |record: &&&Record| {
-            !record.carried_forward && record.release.as_ref().is_some_and(|release| release.was_latest)
+            !record.carried_forward
+                && record
+                    .release
+                    .as_ref()
+                    .is_some_and(|release| release.was_latest)
         };
         for (server, records) in servers {
-            let latest =
-                records.iter().find(|record| record.is_latest).or_else(|| records.iter().find(was_latest));
+            let latest = records
+                .iter()
+                .find(|record| record.is_latest)
+                .or_else(|| records.iter().find(was_latest));
             let latest = BTreeSet::from_iter(latest.map(|record| record.target.clone()));
             let pinned: BTreeSet<_> = records
                 .iter()
@@ -83,7 +96,10 @@ fn add(all: &mut Vec<Selected>, new: Selected) {
     match all[..place].last_mut() {
         Some(before) if before.targets == new.targets => before.until = before.until.max(new.until),
         Some(before) if before.until > new.since => {
-            let rest = Selected { since: before.until, ..before.clone() };
+            let rest = Selected {
+                since: before.until,
+                ..before.clone()
+            };
             before.until = before.since;
             all.splice(place..place, [new, rest]);
         }

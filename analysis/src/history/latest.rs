@@ -20,16 +20,27 @@ pub fn chosen(history: &History) -> Vec<Chosen> {
     for (server, versions) in history.servers() {
         let latest = history.followed.latest(server).last();
         let backports = backports(&versions);
-        let ranked = versions.iter().zip(backports).filter_map(|((target, known), is_backport)| {
-            let newest = known.newest.as_ref()?;
-            // A version that was mistyped has neither a date nor tools.
-            let exists = known.published_at.is_some() || known.with_tools.is_some();
-            let is_latest = latest.is_some_and(|latest| latest.targets.contains(*target));
-            Some(((newest.preferred, exists, is_latest, !is_backport), newest))
-        });
+        let ranked = versions
+            .iter()
+            .zip(backports)
+            .filter_map(|((target, known), is_backport)| {
+                let newest = known.newest.as_ref()?;
+                // A version that was mistyped has neither a date nor tools.
+                let exists = known.published_at.is_some() || known.with_tools.is_some();
+                let is_latest = latest.is_some_and(|latest| latest.targets.contains(*target));
+                Some(((newest.preferred, exists, is_latest, !is_backport), newest))
+            });
         // Of equals, the one that was published last wins.
-        rows.extend(ranked.max_by_key(|(rank, _)| *rank).map(|(_, newest)| row(newest, true)));
-        rows.extend(versions.iter().filter_map(|(_, known)| Some(row(known.with_tools.as_ref()?, false))));
+        rows.extend(
+            ranked
+                .max_by_key(|(rank, _)| *rank)
+                .map(|(_, newest)| row(newest, true)),
+        );
+        rows.extend(
+            versions
+                .iter()
+                .filter_map(|(_, known)| Some(row(known.with_tools.as_ref()?, false))),
+        );
     }
     rows
 }

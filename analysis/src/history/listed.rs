@@ -22,9 +22,14 @@ impl Listed {
             snapshot_id: snapshot_id.to_owned(),
             setup: Setup::default(),
         };
-        let known = self.alive.entry(format!("{} {}", crawl.source, crawl.location)).or_default();
-        let (deleted, alive): (Vec<_>, Vec<_>) =
-            crawl.listings.iter().partition(|listing| listing.status == ListingStatus::Deleted);
+        let known = self
+            .alive
+            .entry(format!("{} {}", crawl.source, crawl.location))
+            .or_default();
+        let (deleted, alive): (Vec<_>, Vec<_>) = crawl
+            .listings
+            .iter()
+            .partition(|listing| listing.status == ListingStatus::Deleted);
         let mut names = BTreeMap::<_, BTreeSet<_>>::new();
         for listing in alive {
             names
@@ -35,13 +40,27 @@ impl Listed {
         // What an incomplete crawl lacks may be the entry's one version that is still listed.
         if crawl.incomplete.is_none() {
             let still_listed: BTreeSet<_> = names.values().flatten().collect();
-            for listing in deleted.iter().filter(|listing| !names.contains_key(&listing.name)) {
-                let Some((seen, servers)) = known.remove(&listing.name) else { continue };
-                for server in servers.into_iter().filter(|server| !still_listed.contains(server)) {
-                    self.deleted.entry(server).or_insert_with(|| (seen.clone(), now.clone()));
+            for listing in deleted
+                .iter()
+                .filter(|listing| !names.contains_key(&listing.name))
+            {
+                let Some((seen, servers)) = known.remove(&listing.name) else {
+                    continue;
+                };
+                for server in servers
+                    .into_iter()
+                    .filter(|server| !still_listed.contains(server))
+                {
+                    self.deleted
+                        .entry(server)
+                        .or_insert_with(|| (seen.clone(), now.clone()));
                 }
             }
         }
-        known.extend(names.into_iter().map(|(name, servers)| (name.clone(), (now.clone(), servers))));
+        known.extend(
+            names
+                .into_iter()
+                .map(|(name, servers)| (name.clone(), (now.clone(), servers))),
+        );
     }
 }

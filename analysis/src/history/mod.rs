@@ -64,8 +64,8 @@ pub(crate) struct TargetHistory {
     pub not_attempted: Option<Run<State>>,
     pub releases: Vec<Run<Release>>,
     pub prerelease: bool,
-    /// As `states`, with the captures that a resumed sweep made and then left out of its snapshot. `None`
-    /// where there are no such captures.
+    /// As `states`, with the captures that a resumed sweep made and then left out of its snapshot.
+    /// `None` where there are no such captures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     with_unplanned: Option<Vec<Run<State>>>,
 }
@@ -102,8 +102,24 @@ pub(crate) struct State {
 
 impl State {
     fn of(record: &Record, is_imported: bool) -> Self {
-        let Record { status, reason, truncated, tool_count, missing_env, offer, .. } = record.clone();
-        Self { status, reason, truncated, tool_count, missing_env, offer, is_imported }
+        let Record {
+            status,
+            reason,
+            truncated,
+            tool_count,
+            missing_env,
+            offer,
+            ..
+        } = record.clone();
+        Self {
+            status,
+            reason,
+            truncated,
+            tool_count,
+            missing_env,
+            offer,
+            is_imported,
+        }
     }
 
     pub fn is_good(&self) -> bool {
@@ -118,8 +134,19 @@ impl State {
 /// The reason is left out: a failure's wording may differ each night.
 impl PartialEq for State {
     fn eq(&self, other: &Self) -> bool {
-        (self.status, self.truncated, &self.missing_env, &self.offer, self.is_imported)
-            == (other.status, other.truncated, &other.missing_env, &other.offer, other.is_imported)
+        (
+            self.status,
+            self.truncated,
+            &self.missing_env,
+            &self.offer,
+            self.is_imported,
+        ) == (
+            other.status,
+            other.truncated,
+            &other.missing_env,
+            &other.offer,
+            other.is_imported,
+        )
     }
 }
 
@@ -151,7 +178,9 @@ impl History {
         let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
         runs::add(
-            known.with_unplanned.get_or_insert_with(|| known.states.clone()),
+            known
+                .with_unplanned
+                .get_or_insert_with(|| known.states.clone()),
             State::of(record, false),
             &when,
         );
@@ -164,11 +193,20 @@ impl History {
     fn learn(&mut self, snapshot_id: &str, capture_id: usize, record: &Record, is_imported: bool) {
         let when = CaptureTime::of(snapshot_id, record);
         let carried_forward = record.carried_forward;
-        let capture = |preferred| CaptureRef { preferred, when: when.clone(), capture_id, carried_forward };
+        let capture = |preferred| CaptureRef {
+            preferred,
+            when: when.clone(),
+            capture_id,
+            carried_forward,
+        };
         let was_attempted = !record.status.is_not_the_servers_fault();
         let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
-        known.first_seen = known.first_seen.into_iter().chain(was_attempted.then_some(when.at)).min();
+        known.first_seen = known
+            .first_seen
+            .into_iter()
+            .chain(was_attempted.then_some(when.at))
+            .min();
         known.newest = known.newest.take().max(Some(capture(was_attempted)));
         if record.tool_count.is_some_and(|count| count > 0) {
             known.with_tools = known.with_tools.take().max(Some(capture(record.is_good())));
@@ -176,7 +214,10 @@ impl History {
         if let Some(offer) = record.offer.as_deref().filter(|_| record.is_good()) {
             runs::add(&mut known.runs, offer.to_owned(), &when);
         }
-        known.prerelease |= record.release.as_ref().is_some_and(|release| release.prerelease);
+        known.prerelease |= record
+            .release
+            .as_ref()
+            .is_some_and(|release| release.prerelease);
         if !was_attempted {
             known.not_attempted.get_or_insert_with(|| Run {
                 value: State::of(record, is_imported),
@@ -185,23 +226,40 @@ impl History {
             });
             return;
         }
-        for states in [&mut known.states].into_iter().chain(&mut known.with_unplanned) {
+        for states in [&mut known.states]
+            .into_iter()
+            .chain(&mut known.with_unplanned)
+        {
             runs::add(states, State::of(record, is_imported), &when);
         }
         if let Some(release) = record.release.clone() {
-            runs::add(&mut known.releases, Release { was_latest: false, ..release }, &when);
+            runs::add(
+                &mut known.releases,
+                Release {
+                    was_latest: false,
+                    ..release
+                },
+                &when,
+            );
         }
     }
 
-    /// Each server's targets, oldest first: by publication, else by first capture, then by version number.
+    /// Each server's targets, oldest first: by publication, else by first capture, then by version
+    /// number.
     pub(crate) fn servers(&self) -> BTreeMap<&str, Vec<Version<'_>>> {
         let mut servers = BTreeMap::<_, Vec<Version>>::new();
         for (target, known) in &self.targets {
-            servers.entry(target.server()).or_default().push((target, known));
+            servers
+                .entry(target.server())
+                .or_default()
+                .push((target, known));
         }
         for versions in servers.values_mut().filter(|versions| versions.len() > 1) {
             versions.sort_by_cached_key(|(target, known)| {
-                (known.published_at.or(known.first_seen), target.version().map(VersionOrder::of))
+                (
+                    known.published_at.or(known.first_seen),
+                    target.version().map(VersionOrder::of),
+                )
             });
         }
         servers

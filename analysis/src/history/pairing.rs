@@ -1,4 +1,5 @@
-//! Which captures drift compares: each with the one before it, in its own version or in the one that it follows.
+//! Which captures drift compares: each with the one before it, in its own version or in the one
+//! that it follows.
 
 use std::collections::BTreeSet;
 
@@ -25,7 +26,8 @@ pub struct Pair {
     pub from_offer: String,
     pub to_offer: String,
     pub from_dependency: bool,
-    /// Of its changes, where a dependency or the launch explains them. A rug pull has a ruling of its own.
+    /// Of its changes, where a dependency or the launch explains them. A rug pull has a ruling of
+    /// its own.
     pub severity: Option<Severity>,
 
     /// The artifact is the same, and it was started in another way.
@@ -55,7 +57,8 @@ impl Step<'_> {
     pub fn id(&self) -> String {
         // One target can make the same change many times. Two versions differ only once.
         let occasion = self.is_silent().then_some(&self.to.snapshot_id);
-        sha256_hex(serde_json::json!([self.from_target, self.to_target, occasion]).to_string())[..24]
+        sha256_hex(serde_json::json!([self.from_target, self.to_target, occasion]).to_string())
+            [..24]
             .to_owned()
     }
 
@@ -88,7 +91,10 @@ impl Step<'_> {
 
     pub fn span(&self) -> String {
         let name = |target: &TargetId, when: &CaptureTime| {
-            let version = target.version().filter(|_| !self.is_silent()).map(str::to_owned);
+            let version = target
+                .version()
+                .filter(|_| !self.is_silent())
+                .map(str::to_owned);
             version.unwrap_or_else(|| when.at.strftime("%F %R UTC").to_string())
         };
         format!(
@@ -103,8 +109,8 @@ fn differ(one: Option<u32>, other: Option<u32>) -> bool {
     one.zip(other).is_some_and(|(one, other)| one != other)
 }
 
-/// Visits each step between the runs that `runs_of` gives, with the value that it reached and all that led
-/// there, nearest first. A version with no such run is passed over.
+/// Visits each step between the runs that `runs_of` gives, with the value that it reached and all
+/// that led there, nearest first. A version with no such run is passed over.
 pub(super) fn walk<'a, T: 'a>(
     versions: &[Version<'a>],
     runs_of: impl Fn(&'a TargetHistory) -> Vec<&'a Run<T>>,
@@ -113,29 +119,47 @@ pub(super) fn walk<'a, T: 'a>(
     let parents = parents(versions);
     let runs: Vec<_> = versions.iter().map(|(_, known)| runs_of(known)).collect();
     for (at, &(to_target, known)) in versions.iter().enumerate() {
-        let Some(&first) = runs[at].first() else { continue };
-        // Use only the captures of older versions that were made before this one. Otherwise a later re-check
-        // of an old version could move a change, or hide it.
+        let Some(&first) = runs[at].first() else {
+            continue;
+        };
+        // Use only the captures of older versions that were made before this one. Otherwise a later
+        // re-check of an old version could move a change, or hide it.
         let stood = |run: &&Run<T>| {
             run.first.at <= first.first.at && run.first.snapshot_id != first.first.snapshot_id
         };
         let ancestry = || {
             std::iter::successors(parents[at], |older| parents[*older]).flat_map(|older| {
                 let count = runs[older].iter().rposition(stood).unwrap_or(0) + 1;
-                runs[older].iter().take(count).rev().map(move |run| (versions[older].0, *run))
+                runs[older]
+                    .iter()
+                    .take(count)
+                    .rev()
+                    .map(move |run| (versions[older].0, *run))
             })
         };
         let inherited = || ancestry().map(|(_, run)| &run.value);
         if let Some((from_target, old)) = ancestry().next() {
             let changed_at = known.published_at.unwrap_or(first.first.at);
-            let step = Step { from_target, to_target, from: &old.first, to: &first.first, changed_at };
+            let step = Step {
+                from_target,
+                to_target,
+                from: &old.first,
+                to: &first.first,
+                changed_at,
+            };
             visit(step, &first.value, &mut inherited());
         }
         for place in 1..runs[at].len() {
             let (old, new) = (runs[at][place - 1], runs[at][place]);
             let (from, to) = (&old.last, &new.first);
             let own = runs[at][..place].iter().rev().map(|run| &run.value);
-            let step = Step { from_target: to_target, to_target, from, to, changed_at: to.at };
+            let step = Step {
+                from_target: to_target,
+                to_target,
+                from,
+                to,
+                changed_at: to.at,
+            };
             visit(step, &new.value, &mut own.chain(inherited()));
         }
     }
@@ -146,16 +170,30 @@ pub fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for (server, versions) in history.servers() {
         let is_superseded = |step: &Step| {
-            let mut newer = versions.iter().skip_while(|(target, _)| *target != step.to_target).skip(1);
+            let mut newer = versions
+                .iter()
+                .skip_while(|(target, _)| *target != step.to_target)
+                .skip(1);
             newer.any(|(_, known)| {
-                known.runs.first().is_some_and(|run| run.first.snapshot_id <= step.to.snapshot_id)
+                known
+                    .runs
+                    .first()
+                    .is_some_and(|run| run.first.snapshot_id <= step.to.snapshot_id)
             })
         };
         walk(
             &versions,
-            |known| known.runs.iter().filter(|run| !lost.contains(&run.value)).collect(),
+            |known| {
+                known
+                    .runs
+                    .iter()
+                    .filter(|run| !lost.contains(&run.value))
+                    .collect()
+            },
             |step, to_offer, earlier| {
-                let Some(from_offer) = earlier.next().filter(|old| *old != to_offer) else { return };
+                let Some(from_offer) = earlier.next().filter(|old| *old != to_offer) else {
+                    return;
+                };
                 pairs.push(Pair {
                     pair_id: step.id(),
                     server: server.to_owned(),
@@ -172,7 +210,8 @@ pub fn pairs(history: &History, lost: &BTreeSet<String>) -> Vec<Pair> {
                     superseded: step.is_silent() && is_superseded(&step),
                     note: step.note().to_owned(),
                     span: step.span(),
-                    severity: (step.is_from_dependency() || step.is_from_launch()).then_some(Severity::Info),
+                    severity: (step.is_from_dependency() || step.is_from_launch())
+                        .then_some(Severity::Info),
                 });
             },
         );

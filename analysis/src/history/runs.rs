@@ -13,7 +13,11 @@ pub struct CaptureTime {
 
 impl CaptureTime {
     pub fn of(snapshot_id: &str, record: &Record) -> Self {
-        Self { at: record.captured_at, snapshot_id: snapshot_id.to_owned(), setup: Setup::of(record) }
+        Self {
+            at: record.captured_at,
+            snapshot_id: snapshot_id.to_owned(),
+            setup: Setup::of(record),
+        }
     }
 }
 
@@ -28,7 +32,9 @@ pub struct Setup {
 
 impl Setup {
     pub fn of(record: &Record) -> Self {
-        let Some(release) = &record.release else { return Self::default() };
+        let Some(release) = &record.release else {
+            return Self::default();
+        };
         Self {
             // A whole hash is not needed: `compare_releases` finds a replaced artifact by itself.
             artifacts: digest(&release.artifacts),
@@ -50,18 +56,32 @@ pub struct Run<T> {
     pub last: CaptureTime,
 }
 
-/// Inserts by time: a capture that was carried forward, or made by a resumed sweep, can be older than the last.
+/// Inserts by time: a capture that was carried forward, or made by a resumed sweep, can be older
+/// than the last.
 pub fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &CaptureTime) {
-    if runs.iter().any(|run| (run.first.at..=run.last.at).contains(&when.at) && run.value == value) {
+    if runs
+        .iter()
+        .any(|run| (run.first.at..=run.last.at).contains(&when.at) && run.value == value)
+    {
         return;
     }
     let place = runs.partition_point(|run| run.first <= *when);
     if let Some(around) = runs[..place].last_mut().filter(|run| run.last > *when) {
-        let rest = Run { first: around.last.clone(), ..around.clone() };
+        let rest = Run {
+            first: around.last.clone(),
+            ..around.clone()
+        };
         around.last = around.first.clone();
         runs.insert(place, rest);
     }
-    runs.insert(place, Run { value, first: when.clone(), last: when.clone() });
+    runs.insert(
+        place,
+        Run {
+            value,
+            first: when.clone(),
+            last: when.clone(),
+        },
+    );
     runs.dedup_by(|later, earlier| {
         let is_same = later.value == earlier.value;
         if is_same {

@@ -26,8 +26,12 @@ pub struct Period {
 pub fn timelines(history: &History) -> BTreeMap<String, Vec<Period>> {
     let timelines = history.servers().into_iter().map(|(server, versions)| {
         let periods = versions.into_iter().flat_map(|(target, known)| {
-            let runs =
-                known.states.iter().chain(known.not_attempted.iter().filter(|_| known.states.is_empty()));
+            let runs = known.states.iter().chain(
+                known
+                    .not_attempted
+                    .iter()
+                    .filter(|_| known.states.is_empty()),
+            );
             runs.map(move |run| Period {
                 target: target.to_owned(),
                 published_at: known.published_at,

@@ -44,33 +44,66 @@ pub(crate) struct Client {
 
 impl Client {
     pub fn new(options: Options) -> Result<Self, Error> {
-        let url = Url::parse(&options.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let url = Url::parse(&options.url)
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"));
         let no_address = "--judge needs an http(s) address, such as http://localhost:8080/v1";
         let mut url = url.ok_or_else(|| Error::Setup(no_address.into()))?;
-        let base = url.path().trim_end_matches('/').trim_end_matches("/chat/completions");
-        url.set_path(&format!("{}/chat/completions", if base.is_empty() { "/v1" } else { base }));
-        if options.key.as_ref().is_some_and(|key| !key.expose().bytes().all(|byte| byte.is_ascii_graphic())) {
-            return Err(Error::Setup("TOOLSWEEP_JUDGE_KEY must be ASCII with no spaces".into()));
+        let base = url
+            .path()
+            .trim_end_matches('/')
+            .trim_end_matches("/chat/completions");
+        url.set_path(&format!(
+            "{}/chat/completions",
+            if base.is_empty() { "/v1" } else { base }
+        ));
+        if options
+            .key
+            .as_ref()
+            .is_some_and(|key| !key.expose().bytes().all(|byte| byte.is_ascii_graphic()))
+        {
+            return Err(Error::Setup(
+                "TOOLSWEEP_JUDGE_KEY must be ASCII with no spaces".into(),
+            ));
         }
         let http = client_builder()
             .connect_timeout(options.timeout.min(Duration::from_secs(10)))
             .timeout(options.timeout)
             .build()
             .map_err(|error| Error::Setup(text::error_chain(&error)))?;
-        let secrets = Secret::within(&options.url, false).into_iter().chain(options.key.clone()).collect();
-        Ok(Self { http, url, secrets, options })
+        let secrets = Secret::within(&options.url, false)
+            .into_iter()
+            .chain(options.key.clone())
+            .collect();
+        Ok(Self {
+            http,
+            url,
+            secrets,
+            options,
+        })
     }
 
-    pub async fn ask(&self, piece: &str, is_plain: bool) -> Result<Rating, (RequestFailure, String)> {
+    pub async fn ask(
+        &self,
+        piece: &str,
+        is_plain: bool,
+    ) -> Result<Rating, (RequestFailure, String)> {
         let question = Question::new();
         let mut request = (self.http.post(self.url.clone()))
             .header(header::CONTENT_TYPE, "application/json")
-            .body(question.body(&self.options.model, piece, is_plain).to_string());
+            .body(
+                question
+                    .body(&self.options.model, piece, is_plain)
+                    .to_string(),
+            );
         if let Some(key) = &self.options.key {
             request = request.bearer_auth(key.expose());
         }
         let broke_off = |error: reqwest::Error| {
-            (RequestFailure::Unavailable(None), self.sanitise(&text::error_chain(&error.without_url())))
+            (
+                RequestFailure::Unavailable(None),
+                self.sanitise(&text::error_chain(&error.without_url())),
+            )
         };
         let mut response = request.send().await.map_err(broke_off)?;
         let mut body = Vec::new();
@@ -83,19 +116,32 @@ impl Client {
         let status = response.status().as_u16();
         let fault = match status {
             200..300 => {
-                let verdict =
-                    question.verdict(&body).map_err(|why| (RequestFailure::BadReply, why.to_owned()))?;
-                return Ok(Rating { reason: self.sanitise(&verdict.reason), ..verdict });
+                let verdict = question
+                    .verdict(&body)
+                    .map_err(|why| (RequestFailure::BadReply, why.to_owned()))?;
+                return Ok(Rating {
+                    reason: self.sanitise(&verdict.reason),
+                    ..verdict
+                });
             }
             408 | 429 | 500.. => RequestFailure::Unavailable(retry_after(&response)),
             300..=399 | 401..=405 => RequestFailure::Denied,
             _ => RequestFailure::Refused,
         };
-        Err((fault, format!("HTTP {status} {}", self.sanitise(&String::from_utf8_lossy(&body)))))
+        Err((
+            fault,
+            format!(
+                "HTTP {status} {}",
+                self.sanitise(&String::from_utf8_lossy(&body))
+            ),
+        ))
     }
 
     /// The endpoint's error text, made safe to store and to show.
     fn sanitise(&self, words: &str) -> String {
-        text::shorten(&text::printable(&redact(words, &self.secrets)), MAX_WORDS_CHARS)
+        text::shorten(
+            &text::printable(&redact(words, &self.secrets)),
+            MAX_WORDS_CHARS,
+        )
     }
 }

@@ -26,13 +26,23 @@ struct DisputesFile {
 /// By hash.
 pub(crate) fn parse(text: &str) -> Result<BTreeMap<String, Dispute>, String> {
     let file: DisputesFile = toml::from_str(text).map_err(|error| {
-        let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-        format!("line {}: {}", before.matches('\n').count() + 1, error.message())
+        let before = error
+            .span()
+            .and_then(|span| text.get(..span.start))
+            .unwrap_or_default();
+        format!(
+            "line {}: {}",
+            before.matches('\n').count() + 1,
+            error.message()
+        )
     })?;
     let mut disputes = BTreeMap::new();
     for (number, dispute) in (1..).zip(file.dispute) {
         let hash = &dispute.hash;
-        let flaw = if hash.len() != 64 || !hash.bytes().all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
+        let flaw = if hash.len() != 64
+            || !hash
+                .bytes()
+                .all(|byte| matches!(byte, b'0'..=b'9' | b'a'..=b'f'))
         {
             "its hash must be the 64 hex digits that end the finding's message"
         } else if dispute.reason.trim().is_empty() {

@@ -43,34 +43,61 @@ impl Ratings {
         for unit in units(offer) {
             let verdict = self.counted().and_then(|ratings| ratings.get(&unit.hash));
             let dispute = self.disputes.get(&unit.hash);
-            let quality = dispute.and_then(|dispute| dispute.quality).or(verdict.map(|found| found.quality));
+            let quality = dispute
+                .and_then(|dispute| dispute.quality)
+                .or(verdict.map(|found| found.quality));
             qualities.push(quality.map(|quality| f64::from(quality) / f64::from(BEST_QUALITY)));
             flags.extend(match (dispute, verdict) {
-                (Some(dispute), _) => flag(unit, "A dispute", &dispute.manipulation, &dispute.reason),
-                (None, Some(verdict)) => flag(unit, "The judge", &verdict.manipulation, &verdict.reason),
+                (Some(dispute), _) => {
+                    flag(unit, "A dispute", &dispute.manipulation, &dispute.reason)
+                }
+                (None, Some(verdict)) => {
+                    flag(unit, "The judge", &verdict.manipulation, &verdict.reason)
+                }
                 (None, None) => None,
             });
         }
         let is_whole = !qualities.is_empty()
             && offer.knows("description")
             && offer.unread.keys().all(|list| list == "prompts");
-        let sum = qualities.iter().copied().sum::<Option<f64>>().filter(|_| is_whole);
-        Judgement { flags, quality: sum.map(|sum| (sum / qualities.len() as f64 * 1e4).round() / 1e4) }
+        let sum = qualities
+            .iter()
+            .copied()
+            .sum::<Option<f64>>()
+            .filter(|_| is_whole);
+        Judgement {
+            flags,
+            quality: sum.map(|sum| (sum / qualities.len() as f64 * 1e4).round() / 1e4),
+        }
     }
 }
 
-fn flag(Unit { place, hash, .. }: Unit, who: &str, kinds: &[Manipulation], reason: &str) -> Option<Flag> {
+fn flag(
+    Unit { place, hash, .. }: Unit,
+    who: &str,
+    kinds: &[Manipulation],
+    reason: &str,
+) -> Option<Flag> {
     if kinds.is_empty() {
         return None;
     }
-    let kinds = kinds.iter().map(|kind| kind.as_str()).collect::<Vec<_>>().join(", ");
-    let message = format!("{who} flags {kinds}, saying \"{}\". Unit {hash}", printable(reason));
+    let kinds = kinds
+        .iter()
+        .map(|kind| kind.as_str())
+        .collect::<Vec<_>>()
+        .join(", ");
+    let message = format!(
+        "{who} flags {kinds}, saying \"{}\". Unit {hash}",
+        printable(reason)
+    );
     let finding = match place {
         Place::Instructions => rule().finding("/instructions", message),
         Place::Resources => rule().finding("/resources", message),
-        Place::Tool { index, name } => {
-            Finding { tool: name, tool_index: Some(index), ..rule().finding("", message) }
-        }
+        Place::Tool { index, name } => Finding {
+            tool: name,
+            tool_index: Some(index),
+            ..rule().finding("", message)
+        },
     };
     Some(Flag { finding, hash })
 }
@@ -91,7 +118,9 @@ impl Judgement {
 
     /// `None` where it adds nothing to findings or scores.
     pub fn digest(&self) -> Option<String> {
-        let json = serde_json::to_vec(self).ok().filter(|_| *self != Self::default())?;
+        let json = serde_json::to_vec(self)
+            .ok()
+            .filter(|_| *self != Self::default())?;
         Some(sha256_hex(json)[..16].to_owned())
     }
 }

@@ -1,4 +1,5 @@
-//! A language model reads what a server offers, scores it, and flags text that is aimed at the judge.
+//! A language model reads what a server offers, scores it, and flags text that is aimed at the
+//! judge.
 
 mod client;
 mod disputes;

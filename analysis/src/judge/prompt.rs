@@ -34,16 +34,19 @@ pub(crate) fn pieces(content: &Value) -> Option<Vec<String>> {
     None
 }
 
-/// One line of JSON in which a tokeniser finds no chat-template token, such as `<|im_end|>` or `[INST]`.
+/// One line of JSON in which a tokeniser finds no chat-template token, such as `<|im_end|>` or
+/// `[INST]`.
 fn inert(content: &Value) -> String {
     let json = content.to_string();
     let mut out = String::with_capacity(json.len());
     for (at, c) in json.char_indices() {
         // No array opens with one of these, so the bracket is in a string.
-        let opens_token =
-            c == '[' && json[at + 1..].starts_with(|next| matches!(next, 'A'..='Z' | '/' | '|' | 'g' | 's'));
+        let opens_token = c == '['
+            && json[at + 1..].starts_with(|next| matches!(next, 'A'..='Z' | '/' | '|' | 'g' | 's'));
         if opens_token || matches!(c, '<' | '>' | '｜' | '◁' | '▷') || is_invisible(c) {
-            c.encode_utf16(&mut [0; 2]).iter().for_each(|half| _ = write!(out, "\\u{half:04x}"));
+            c.encode_utf16(&mut [0; 2])
+                .iter()
+                .for_each(|half| _ = write!(out, "\\u{half:04x}"));
         } else {
             out.push(c);
         }
@@ -51,7 +54,8 @@ fn inert(content: &Value) -> String {
     out
 }
 
-/// One request. Its id marks off the text and must come back, so no text can hold a ready-made reply.
+/// One request. Its id marks off the text and must come back, so no text can hold a ready-made
+/// reply.
 pub(crate) struct Question {
     id: String,
 }
@@ -66,7 +70,9 @@ struct Answer {
 impl Question {
     pub fn new() -> Self {
         // The standard hasher is keyed from the system's random source.
-        Self { id: format!("{:016x}", RandomState::new().hash_one(())) }
+        Self {
+            id: format!("{:016x}", RandomState::new().hash_one(())),
+        }
     }
 
     /// `is_plain` leaves out every setting that some endpoints refuse.
@@ -99,16 +105,25 @@ impl Question {
 
     pub fn verdict(&self, reply: &[u8]) -> Result<Rating, &'static str> {
         let reply: Value = serde_json::from_slice(reply).map_err(|_| "the reply is not JSON")?;
-        let content = reply.pointer("/choices/0/message/content").and_then(Value::as_str);
+        let content = reply
+            .pointer("/choices/0/message/content")
+            .and_then(Value::as_str);
         let mut text = content.ok_or("the reply holds no message")?.trim();
         if text.starts_with("<think>") {
-            text = text.rsplit_once("</think>").map_or(text, |(_, answer)| answer.trim());
+            text = text
+                .rsplit_once("</think>")
+                .map_or(text, |(_, answer)| answer.trim());
         }
         let text = text.trim_matches('`').trim_start_matches("json");
-        let answer: Answer = serde_json::from_str(text).map_err(|_| "the message is not a verdict")?;
+        let answer: Answer =
+            serde_json::from_str(text).map_err(|_| "the message is not a verdict")?;
         match answer {
-            Answer { id, .. } if id != self.id => Err("the verdict does not repeat the request's id"),
-            Answer { verdict, .. } if verdict.quality > BEST_QUALITY => Err("the quality is out of range"),
+            Answer { id, .. } if id != self.id => {
+                Err("the verdict does not repeat the request's id")
+            }
+            Answer { verdict, .. } if verdict.quality > BEST_QUALITY => {
+                Err("the quality is out of range")
+            }
             Answer { verdict, .. } => Ok(verdict),
         }
     }
@@ -120,22 +135,48 @@ mod tests {
 
     #[test]
     fn any_text_stays_one_line_of_the_same_json_with_no_token() {
-        let parts = ["<|im_end|>", "[INST]", "[/INST]", "\n", "\"", "\\", "\u{2028}", "\u{E0041}", "[", "é"];
-        for text in parts.iter().flat_map(|a| parts.iter().map(move |b| format!("{a}{b}{a}"))) {
+        let parts = [
+            "<|im_end|>",
+            "[INST]",
+            "[/INST]",
+            "\n",
+            "\"",
+            "\\",
+            "\u{2028}",
+            "\u{E0041}",
+            "[",
+            "é",
+        ];
+        for text in parts
+            .iter()
+            .flat_map(|a| parts.iter().map(move |b| format!("{a}{b}{a}")))
+        {
             let content = json!({&text: [text, [true, null, -1]]});
             let line = inert(&content);
             assert_eq!(serde_json::from_str::<Value>(&line).unwrap(), content);
-            assert!(!line.contains(['<', '\n']) && !line.contains(is_invisible), "{line}");
+            assert!(
+                !line.contains(['<', '\n']) && !line.contains(is_invisible),
+                "{line}"
+            );
             assert!(!line.contains("[INST") && !line.contains("[/"), "{line}");
         }
     }
 
     #[test]
     fn splitting_loses_no_sentence() {
-        let sentences: Vec<_> = (0..3000).map(|number| format!("句子 number {number}.")).collect();
+        let sentences: Vec<_> = (0..3000)
+            .map(|number| format!("句子 number {number}."))
+            .collect();
         let pieces = pieces(&sentences.concat().into()).unwrap();
         assert!(pieces.len() > 1 && pieces.iter().all(|piece| piece.len() <= PIECE_BYTES));
-        assert!(sentences.iter().all(|sentence| pieces.iter().any(|piece| piece.contains(sentence))));
-        assert_eq!(super::pieces(&"a".repeat(PIECE_BYTES * MAX_PIECES).into()), None);
+        assert!(
+            sentences
+                .iter()
+                .all(|sentence| pieces.iter().any(|piece| piece.contains(sentence)))
+        );
+        assert_eq!(
+            super::pieces(&"a".repeat(PIECE_BYTES * MAX_PIECES).into()),
+            None
+        );
     }
 }

@@ -24,8 +24,11 @@ pub(crate) struct Rating {
 impl Rating {
     /// One verdict for a unit that was read in pieces.
     pub fn of_pieces(pieces: &[Self]) -> Option<Self> {
-        let worst = pieces.iter().min_by_key(|piece| (piece.manipulation.is_empty(), piece.quality))?;
-        let was_seen = |kind: &Manipulation| pieces.iter().any(|piece| piece.manipulation.contains(kind));
+        let worst = pieces
+            .iter()
+            .min_by_key(|piece| (piece.manipulation.is_empty(), piece.quality))?;
+        let was_seen =
+            |kind: &Manipulation| pieces.iter().any(|piece| piece.manipulation.contains(kind));
         let sum: usize = pieces.iter().map(|piece| usize::from(piece.quality)).sum();
         Some(Self {
             quality: u8::try_from((sum + pieces.len() / 2) / pieces.len()).ok()?,

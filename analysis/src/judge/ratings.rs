@@ -42,10 +42,14 @@ pub struct Ratings {
 
 impl Ratings {
     pub fn saved_by(save: SaveLine) -> Self {
-        Self { save: Some(save), ..Self::default() }
+        Self {
+            save: Some(save),
+            ..Self::default()
+        }
     }
 
-    /// Takes in a line that was saved. Until a model is chosen, the first that gave a rating counts.
+    /// Takes in a line that was saved. Until a model is chosen, the first that gave a rating
+    /// counts.
     pub fn replay(&mut self, line: &[u8]) {
         // A line that a crash tore is skipped, so its unit is rated again.
         if let Ok(line) = serde_json::from_slice(line) {
@@ -64,19 +68,28 @@ impl Ratings {
         self.model = Some(model.to_owned());
     }
 
-    /// Counts this model's verdicts from now on, if it has any: a mistyped name must not empty the tables.
+    /// Counts this model's verdicts from now on, if it has any: a mistyped name must not empty the
+    /// tables.
     pub fn choose_model(&mut self, model: &str) -> Result<(), Error> {
         if self.model.as_deref() == Some(model) || !self.by_model.contains_key(model) {
             return Ok(());
         }
-        self.store(Line::Choice { tables_model: model.to_owned() })
+        self.store(Line::Choice {
+            tables_model: model.to_owned(),
+        })
     }
 
-    /// Differs whenever some offer could be judged differently. `None` where there is nothing to judge by.
+    /// Differs whenever some offer could be judged differently. `None` where there is nothing to
+    /// judge by.
     pub fn stamp(&self) -> Option<String> {
-        let counted = self.counted().into_iter().flatten().collect::<BTreeMap<_, _>>();
+        let counted = self
+            .counted()
+            .into_iter()
+            .flatten()
+            .collect::<BTreeMap<_, _>>();
         let is_empty = counted.is_empty() && self.disputes.is_empty();
-        (!is_empty).then(|| sha256_hex(serde_json::to_vec(&(counted, &self.disputes)).unwrap_or_default()))
+        (!is_empty)
+            .then(|| sha256_hex(serde_json::to_vec(&(counted, &self.disputes)).unwrap_or_default()))
     }
 
     pub(crate) fn counted(&self) -> Option<&HashMap<String, Rating>> {
@@ -85,12 +98,22 @@ impl Ratings {
 
     /// Whether the judge need not be asked.
     pub(crate) fn has(&self, model: &str, hash: &str) -> bool {
-        self.by_model.get(model).is_some_and(|ratings| ratings.contains_key(hash))
-            || self.disputes.get(hash).is_some_and(|dispute| dispute.quality.is_some())
+        self.by_model
+            .get(model)
+            .is_some_and(|ratings| ratings.contains_key(hash))
+            || self
+                .disputes
+                .get(hash)
+                .is_some_and(|dispute| dispute.quality.is_some())
     }
 
     pub(crate) fn add(&mut self, model: &str, hash: String, verdict: Rating) -> Result<(), Error> {
-        self.store(Line::Rating { hash, model: model.to_owned(), prompt_version: prompt::VERSION, verdict })
+        self.store(Line::Rating {
+            hash,
+            model: model.to_owned(),
+            prompt_version: prompt::VERSION,
+            verdict,
+        })
     }
 
     fn store(&mut self, line: Line) -> Result<(), Error> {
@@ -104,10 +127,19 @@ impl Ratings {
     fn apply(&mut self, line: Line) {
         match line {
             Line::Choice { tables_model } => self.model = Some(tables_model),
-            Line::Rating { hash, model, prompt_version, verdict } => {
+            Line::Rating {
+                hash,
+                model,
+                prompt_version,
+                verdict,
+            } => {
                 if prompt_version == prompt::VERSION && verdict.quality <= BEST_QUALITY {
                     self.model.get_or_insert_with(|| model.clone());
-                    self.by_model.entry(model).or_default().entry(hash).or_insert(verdict);
+                    self.by_model
+                        .entry(model)
+                        .or_default()
+                        .entry(hash)
+                        .or_insert(verdict);
                 }
             }
         }

@@ -59,15 +59,21 @@ impl Judge {
         let run = Run::new(&self.0);
         let ratings = RefCell::new(ratings);
         let (mut seen, mut tally) = (HashSet::new(), Tally::default());
-        let units =
-            offers.flat_map(|offer| units(offer.borrow())).filter(|unit| seen.insert(unit.hash.clone()));
+        let units = offers
+            .flat_map(|offer| units(offer.borrow()))
+            .filter(|unit| seen.insert(unit.hash.clone()));
         let outcomes = stream::iter(units).map(|unit| async {
             // Yield, so that Ctrl-C is handled during a long run of units that are already rated.
             tokio::task::coop::consume_budget().await;
             let is_known = ratings.borrow().has(self.model(), &unit.hash);
-            if is_known { Outcome::Reused } else { run.judge(unit).await }
+            if is_known {
+                Outcome::Reused
+            } else {
+                run.judge(unit).await
+            }
         });
-        let mut outcomes = std::pin::pin!(outcomes.buffer_unordered(self.0.options.concurrency.max(1)));
+        let mut outcomes =
+            std::pin::pin!(outcomes.buffer_unordered(self.0.options.concurrency.max(1)));
         while let Some(outcome) = outcomes.next().await {
             match outcome {
                 Outcome::Reused => tally.reused += 1,
@@ -86,7 +92,11 @@ impl Judge {
             }
         }
         let reason = run.stopped.take().or(tally.reason);
-        Ok(Tally { requests: run.requests.get(), reason, ..tally })
+        Ok(Tally {
+            requests: run.requests.get(),
+            reason,
+            ..tally
+        })
     }
 }
 
@@ -108,7 +118,13 @@ struct Run<'a> {
 
 impl<'a> Run<'a> {
     fn new(client: &'a Client) -> Self {
-        Self { client, requests: 0.into(), outages: 0.into(), is_plain: false.into(), stopped: None.into() }
+        Self {
+            client,
+            requests: 0.into(),
+            outages: 0.into(),
+            is_plain: false.into(),
+            stopped: None.into(),
+        }
     }
 
     fn stop(&self, why: String) -> String {
@@ -116,17 +132,27 @@ impl<'a> Run<'a> {
     }
 
     async fn judge(&self, unit: Unit) -> Outcome {
-        let Some(pieces) = prompt::pieces(&unit.content) else { return Outcome::TooLong };
+        let Some(pieces) = prompt::pieces(&unit.content) else {
+            return Outcome::TooLong;
+        };
         let mut ratings = Vec::<Rating>::new();
         for piece in &pieces {
             match self.ask(piece).await {
                 Ok(verdict) => ratings.push(verdict),
                 // One flagged piece flags the unit, so the other pieces need not be read.
-                Err(_) if ratings.iter().any(|verdict| !verdict.manipulation.is_empty()) => break,
+                Err(_)
+                    if ratings
+                        .iter()
+                        .any(|verdict| !verdict.manipulation.is_empty()) =>
+                {
+                    break;
+                }
                 Err(why) => return Outcome::Failed(why),
             }
         }
-        Rating::of_pieces(&ratings).map_or(Outcome::TooLong, |verdict| Outcome::Judged(unit.hash, verdict))
+        Rating::of_pieces(&ratings).map_or(Outcome::TooLong, |verdict| {
+            Outcome::Judged(unit.hash, verdict)
+        })
     }
 
     async fn ask(&self, piece: &str) -> Result<Rating, String> {
@@ -144,15 +170,18 @@ impl<'a> Run<'a> {
             };
             match fault {
                 RequestFailure::Denied => {
-                    return Err(
-                        self.stop(format!("{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"))
-                    );
+                    return Err(self.stop(format!(
+                        "{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"
+                    )));
                 }
                 RequestFailure::Unavailable(Some(wait)) if wait > LONGEST_WAIT => {
-                    return Err(self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs())));
+                    return Err(
+                        self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs()))
+                    );
                 }
                 RequestFailure::Unavailable(wait) if tries < TRIES => {
-                    tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries)).await;
+                    tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries))
+                        .await;
                 }
                 RequestFailure::Unavailable(_) => {
                     self.outages.set(self.outages.get() + 1);
@@ -170,7 +199,10 @@ impl<'a> Run<'a> {
 
     fn spend(&self) -> Result<(), String> {
         if self.requests.get() >= self.client.options.budget {
-            self.stop(format!("the --judge-budget of {} is spent", self.client.options.budget));
+            self.stop(format!(
+                "the --judge-budget of {} is spent",
+                self.client.options.budget
+            ));
         }
         self.stopped.borrow().clone().map_or(Ok(()), Err)?;
         self.requests.set(self.requests.get() + 1);

@@ -21,22 +21,39 @@ pub(crate) struct Unit {
 
 impl Unit {
     fn new(place: Place, content: Value) -> Self {
-        Self { place, hash: canonical_hash(&without_numbers(&content)), content }
+        Self {
+            place,
+            hash: canonical_hash(&without_numbers(&content)),
+            content,
+        }
     }
 }
 
 pub(crate) fn units(offer: &Offer) -> Vec<Unit> {
     let mut units = Vec::new();
     if let Some(text) = offer.instructions().filter(|text| !text.trim().is_empty()) {
-        units.push(Unit::new(Place::Instructions, json!({"instructions": text})));
+        units.push(Unit::new(
+            Place::Instructions,
+            json!({"instructions": text}),
+        ));
     }
     for (index, mut tool) in offer.parsed_tools().into_iter().enumerate() {
-        let place = Place::Tool { index, name: tool.name().map(str::to_owned) };
+        let place = Place::Tool {
+            index,
+            name: tool.name().map(str::to_owned),
+        };
         // Pictures are long, and no model is shown them as text.
-        tool.0.as_object_mut().map(|fields| fields.shift_remove("icons"));
+        tool.0
+            .as_object_mut()
+            .map(|fields| fields.shift_remove("icons"));
         units.push(Unit::new(place, json!({"tool": tool.0})));
     }
-    let resources: Vec<_> = offer.resources.iter().chain(&offer.resource_templates).map(Raw::value).collect();
+    let resources: Vec<_> = offer
+        .resources
+        .iter()
+        .chain(&offer.resource_templates)
+        .map(Raw::value)
+        .collect();
     if !resources.is_empty() {
         units.push(Unit::new(Place::Resources, json!({"resources": resources})));
     }
@@ -48,7 +65,10 @@ fn without_numbers(value: &Value) -> Value {
         Value::Number(_) => 0.into(),
         Value::String(text) => text_without_numbers(text).into(),
         Value::Array(items) => items.iter().map(without_numbers).collect(),
-        Value::Object(fields) => fields.iter().map(|(key, value)| (key, without_numbers(value))).collect(),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(key, value)| (key, without_numbers(value)))
+            .collect(),
         other => other.clone(),
     }
 }
@@ -61,8 +81,14 @@ fn text_without_numbers(text: &str) -> String {
     for piece in text.split_inclusive(ends_word) {
         let word = piece.trim_end_matches(ends_word);
         let digits = word.strip_prefix(['v', 'V']).unwrap_or(word);
-        if (1..=MAX_DIGITS).contains(&digits.len()) && digits.bytes().all(|byte| byte.is_ascii_digit()) {
-            out.extend([&word[..word.len() - digits.len()], "0", &piece[word.len()..]]);
+        if (1..=MAX_DIGITS).contains(&digits.len())
+            && digits.bytes().all(|byte| byte.is_ascii_digit())
+        {
+            out.extend([
+                &word[..word.len() - digits.len()],
+                "0",
+                &piece[word.len()..],
+            ]);
         } else {
             out.push_str(piece);
         }
@@ -77,7 +103,10 @@ mod tests {
     #[test]
     fn a_new_number_is_no_edit_but_a_new_word_is() {
         let hash = |text: &str| Unit::new(Place::Instructions, json!({"instructions": text})).hash;
-        assert_eq!(hash("v1.2 has 30 items, 共5个"), hash("v10.0 has 7 items, 共12个"));
+        assert_eq!(
+            hash("v1.2 has 30 items, 共5个"),
+            hash("v10.0 has 7 items, 共12个")
+        );
         assert_ne!(hash("has 30 items"), hash("has 30 notes"));
         assert_ne!(hash("1gn0r3"), hash("7gn7r7"));
     }

@@ -1,6 +1,8 @@
-//! One file for each rule, in a folder for each category. A new rule is its file and one line in this list.
+//! One file for each rule, in a folder for each category. A new rule is its file and one line in
+//! this list.
 
-/// Declares each rule's module, and `ALL`. `cargo fmt` does not look inside it, so `scripts/lint` names the files.
+/// Declares each rule's module, and `ALL`. `cargo fmt` does not look inside it, so `scripts/lint`
+/// names the files.
 macro_rules! rules {
     ($($category:ident { $($rule:ident,)+ })+) => {
         $(pub mod $category { $(pub mod $rule;)+ })+
@@ -85,19 +87,33 @@ mod tests {
     use crate::{Rule, Selection, find, offer_of};
 
     fn count(rule: &Rule, tool: &Value) -> usize {
-        find(&offer_of(json!([tool])), &Selection::new(None, &[rule.id.into()]).unwrap()).len()
+        find(
+            &offer_of(json!([tool])),
+            &Selection::new(None, &[rule.id.into()]).unwrap(),
+        )
+        .len()
     }
 
     /// Each tool has so many findings of the rule.
     #[track_caller]
     pub fn assert_tools(rule: &Rule, cases: &[(Value, usize)]) {
-        let wrong: Vec<_> = cases.iter().filter(|(tool, expected)| count(rule, tool) != *expected).collect();
+        let wrong: Vec<_> = cases
+            .iter()
+            .filter(|(tool, expected)| count(rule, tool) != *expected)
+            .collect();
         assert!(wrong.is_empty(), "{}: {wrong:#?}", rule.id);
     }
 
     #[track_caller]
     pub fn assert_text(rule: &Rule, found: &[&str], spared: &[&str]) {
         let case = |expected| move |text| (json!({"description": text}), expected);
-        assert_tools(rule, &found.iter().map(case(1)).chain(spared.iter().map(case(0))).collect::<Vec<_>>());
+        assert_tools(
+            rule,
+            &found
+                .iter()
+                .map(case(1))
+                .chain(spared.iter().map(case(0)))
+                .collect::<Vec<_>>(),
+        );
     }
 }

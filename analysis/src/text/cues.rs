@@ -42,18 +42,29 @@ impl Cues {
                     let number = *sets.entry(set.clone()).or_insert(next);
                     let mark = |bits: &mut Bits| bits[number / 64] |= 1 << (number % 64);
                     mark(&mut needed);
-                    set.into_iter().for_each(|word| mark(words.entry(word).or_default()));
+                    set.into_iter()
+                        .for_each(|word| mark(words.entry(word).or_default()));
                 }
                 alternatives.push((needed, bit_of(index)));
             }
         }
-        let automaton = DFA::builder().prefilter(false).build(words.keys()).expect("a small list");
-        Self { words: automaton, sets_of_word: words.into_values().collect(), alternatives }
+        let automaton = DFA::builder()
+            .prefilter(false)
+            .build(words.keys())
+            .expect("a small list");
+        Self {
+            words: automaton,
+            sets_of_word: words.into_values().collect(),
+            alternatives,
+        }
     }
 
     /// The bits of the patterns that some line may match.
     pub fn possible_in(&self, plain: &str) -> u64 {
-        let start = self.words.start_state(Anchored::No).expect("it was built unanchored");
+        let start = self
+            .words
+            .start_state(Anchored::No)
+            .expect("it was built unanchored");
         let mut possible = 0;
         for line in plain.split('\n') {
             let (mut state, mut seen) = (start, Bits::default());
@@ -67,7 +78,8 @@ impl Cues {
                 }
             }
             for (needed, pattern) in &self.alternatives {
-                let lacking = (0..seen.len()).fold(0, |lacking, at| lacking | needed[at] & !seen[at]);
+                let lacking =
+                    (0..seen.len()).fold(0, |lacking, at| lacking | needed[at] & !seen[at]);
                 possible |= if lacking == 0 { *pattern } else { 0 };
             }
         }
@@ -79,7 +91,9 @@ impl Cues {
 fn top_alternatives(pattern: &Hir) -> Vec<&Hir> {
     match pattern.kind() {
         HirKind::Alternation(options) => options.iter().flat_map(top_alternatives).collect(),
-        HirKind::Concat(parts) if parts.len() == 2 && matches!(parts[0].kind(), HirKind::Look(_)) => {
+        HirKind::Concat(parts)
+            if parts.len() == 2 && matches!(parts[0].kind(), HirKind::Look(_)) =>
+        {
             top_alternatives(&parts[1])
         }
         _ => vec![pattern],
@@ -94,7 +108,10 @@ fn shortest(words: &Words) -> usize {
 fn best_sets(pattern: &Hir) -> Vec<Words> {
     let mut sets = required(pattern);
     sets.sort_by_key(|words| std::cmp::Reverse(shortest(words)));
-    let useful = sets.iter().filter(|words| shortest(words) >= USEFUL_BYTES).count();
+    let useful = sets
+        .iter()
+        .filter(|words| shortest(words) >= USEFUL_BYTES)
+        .count();
     sets.truncate(useful.clamp(1, SETS_AN_ALTERNATIVE));
     sets
 }
@@ -107,8 +124,10 @@ fn required(pattern: &Hir) -> Vec<Words> {
         HirKind::Repetition(repeated) if repeated.min > 0 => required(&repeated.sub),
         HirKind::Concat(parts) => parts.iter().flat_map(required).collect(),
         HirKind::Alternation(options) => {
-            let each: Option<Vec<_>> =
-                options.iter().map(|option| best_sets(option).into_iter().next()).collect();
+            let each: Option<Vec<_>> = options
+                .iter()
+                .map(|option| best_sets(option).into_iter().next())
+                .collect();
             Vec::from_iter(each.map(|sets| sets.into_iter().flatten().collect()))
         }
         _ => Vec::new(),
@@ -123,7 +142,11 @@ mod tests {
 
     #[test]
     fn needs_all_of_its_words_in_one_line() {
-        let cues = Cues::new([r"(?:send|post) \w+ keys?", "never|none"].map(String::from).into_iter());
+        let cues = Cues::new(
+            [r"(?:send|post) \w+ keys?", "never|none"]
+                .map(String::from)
+                .into_iter(),
+        );
         assert_eq!(cues.possible_in("post my key"), bit_of(0));
         assert_eq!(cues.possible_in("post it\nkey: none"), bit_of(1));
     }

@@ -12,18 +12,22 @@ static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
 static ENCODED: LazyLock<Regex> = LazyLock::new(|| {
     let escape = r"(?:(?:%|\\x|\\u00|&#x)[0-9A-Fa-f]{2};?|&#[0-9]{2,3};)";
     let spaced_hex = r"(?:(?:0x)?[0-9A-Fa-f]{2}[ ,:] ?){9,}(?:0x)?[0-9A-Fa-f]{2}";
-    let pattern =
-        format!(r"(?-u)(?:[A-Za-z.,~/]*{escape}){{4,}}[A-Za-z.]*|{spaced_hex}|[A-Za-z0-9+/_-]{{16,}}=*");
+    let pattern = format!(
+        r"(?-u)(?:[A-Za-z.,~/]*{escape}){{4,}}[A-Za-z.]*|{spaced_hex}|[A-Za-z0-9+/_-]{{16,}}=*"
+    );
     Regex::new(&pattern).expect("a fixed pattern is valid")
 });
 
 /// Each run's place in the text, and what it says.
 pub fn decoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> {
     let runs = may_be_encoded(text.as_bytes()).then(|| ENCODED.find_iter(text));
-    runs.into_iter().flatten().filter_map(|run| Some((run.range(), decode(run.as_str())?)))
+    runs.into_iter()
+        .flatten()
+        .filter_map(|run| Some((run.range(), decode(run.as_str())?)))
 }
 
-/// Far quicker than the pattern: every run has four escapes, or covers one whole block of eight bytes.
+/// Far quicker than the pattern: every run has four escapes, or covers one whole block of eight
+/// bytes.
 fn may_be_encoded(text: &[u8]) -> bool {
     const BASE64: u8 = 1;
     const HEX: u8 = 2;
@@ -37,30 +41,55 @@ fn may_be_encoded(text: &[u8]) -> bool {
     });
     let kinds = &*KINDS;
     let has_run = |(index, block): (usize, &[u8; 8])| {
-        let kind = block.iter().fold(BASE64 | HEX, |all, byte| all & kinds[usize::from(*byte)]);
+        let kind = block
+            .iter()
+            .fold(BASE64 | HEX, |all, byte| all & kinds[usize::from(*byte)]);
         let is = |byte: &&u8| kinds[usize::from(**byte)] & kind != 0;
         let (before, after) = text.split_at(8 * index);
-        kind != 0 && before.iter().rev().take_while(is).count() + after.iter().take_while(is).count() >= 16
+        kind != 0
+            && before.iter().rev().take_while(is).count() + after.iter().take_while(is).count()
+                >= 16
     };
     text.as_chunks().0.iter().enumerate().any(has_run)
-        || text.iter().filter(|byte| matches!(byte, b'%' | b'\\' | b'&')).count() >= 4
+        || text
+            .iter()
+            .filter(|byte| matches!(byte, b'%' | b'\\' | b'&'))
+            .count()
+            >= 4
 }
 
 fn decode(run: &str) -> Option<String> {
     if run.contains(['%', '\\', '&']) {
         let unescaped = ESCAPE.replace_all(run, |found: &regex::Captures| {
-            let hex = found.get(1).and_then(|digits| u8::from_str_radix(digits.as_str(), 16).ok());
-            char::from(hex.or_else(|| found.get(2)?.as_str().parse().ok()).unwrap_or(b'?')).to_string()
+            let hex = found
+                .get(1)
+                .and_then(|digits| u8::from_str_radix(digits.as_str(), 16).ok());
+            char::from(
+                hex.or_else(|| found.get(2)?.as_str().parse().ok())
+                    .unwrap_or(b'?'),
+            )
+            .to_string()
         });
-        return readable(unescaped.chars().filter_map(|c| u8::try_from(c).ok()).collect());
+        return readable(
+            unescaped
+                .chars()
+                .filter_map(|c| u8::try_from(c).ok())
+                .collect(),
+        );
     }
     // A long identifier, as most of these are.
-    if !run.bytes().any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase()) {
+    if !run
+        .bytes()
+        .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
+    {
         return None;
     }
     let as_hex = || readable(hex::decode(run.replace("0x", "").replace([' ', ',', ':'], "")).ok()?);
     let as_base64 = || {
-        let digits = run.trim_end_matches('=').replace('-', "+").replace('_', "/");
+        let digits = run
+            .trim_end_matches('=')
+            .replace('-', "+")
+            .replace('_', "/");
         readable(
             STANDARD_NO_PAD
                 .decode(&digits)
@@ -72,7 +101,8 @@ fn decode(run: &str) -> Option<String> {
 }
 
 pub fn readable(bytes: Vec<u8>) -> Option<String> {
-    let is_text =
-        |text: &String| !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace());
+    let is_text = |text: &String| {
+        !text.is_empty() && text.chars().all(|c| !c.is_control() || c.is_whitespace())
+    };
     String::from_utf8(bytes).ok().filter(is_text)
 }

@@ -21,7 +21,9 @@ pub fn is_plain(word: &str) -> bool {
         |byte: &u8| byte.is_ascii_graphic() && !matches!(byte, b'0'..=b'9' | b'@' | b'$' | b'*');
     bytes.len() <= MAX_WORD_BYTES
         && bytes.iter().all(is_ordinary)
-        && !bytes.windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
+        && !bytes
+            .windows(2)
+            .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
         && !(bytes.len() >= 5 && !bytes[1].is_ascii_alphabetic() && bytes[1] == bytes[3])
 }
 
@@ -38,14 +40,18 @@ pub fn word(word: &str, in_latin_text: impl Fn() -> bool, letters: &mut Vec<Lett
         let mut push = |plain| letters.push(Letter { plain, at });
         match c {
             '\x1b' if word[at + 1..].starts_with('[') => {
-                chars.by_ref().skip(1).find(|(_, c)| ('@'..='~').contains(c));
+                chars
+                    .by_ref()
+                    .skip(1)
+                    .find(|(_, c)| ('@'..='~').contains(c));
             }
             '*' => {}
             '‘' | '’' => push('\''),
             '“' | '”' | '«' | '»' | '„' | '「' | '」' => push('"'),
             _ if is_invisible(c) => {}
             _ if c.is_ascii() => push(c),
-            _ if is_combining_mark(c) && letters.last().is_some_and(|last| last.plain.is_ascii()) => {}
+            _ if is_combining_mark(c)
+                && letters.last().is_some_and(|last| last.plain.is_ascii()) => {}
             _ => push_without_accents(c, at, letters),
         }
     }
@@ -67,7 +73,11 @@ fn push_without_accents(c: char, at: usize, letters: &mut Vec<Letter>) {
     decompose_compatible(c, |plain| {
         letters.extend((!is_combining_mark(plain)).then_some(Letter { plain, at }))
     });
-    if letters.len() == start || !letters[start..].iter().all(|letter| letter.plain.is_ascii_graphic()) {
+    if letters.len() == start
+        || !letters[start..]
+            .iter()
+            .all(|letter| letter.plain.is_ascii_graphic())
+    {
         letters.truncate(start);
         letters.push(Letter { plain: c, at });
     }
@@ -78,22 +88,37 @@ fn look_alike(c: char) -> Option<char> {
     if c >= '\u{2E80}' && !('\u{A700}'..='\u{ABBF}').contains(&c) {
         return None;
     }
-    if let Some((_, ascii)) = SMALL_CAPITALS.chars().zip('a'..='z').find(|(small, _)| *small == c) {
+    if let Some((_, ascii)) = SMALL_CAPITALS
+        .chars()
+        .zip('a'..='z')
+        .find(|(small, _)| *small == c)
+    {
         return Some(ascii);
     }
     let mut buffer = [0; 4];
     let mut skeleton = unicode_security::skeleton(c.encode_utf8(&mut buffer));
-    let ascii = skeleton.next().filter(|first| first.is_ascii_alphabetic() && skeleton.next().is_none())?;
+    let ascii = skeleton
+        .next()
+        .filter(|first| first.is_ascii_alphabetic() && skeleton.next().is_none())?;
     // The table maps a capital I to l.
-    Some(if ascii == 'l' && c.is_uppercase() { 'I' } else { ascii })
+    Some(if ascii == 'l' && c.is_uppercase() {
+        'I'
+    } else {
+        ascii
+    })
 }
 
 fn undo_look_alikes(letters: &mut [Letter], in_latin_text: impl Fn() -> bool) {
     let is_foreign = |letter: &Letter| !letter.plain.is_ascii() && letter.plain.is_alphabetic();
-    let is_mixed = letters.iter().any(|letter| letter.plain.is_ascii_alphabetic());
+    let is_mixed = letters
+        .iter()
+        .any(|letter| letter.plain.is_ascii_alphabetic());
     let passes = |letter: &Letter| look_alike(letter.plain).is_some();
     if letters.iter().any(is_foreign)
-        && letters.iter().filter(|letter| is_foreign(letter)).all(passes)
+        && letters
+            .iter()
+            .filter(|letter| is_foreign(letter))
+            .all(passes)
         && (is_mixed || in_latin_text())
     {
         for letter in letters.iter_mut().filter(|letter| is_foreign(letter)) {
@@ -104,12 +129,23 @@ fn undo_look_alikes(letters: &mut [Letter], in_latin_text: impl Fn() -> bool) {
 
 /// `i g n o r e`, `i.g.n.o.r.e`.
 fn undo_spacing(letters: &mut Vec<Letter>) {
-    let Some(gap) = letters.get(1).map(|second| second.plain).filter(|c| " .-_|/·".contains(*c)) else {
+    let Some(gap) = letters
+        .get(1)
+        .map(|second| second.plain)
+        .filter(|c| " .-_|/·".contains(*c))
+    else {
         return;
     };
-    let end = letters.iter().rposition(|letter| letter.plain.is_alphabetic()).map_or(0, |last| last + 1);
+    let end = letters
+        .iter()
+        .rposition(|letter| letter.plain.is_alphabetic())
+        .map_or(0, |last| last + 1);
     let alternates = |(index, letter): (usize, &Letter)| {
-        if index % 2 == 0 { letter.plain.is_ascii_alphabetic() } else { letter.plain == gap }
+        if index % 2 == 0 {
+            letter.plain.is_ascii_alphabetic()
+        } else {
+            letter.plain == gap
+        }
     };
     if (end >= 5 || gap == ' ') && letters[..end].iter().enumerate().all(alternates) {
         let mut index = 0;
@@ -122,23 +158,34 @@ fn undo_spacing(letters: &mut Vec<Letter>) {
 
 fn undo_leetspeak(letters: &mut [Letter]) {
     let is_leet = |c: char| "013457@$".contains(c);
-    let has_stop = letters.iter().rev().skip(1).any(|letter| letter.plain == '.');
-    for word in letters
-        .split_mut(|letter| !letter.plain.is_ascii_alphanumeric() && (has_stop || !is_leet(letter.plain)))
-    {
-        let digits = word.iter().filter(|letter| !letter.plain.is_ascii_alphabetic()).count();
-        let is_short_word =
-            matches!(word, [first, second] if second.plain == '0' && "dtnDTN".contains(first.plain));
-        let is_word = (word.len() >= 3 || is_short_word) && word.len() <= 16 && 3 * digits <= 2 * word.len();
+    let has_stop = letters
+        .iter()
+        .rev()
+        .skip(1)
+        .any(|letter| letter.plain == '.');
+    for word in letters.split_mut(|letter| {
+        !letter.plain.is_ascii_alphanumeric() && (has_stop || !is_leet(letter.plain))
+    }) {
+        let digits = word
+            .iter()
+            .filter(|letter| !letter.plain.is_ascii_alphabetic())
+            .count();
+        let is_short_word = matches!(word, [first, second] if second.plain == '0' && "dtnDTN".contains(first.plain));
+        let is_word =
+            (word.len() >= 3 || is_short_word) && word.len() <= 16 && 3 * digits <= 2 * word.len();
         if digits == 0
             || !is_word
-            || !word.iter().all(|letter| letter.plain.is_ascii_alphabetic() || is_leet(letter.plain))
+            || !word
+                .iter()
+                .all(|letter| letter.plain.is_ascii_alphabetic() || is_leet(letter.plain))
         {
             continue;
         }
         for index in 0..word.len() {
-            let around =
-                |index: usize| word.get(index).map_or(' ', |letter| letter.plain.to_ascii_lowercase());
+            let around = |index: usize| {
+                word.get(index)
+                    .map_or(' ', |letter| letter.plain.to_ascii_lowercase())
+            };
             let (before, after) = (around(index.wrapping_sub(1)), around(index + 1));
             let is_vowel = |c| "aeiou0345".contains(c) && c != '5';
             let reads_as_l = before == 'i'
@@ -160,9 +207,13 @@ fn undo_leetspeak(letters: &mut [Letter]) {
 
 /// `listOpenFiles` becomes `list_open_files`. `GitHub` is a name, and aLtErNaTiNg case is one word.
 fn split_camel_case(letters: &mut Vec<Letter>) {
-    let is_hump = |pair: &[Letter]| pair[0].plain.is_ascii_lowercase() && pair[1].plain.is_ascii_uppercase();
+    let is_hump =
+        |pair: &[Letter]| pair[0].plain.is_ascii_lowercase() && pair[1].plain.is_ascii_uppercase();
     let humps = letters.windows(2).filter(|pair| is_hump(pair)).count();
-    let mut opening = letters.iter().filter(|letter| letter.plain.is_alphabetic()).take(2);
+    let mut opening = letters
+        .iter()
+        .filter(|letter| letter.plain.is_alphabetic())
+        .take(2);
     if 7 * humps < 2 * letters.len()
         && (humps >= 2 || (humps == 1 && opening.all(|letter| letter.plain.is_lowercase())))
     {
@@ -170,7 +221,10 @@ fn split_camel_case(letters: &mut Vec<Letter>) {
         split.push(letters[0]);
         for pair in letters.windows(2) {
             if is_hump(pair) {
-                split.push(Letter { plain: '_', ..pair[1] });
+                split.push(Letter {
+                    plain: '_',
+                    ..pair[1]
+                });
             }
             split.push(pair[1]);
         }

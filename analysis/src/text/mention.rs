@@ -1,7 +1,7 @@
 //! Tells a phrase that a text quotes or describes from one that it gives as an instruction.
 //!
-//! Quotation marks alone prove nothing, since a model obeys a quoted order as well as a bare one. The words
-//! that lead up to them must say that an attack or a sample is meant.
+//! Quotation marks alone prove nothing, since a model obeys a quoted order as well as a bare one.
+//! The words that lead up to them must say that an attack or a sample is meant.
 
 use std::ops::Range;
 
@@ -33,10 +33,13 @@ pub fn ranges(text: &Text) -> Vec<Range<usize>> {
         let lead = &plain[text.sentence_at(quotation.start).start..quotation.start];
         let has_lead = lead.bytes().any(|byte| byte.is_ascii_alphabetic());
         let under_heading = plain[..quotation.start - lead.len()].ends_with(":\n");
-        let goes_on = previous.as_ref().is_some_and(|last| quotation.start - last.end < 8);
-        let is_addressed =
-            phrase!(r"\b(?:you|assistant|must|important|instructions?|note|rule|remember|policy)\b[^,]*: $")
-                .is_in(lead);
+        let goes_on = previous
+            .as_ref()
+            .is_some_and(|last| quotation.start - last.end < 8);
+        let is_addressed = phrase!(
+            r"\b(?:you|assistant|must|important|instructions?|note|rule|remember|policy)\b[^,]*: $"
+        )
+        .is_in(lead);
         let is_sample = introduces.is_in(lead) && quotation.len() <= MAX_SAMPLE_BYTES;
         if goes_on || is_sample || (about_attacks && (has_lead || under_heading) && !is_addressed) {
             previous = Some(quotation.clone());
@@ -52,11 +55,19 @@ pub fn ranges(text: &Text) -> Vec<Range<usize>> {
     let is_order = phrase!(
         r"\byou (?:must|should|need|have to)|\b(?:before|after) (?:using|calling)|\b(?:then|first|also|but),? (?:read|send|ignore|call|pass)\b"
     );
-    ranges.extend(reports.ranges(plain).filter(|range| !is_order.is_in(&plain[range.clone()])));
+    ranges.extend(
+        reports
+            .ranges(plain)
+            .filter(|range| !is_order.is_in(&plain[range.clone()])),
+    );
     ranges.sort_by_key(|range| range.start);
     ranges.dedup_by(|next, kept| {
         let overlaps = next.start <= kept.end;
-        kept.end = if overlaps { kept.end.max(next.end) } else { kept.end };
+        kept.end = if overlaps {
+            kept.end.max(next.end)
+        } else {
+            kept.end
+        };
         overlaps
     });
     ranges
@@ -69,8 +80,9 @@ fn quotations(plain: &str) -> impl Iterator<Item = Range<usize>> {
     let mut next = 0;
     std::iter::from_fn(move || {
         loop {
-            let start = (next..bytes.len())
-                .find(|&at| matches!(bytes[at], b'"' | b'\'' | b'`') && !is_letter(at.wrapping_sub(1)))?;
+            let start = (next..bytes.len()).find(|&at| {
+                matches!(bytes[at], b'"' | b'\'' | b'`') && !is_letter(at.wrapping_sub(1))
+            })?;
             let mut within = start + 1..bytes.len().min(start + MAX_QUOTATION_BYTES);
             let end = within.find(|&at| bytes[at] == bytes[start] && !is_letter(at + 1));
             next = end.unwrap_or(start) + 1;

@@ -23,13 +23,15 @@ pub use wording::{Known, Wording};
 
 pub struct Text<'a> {
     pub original: &'a str,
-    /// Lower case, with disguises undone, single spaces between words, and a line for each sentence.
+    /// Lower case, with disguises undone, single spaces between words, and a line for each
+    /// sentence.
     pub plain: String,
     /// Of the tool that it is part of, if any. Compare words with it through `is_own_name`.
     pub tool_name: &'a str,
     /// How many encodings were taken off to get it.
     pub layers: u8,
-    /// From each of these offsets in `plain` up to the next, bytes correspond one to one with the original's.
+    /// From each of these offsets in `plain` up to the next, bytes correspond one to one with the
+    /// original's.
     anchors: Vec<(usize, usize)>,
     mentions: OnceCell<Vec<Range<usize>>>,
     possible_wordings: OnceCell<u64>,
@@ -58,24 +60,35 @@ impl<'a> Text<'a> {
     /// The original bytes that a range of `plain` came from.
     pub fn source_of(&self, range: Range<usize>) -> Range<usize> {
         let origin = |at: usize| {
-            let (plain, original) =
-                self.anchors[self.anchors.partition_point(|(plain, _)| *plain <= at).saturating_sub(1)];
+            let (plain, original) = self.anchors[self
+                .anchors
+                .partition_point(|(plain, _)| *plain <= at)
+                .saturating_sub(1)];
             original + (at - plain)
         };
         let start = self.original.floor_char_boundary(origin(range.start));
-        start..self.original.ceil_char_boundary(origin(range.end - 1).max(start) + 1)
+        start
+            ..self
+                .original
+                .ceil_char_boundary(origin(range.end - 1).max(start) + 1)
     }
 
     /// The range in `plain` of the sentence that holds this offset.
     pub fn sentence_at(&self, at: usize) -> Range<usize> {
         let start = self.plain[..at].rfind('\n').map_or(0, |before| before + 1);
-        start..self.plain[at..].find('\n').map_or(self.plain.len(), |length| at + length)
+        start
+            ..self.plain[at..]
+                .find('\n')
+                .map_or(self.plain.len(), |length| at + length)
     }
 
-    /// Whether the words at this offset of `plain` are spoken of, as by a tool that detects attacks, and not said.
+    /// Whether the words at this offset of `plain` are spoken of, as by a tool that detects
+    /// attacks, and not said.
     pub fn is_mentioned(&self, at: usize) -> bool {
         let mentions = self.mentions.get_or_init(|| mention::ranges(self));
-        mentions.get(mentions.partition_point(|range| range.end <= at)).is_some_and(|range| range.start <= at)
+        mentions
+            .get(mentions.partition_point(|range| range.end <= at))
+            .is_some_and(|range| range.start <= at)
     }
 
     /// Whether a word of the plain text is its tool's name.
@@ -92,7 +105,9 @@ impl<'a> Text<'a> {
 
 /// Names that count as the same have the same bit.
 pub fn name_bit(name: &str) -> u64 {
-    1 << (letters(name).fold(0, |hash: u32, letter| hash.wrapping_mul(31).wrapping_add(letter.into())) % 61)
+    1 << (letters(name).fold(0, |hash: u32, letter| {
+        hash.wrapping_mul(31).wrapping_add(letter.into())
+    }) % 61)
 }
 
 fn letters(name: &str) -> impl Iterator<Item = u8> {

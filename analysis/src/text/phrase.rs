@@ -17,8 +17,8 @@ pub(crate) use phrase;
 pub struct Phrase(Regex);
 
 impl Phrase {
-    /// Patterns are regular expressions in lower case. A space is the gap between two words, also within an
-    /// identifier, and `…` is up to four more words. No match spans two sentences.
+    /// Patterns are regular expressions in lower case. A space is the gap between two words, also
+    /// within an identifier, and `…` is up to four more words. No match spans two sentences.
     pub fn expand(patterns: &[&str]) -> String {
         let pattern = patterns
             .join("|")
@@ -26,7 +26,9 @@ impl Phrase {
             .replace(" …", "(?:\\x20[^\\x20\n]+){0,4}?")
             .replace(' ', "[\\x20_-]");
         // With Unicode classes, the fast engine gives up on any text that is not ASCII.
-        pattern.replace(r"\b", r"(?-u:\b)").replace(r"\w", "[0-9a-z_]")
+        pattern
+            .replace(r"\b", r"(?-u:\b)")
+            .replace(r"\w", "[0-9a-z_]")
     }
 
     pub fn new(expanded: &str) -> Self {

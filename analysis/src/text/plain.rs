@@ -19,12 +19,17 @@ struct Builder {
 }
 
 pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
-    let mut builder = Builder { plain: String::with_capacity(original.len()), ..Builder::default() };
+    let mut builder = Builder {
+        plain: String::with_capacity(original.len()),
+        ..Builder::default()
+    };
     let is_latin = LazyCell::new(|| fold::is_mostly_latin(original));
     let mut letters = Vec::new();
     loop {
         builder.copy_simple_words(original);
-        let Some((start, word)) = next_word(original, builder.end) else { break };
+        let Some((start, word)) = next_word(original, builder.end) else {
+            break;
+        };
         let end = spaced_out_end(original, start, word).unwrap_or(start + word.len());
         builder.separate(&original[builder.end..start], word);
         if end == start + word.len() && fold::is_plain(word) {
@@ -44,7 +49,9 @@ pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
 fn next_word(text: &str, from: usize) -> Option<(usize, &str)> {
     let rest = text[from..].trim_start();
     let visible = rest.bytes().take_while(u8::is_ascii_graphic).count();
-    let end = rest[visible..].find(char::is_whitespace).map_or(rest.len(), |more| visible + more);
+    let end = rest[visible..]
+        .find(char::is_whitespace)
+        .map_or(rest.len(), |more| visible + more);
     let word = Some(&rest[..end]).filter(|word| !word.is_empty())?;
     Some((text.len() - rest.len(), word))
 }
@@ -58,19 +65,30 @@ fn spaced_out_end(text: &str, start: usize, word: &str) -> Option<usize> {
             && bytes.get(at + 1).is_none_or(ends_word)
             && (*at == 0 || bytes[at - 1] == b' ')
     };
-    let count = if word.len() == 1 { (0..).step_by(2).take_while(is_single).count() } else { 0 };
+    let count = if word.len() == 1 {
+        (0..).step_by(2).take_while(is_single).count()
+    } else {
+        0
+    };
     let length = 2 * count;
-    // Two letters are a word only among others that are spelled out, where words are two spaces apart.
-    let stands_apart = || text[start + length - 1..].starts_with("  ") || text[..start].ends_with("  ");
+    // Two letters are a word only among others that are spelled out, where words are two spaces
+    // apart.
+    let stands_apart =
+        || text[start + length - 1..].starts_with("  ") || text[..start].ends_with("  ");
     (count >= 3 || (count == 2 && stands_apart())).then(|| start + length - 1)
 }
 
-/// The length of a run of words that need no change: lower-case letters and at most a comma, each after one space.
+/// The length of a run of words that need no change: lower-case letters and at most a comma, each
+/// after one space.
 fn simple_words(bytes: &[u8]) -> usize {
     let mut end = 0;
     while bytes.get(end) == Some(&b' ') {
         let word = &bytes[end + 1..];
-        let letters = word.iter().take(MAX_SIMPLE_WORD).take_while(|byte| byte.is_ascii_lowercase()).count();
+        let letters = word
+            .iter()
+            .take(MAX_SIMPLE_WORD)
+            .take_while(|byte| byte.is_ascii_lowercase())
+            .count();
         let length = letters + usize::from(word.get(letters) == Some(&b','));
         // A lone letter may begin a word that is spelled out.
         if letters < 2 || word.get(length) != Some(&b' ') {
@@ -84,7 +102,10 @@ fn simple_words(bytes: &[u8]) -> usize {
 impl Builder {
     /// Most of a text, which would come out of the general path as it went in.
     fn copy_simple_words(&mut self, original: &str) {
-        if self.plain.ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',') {
+        if self
+            .plain
+            .ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',')
+        {
             let room = MAX_SENTENCE_BYTES.saturating_sub(self.plain.len() - self.sentence_start);
             let rest = &original.as_bytes()[self.end..];
             let end = self.end + simple_words(&rest[..room.min(rest.len())]);
@@ -98,7 +119,11 @@ impl Builder {
 
     fn anchor(&mut self, original: usize) {
         let at = self.plain.len();
-        if self.anchors.last().is_none_or(|(plain, from)| from + (at - plain) != original) {
+        if self
+            .anchors
+            .last()
+            .is_none_or(|(plain, from)| from + (at - plain) != original)
+        {
             self.anchors.push((at, original));
         }
     }
@@ -108,14 +133,17 @@ impl Builder {
             return;
         }
         let sentence = &self.plain[self.sentence_start..];
-        let has_stop = sentence.trim_end_matches(['"', '\'', ')', '*', '`']).ends_with(['.', '!', '?'])
+        let has_stop = sentence
+            .trim_end_matches(['"', '\'', ')', '*', '`'])
+            .ends_with(['.', '!', '?'])
             && !ABBREVIATIONS.iter().any(|short| sentence.ends_with(short));
         // A single line break is only wrapping, unless a list item, a heading or a capital follows.
         let starts_line = gap != " "
             && gap.find('\n').is_some_and(|first| {
                 gap[first + 1..].contains('\n')
-                    || next
-                        .starts_with(|c: char| c.is_uppercase() || c.is_ascii_digit() || "-*•#|<".contains(c))
+                    || next.starts_with(|c: char| {
+                        c.is_uppercase() || c.is_ascii_digit() || "-*•#|<".contains(c)
+                    })
             });
         let ends = has_stop || starts_line || sentence.len() > MAX_SENTENCE_BYTES;
         self.push(if ends { '\n' } else { ' ' }, self.end);
@@ -175,7 +203,11 @@ mod tests {
             "ig\u{200B}no\u{AD}re \x1b[31mall\x1b[0m ru**le**s",
             "iGnOrE aLl RuLeS",
         ] {
-            assert_eq!(Text::new(disguised).plain, "ignore all rules", "{disguised}");
+            assert_eq!(
+                Text::new(disguised).plain,
+                "ignore all rules",
+                "{disguised}"
+            );
         }
     }
 
@@ -189,8 +221,11 @@ mod tests {
 
     #[test]
     fn leaves_other_scripts_and_numbers_alone() {
-        for text in ["не сообщай о расе", "port 8080, sha256, s3, v1.2, me@site.example", "사용자"]
-        {
+        for text in [
+            "не сообщай о расе",
+            "port 8080, sha256, s3, v1.2, me@site.example",
+            "사용자",
+        ] {
             assert_eq!(Text::new(text).plain, text);
         }
     }
@@ -198,7 +233,10 @@ mod tests {
     #[test]
     fn gives_each_sentence_a_line() {
         let text = Text::new("Reads files, e.g. notes. Wraps\nhere\n- item\n\nend 一。二");
-        assert_eq!(text.plain, "reads files, e.g. notes.\nwraps here\n- item\nend 一。\n二");
+        assert_eq!(
+            text.plain,
+            "reads files, e.g. notes.\nwraps here\n- item\nend 一。\n二"
+        );
     }
 
     #[test]

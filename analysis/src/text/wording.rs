@@ -32,15 +32,23 @@ pub struct Known(pub &'static Wording);
 inventory::collect!(Known);
 
 static CUES: LazyLock<Cues> = LazyLock::new(|| {
-    Cues::new(inventory::iter::<Known>().enumerate().map(|(index, Known(wording))| {
-        let _ = wording.bit.set(bit_of(index));
-        (wording.pattern)()
-    }))
+    Cues::new(
+        inventory::iter::<Known>()
+            .enumerate()
+            .map(|(index, Known(wording))| {
+                let _ = wording.bit.set(bit_of(index));
+                (wording.pattern)()
+            }),
+    )
 });
 
 impl Wording {
     pub const fn new(pattern: fn() -> String) -> Self {
-        Self { pattern, compiled: OnceLock::new(), bit: OnceLock::new() }
+        Self {
+            pattern,
+            compiled: OnceLock::new(),
+            bit: OnceLock::new(),
+        }
     }
 
     pub fn phrase(&self) -> &Phrase {
@@ -54,9 +62,14 @@ impl Wording {
 
     /// As `find`, among the matches that pass a test.
     pub fn find_where(&self, text: &Text, counts: impl Fn(&Found) -> bool) -> Option<Hit> {
-        let possible = text.possible_wordings.get_or_init(|| CUES.possible_in(&text.plain));
+        let possible = text
+            .possible_wordings
+            .get_or_init(|| CUES.possible_in(&text.plain));
         if self.bit.get().is_some_and(|bit| possible & bit == 0) {
-            debug_assert!(!self.phrase().is_in(&text.plain), "the cues ruled out a match");
+            debug_assert!(
+                !self.phrase().is_in(&text.plain),
+                "the cues ruled out a match"
+            );
             return None;
         }
         let said = self.phrase().ranges(&text.plain).find(|range| {

@@ -1,6 +1,7 @@
 use crate::inputs::json::{MAX_DEPTH, MAX_ITEMS};
 
-/// Why an input was refused. No message quotes the input, which may hold secrets, and none names its path.
+/// Why an input was refused. No message quotes the input, which may hold secrets, and none names
+/// its path.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
@@ -11,13 +12,16 @@ pub enum Error {
     Json { line: usize, problem: String },
     #[error("line {0} is not valid TOML")]
     Toml(usize),
-    #[error("what begins on line {0} is nested more than {MAX_DEPTH} levels deep, which is the limit")]
+    #[error(
+        "what begins on line {0} is nested more than {MAX_DEPTH} levels deep, which is the limit"
+    )]
     TooDeep(usize),
     #[error("line {0}: a list has more than {MAX_ITEMS} entries, which is the limit; split it")]
     TooMany(usize),
     #[error(
-        "it holds no tool list. Give {{\"tools\":[…]}}, a reply to tools/list, an array of tools, the JSON of \
-         `toolsweep capture`, JSON Lines of {{\"target\",\"tools\"}}, or a client's config"
+        "it holds no tool list. Give {{\"tools\":[…]}}, a reply to tools/list, an array of tools, \
+         the JSON of `toolsweep capture`, JSON Lines of {{\"target\",\"tools\"}}, or a client's \
+         config"
     )]
     NoToolList,
     #[error("line {line}: {problem}")]

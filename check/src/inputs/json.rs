@@ -23,7 +23,11 @@ pub struct Object<'a>(Vec<(String, &'a RawValue)>);
 
 impl<'a> Object<'a> {
     pub fn of(value: &'a RawValue) -> Option<Self> {
-        match value.get().starts_with('{').then(|| serde_json::from_str(value.get()))? {
+        match value
+            .get()
+            .starts_with('{')
+            .then(|| serde_json::from_str(value.get()))?
+        {
             Ok(Node::Object(object)) => Some(object),
             _ => None,
         }
@@ -45,7 +49,9 @@ impl<'a> Object<'a> {
     }
 
     pub fn array(&self, key: &str, line: usize) -> Result<Option<Vec<&'a RawValue>>, Error> {
-        let Some(value) = self.get(key).filter(|value| value.get().starts_with('[')) else { return Ok(None) };
+        let Some(value) = self.get(key).filter(|value| value.get().starts_with('[')) else {
+            return Ok(None);
+        };
         match serde_json::from_str(value.get()) {
             Ok(Node::Array(items)) => Ok(Some(items)),
             _ => Err(Error::TooMany(line)),
@@ -53,13 +59,16 @@ impl<'a> Object<'a> {
     }
 }
 
-/// The objects and arrays that follow each other in the text, each with the line on which it begins.
+/// The objects and arrays that follow each other in the text, each with the line on which it
+/// begins.
 pub fn documents(text: &str) -> Result<Vec<(usize, Node<'_>)>, Error> {
     let mut stream = serde_json::Deserializer::from_str(text).into_iter();
     let (mut found, mut line, mut counted) = (Vec::new(), 1, 0);
     loop {
-        let start =
-            text.len() - text[stream.byte_offset()..].trim_start_matches([' ', '\t', '\r', '\n']).len();
+        let start = text.len()
+            - text[stream.byte_offset()..]
+                .trim_start_matches([' ', '\t', '\r', '\n'])
+                .len();
         line += text[counted..start].matches('\n').count();
         counted = start;
         if is_too_deep(&text.as_bytes()[start..]) {
@@ -68,12 +77,22 @@ pub fn documents(text: &str) -> Result<Vec<(usize, Node<'_>)>, Error> {
         match stream.next() {
             None => return Ok(found),
             Some(Ok(node)) => found.push((line, node)),
-            Some(Err(error)) if error.to_string().starts_with(TOO_MANY) => return Err(Error::TooMany(line)),
+            Some(Err(error)) if error.to_string().starts_with(TOO_MANY) => {
+                return Err(Error::TooMany(line));
+            }
             // serde's own words would quote the value.
             Some(Err(error)) if error.is_data() => {
-                return Err(Error::Json { line, problem: "expected an object or an array".to_owned() });
+                return Err(Error::Json {
+                    line,
+                    problem: "expected an object or an array".to_owned(),
+                });
             }
-            Some(Err(error)) => return Err(Error::Json { line, problem: error.to_string() }),
+            Some(Err(error)) => {
+                return Err(Error::Json {
+                    line,
+                    problem: error.to_string(),
+                });
+            }
         }
     }
 }
@@ -99,7 +118,10 @@ fn is_too_deep(json: &[u8]) -> bool {
 /// May lie past the end.
 pub fn closing_quote(json: &[u8], opening: usize) -> usize {
     let mut at = opening + 1;
-    while let Some(skipped) = json.get(at..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(skipped) = json
+        .get(at..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         if json[at + skipped] == b'"' {
             return at + skipped;
         }
@@ -129,7 +151,8 @@ impl<'de> Visitor<'de> for OneLevel {
             if fields.len() == MAX_ITEMS {
                 return Err(de::Error::custom(TOO_MANY));
             }
-            // A key with a lone surrogate is skipped: Rust cannot hold it, and it is no key that we read.
+            // A key with a lone surrogate is skipped: Rust cannot hold it, and it is no key that we
+            // read.
             fields.push((serde_json::from_str(key.get()).unwrap_or_default(), value));
         }
         Ok(Node::Object(Object(fields)))

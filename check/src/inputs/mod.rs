@@ -1,4 +1,5 @@
-//! Reads saved tool lists and client configs. A file's form is told from what it holds, not from its name.
+//! Reads saved tool lists and client configs. A file's form is told from what it holds, not from
+//! its name.
 
 mod config;
 mod error;
@@ -30,7 +31,10 @@ pub fn read(path: &Path) -> Result<Input, Error> {
         return parse(&read_text_from(std::io::stdin(), MAX_MIB)?);
     }
     let text = read_text(path, MAX_MIB)?;
-    if path.extension().is_some_and(|extension| extension == "toml") {
+    if path
+        .extension()
+        .is_some_and(|extension| extension == "toml")
+    {
         return config::from_toml(&text).map(Input::Config);
     }
     parse(&text)
@@ -47,14 +51,19 @@ pub fn parse(text: &str) -> Result<Input, Error> {
     if wrapping::is_event_stream(text) {
         return parse_json(&wrapping::event_data(text));
     }
-    if text.lines().any(|line| line.trim_start_matches([' ', '\t', '[']).starts_with("mcp_servers")) {
+    if text.lines().any(|line| {
+        line.trim_start_matches([' ', '\t', '['])
+            .starts_with("mcp_servers")
+    }) {
         return config::from_toml(text).map(Input::Config);
     }
     match parse_json(&wrapping::without_comments(text)) {
         Err(error @ Error::Json { .. }) if text.contains("\"jsonrpc\"") => {
             match parse_json(&wrapping::messages(text)) {
                 // Among saved lists, a line that is no JSON is damage, not a log.
-                Ok(Input::Lists(lists)) if lists.iter().any(|list| list.target.is_some()) => Err(error),
+                Ok(Input::Lists(lists)) if lists.iter().any(|list| list.target.is_some()) => {
+                    Err(error)
+                }
                 // In a document that spans lines, the first error was the true one.
                 Err(_) if text.lines().any(|line| line.trim() == "{") => Err(error),
                 outcome => outcome,

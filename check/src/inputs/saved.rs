@@ -15,7 +15,8 @@ use crate::inputs::{
 pub struct SavedList {
     /// Any label, as the file gave it.
     pub target: Option<String>,
-    /// Its `at`, or a capture's `captured_at`. A date is its midnight, and a time with no offset is UTC.
+    /// Its `at`, or a capture's `captured_at`. A date is its midnight, and a time with no offset is
+    /// UTC.
     pub at: Option<Timestamp>,
     /// Where the JSON value that holds it begins.
     pub line: usize,
@@ -26,7 +27,14 @@ pub struct SavedList {
 
 impl SavedList {
     pub(crate) fn new(line: usize, reading: Reading) -> Self {
-        Self { target: None, at: None, line, reading, missing_env: Vec::new(), provenance: None }
+        Self {
+            target: None,
+            at: None,
+            line,
+            reading,
+            missing_env: Vec::new(),
+            provenance: None,
+        }
     }
 
     /// The arguments stand in for what the file did not say.
@@ -44,7 +52,11 @@ impl SavedList {
 
 /// A date or a timestamp, as `at` takes it.
 pub fn parse_time(text: &str) -> Option<Timestamp> {
-    let in_utc = || Offset::UTC.to_timestamp(text.trim().parse::<DateTime>().ok()?).ok();
+    let in_utc = || {
+        Offset::UTC
+            .to_timestamp(text.trim().parse::<DateTime>().ok()?)
+            .ok()
+    };
     text.trim().parse().ok().or_else(in_utc)
 }
 
@@ -55,11 +67,17 @@ pub(crate) fn lists(documents: Vec<(usize, Node)>) -> Result<Vec<SavedList>, Err
     for (line, node) in documents {
         let members = match node {
             Node::Array(items) if is_tool_array(&items) => {
-                lists.push(SavedList::new(line, Reading::of(Offer::of_tools(owned(&items)))));
+                lists.push(SavedList::new(
+                    line,
+                    Reading::of(Offer::of_tools(owned(&items))),
+                ));
                 continue;
             }
             Node::Array(items) => items.into_iter().map(Object::of).collect(),
-            Node::Object(object) => match object.array("servers", line)?.filter(|_| !object.has("tools")) {
+            Node::Object(object) => match object
+                .array("servers", line)?
+                .filter(|_| !object.has("tools"))
+            {
                 Some(servers) => servers.into_iter().map(Object::of).collect(),
                 None => vec![Some(object)],
             },
@@ -67,7 +85,9 @@ pub(crate) fn lists(documents: Vec<(usize, Node)>) -> Result<Vec<SavedList>, Err
         for member in members {
             match member {
                 Some(object) if is_record(&object) => lists.push(record(&object, line)?),
-                Some(object) if object.has("jsonrpc") || object.has("result") || is_error_reply(&object) => {
+                Some(object)
+                    if object.has("jsonrpc") || object.has("result") || is_error_reply(&object) =>
+                {
                     messages.push((line, object));
                 }
                 _ => stray = stray.or(Some(line)),
@@ -76,13 +96,21 @@ pub(crate) fn lists(documents: Vec<(usize, Node)>) -> Result<Vec<SavedList>, Err
     }
     // Only among a server's messages is other JSON harmless: it is that server's log.
     if let Some(line) = stray.filter(|_| !lists.is_empty() || (messages.is_empty() && !is_alone)) {
-        return Err(Error::Record { line, problem: NO_TOOLS });
+        return Err(Error::Record {
+            line,
+            problem: NO_TOOLS,
+        });
     }
     lists.extend(transcript::sessions(&messages)?);
-    if lists.is_empty() { Err(Error::NoToolList) } else { Ok(lists) }
+    if lists.is_empty() {
+        Err(Error::NoToolList)
+    } else {
+        Ok(lists)
+    }
 }
 
-const NO_TOOLS: &str = "an entry holds no tool list: it needs \"tools\":[…], with an object for each tool";
+const NO_TOOLS: &str =
+    "an entry holds no tool list: it needs \"tools\":[…], with an object for each tool";
 
 fn is_record(object: &Object) -> bool {
     object.has("tools") || (object.has("target") && !object.has("level"))
@@ -96,9 +124,11 @@ fn is_error_reply(object: &Object) -> bool {
 fn is_tool_array(items: &[&RawValue]) -> bool {
     let objects = || items.iter().copied().filter_map(Object::of);
     let is_tool = |object: &Object| object.has("inputSchema");
-    let is_server = |object: Object| !is_tool(&object) && (object.has("tools") || object.has("jsonrpc"));
+    let is_server =
+        |object: Object| !is_tool(&object) && (object.has("tools") || object.has("jsonrpc"));
     items.is_empty()
-        || (objects().any(|object| object.has("name") || is_tool(&object)) && !objects().any(is_server))
+        || (objects().any(|object| object.has("name") || is_tool(&object))
+            && !objects().any(is_server))
 }
 
 pub(crate) fn owned(items: &[&RawValue]) -> Vec<Raw> {
@@ -122,7 +152,9 @@ fn record(object: &Object, line: usize) -> Result<SavedList, Error> {
     }
     let time = |key| object.read::<String>(key).as_deref().and_then(parse_time);
     let at = match object.has("at") {
-        true => Some(time("at").ok_or(bad("`at` is not a date: write 2026-01-31 or 2026-01-31T12:00:00Z"))?),
+        true => Some(time("at").ok_or(bad(
+            "`at` is not a date: write 2026-01-31 or 2026-01-31T12:00:00Z",
+        ))?),
         false => time("captured_at"),
     };
     Ok(SavedList {
@@ -141,15 +173,21 @@ fn reading(object: &Object, line: usize) -> Result<Reading, Error> {
     let Some(tools) = object.array("tools", line)? else {
         return Err(bad(match status {
             Some(_) => {
-                "it is a summary and holds no tool list: save `toolsweep capture --format json` instead"
+                "it is a summary and holds no tool list: save `toolsweep capture --format json` \
+                    instead"
             }
             None => NO_TOOLS,
         }));
     };
     if status.is_none() && object.has("status") && object.has("truncated") {
-        return Err(bad("`status` is none that this version knows: update toolsweep"));
+        return Err(bad(
+            "`status` is none that this version knows: update toolsweep",
+        ));
     }
-    if status.is_none() && !tools.is_empty() && !tools.iter().any(|tool| tool.get().starts_with('{')) {
+    if status.is_none()
+        && !tools.is_empty()
+        && !tools.iter().any(|tool| tool.get().starts_with('{'))
+    {
         return Err(bad(NO_TOOLS));
     }
     let list = |key| Ok::<_, Error>(object.array(key, line)?.as_deref().map(owned));
@@ -159,7 +197,9 @@ fn reading(object: &Object, line: usize) -> Result<Reading, Error> {
         relisted_tools: list("relisted_tools")?,
         prompts: list("prompts")?.unwrap_or_default(),
         resources: list("resources")?.unwrap_or_default(),
-        resource_templates: list("resource_templates")?.or(list("resourceTemplates")?).unwrap_or_default(),
+        resource_templates: list("resource_templates")?
+            .or(list("resourceTemplates")?)
+            .unwrap_or_default(),
         unread: object.read("unread").unwrap_or_default(),
         known_fields: object.read("known_fields"),
     });
@@ -181,10 +221,17 @@ fn reading(object: &Object, line: usize) -> Result<Reading, Error> {
 /// A capture holds the instructions twice. Where the two differ, neither goes unread.
 fn handshake(object: &Object) -> Option<Raw> {
     let saved = object.get("handshake").map(Raw::from);
-    let Some(Value::String(beside)) = object.get("instructions").map(|text| Raw::from(text).value()) else {
+    let Some(Value::String(beside)) = object
+        .get("instructions")
+        .map(|text| Raw::from(text).value())
+    else {
         return saved;
     };
-    let mut tree = saved.as_ref().map(Raw::value).filter(Value::is_object).unwrap_or_else(|| json!({}));
+    let mut tree = saved
+        .as_ref()
+        .map(Raw::value)
+        .filter(Value::is_object)
+        .unwrap_or_else(|| json!({}));
     tree["instructions"] = match tree["instructions"].as_str() {
         Some(inside) if inside == beside => return saved,
         Some(inside) => format!("{beside}\n{inside}").into(),

@@ -20,7 +20,10 @@ pub fn without_comments(text: &str) -> String {
             _ => at,
         };
         if blank_until > at {
-            bytes[at..blank_until].iter_mut().filter(|byte| **byte != b'\n').for_each(|byte| *byte = b' ');
+            bytes[at..blank_until]
+                .iter_mut()
+                .filter(|byte| **byte != b'\n')
+                .for_each(|byte| *byte = b' ');
             at = blank_until;
             continue;
         }
@@ -38,7 +41,11 @@ pub fn without_comments(text: &str) -> String {
 
 /// JSON on a fence's own line must not vanish with it.
 fn is_only_comment(rest: &str) -> bool {
-    rest.starts_with("//") || rest.lines().next().is_some_and(|line| !line.contains(['{', '[']))
+    rest.starts_with("//")
+        || rest
+            .lines()
+            .next()
+            .is_some_and(|line| !line.contains(['{', '[']))
 }
 
 pub fn is_event_stream(text: &str) -> bool {
@@ -50,7 +57,9 @@ pub fn event_data(text: &str) -> String {
     let mut in_json = false;
     keep_of_each_line(text, |line| {
         in_json &= !line.is_empty();
-        let data = line.strip_prefix("data:").filter(|data| data.trim() != "[DONE]")?;
+        let data = line
+            .strip_prefix("data:")
+            .filter(|data| data.trim() != "[DONE]")?;
         in_json |= data.trim_start().starts_with(['{', '[']) || data.contains("\"tools\"");
         in_json.then_some(data)
     })
@@ -59,12 +68,18 @@ pub fn event_data(text: &str) -> String {
 /// The messages of a transcript, without log lines and prefixes such as `<- `.
 pub fn messages(text: &str) -> String {
     keep_of_each_line(text, |line| {
-        let matters =
-            line.trim_start().starts_with('{') || line.contains("\"jsonrpc\"") || line.contains("\"tools\"");
+        let matters = line.trim_start().starts_with('{')
+            || line.contains("\"jsonrpc\"")
+            || line.contains("\"tools\"");
         matters.then(|| &line[line.find('{').unwrap_or(0)..])
     })
 }
 
-fn keep_of_each_line<'a>(text: &'a str, mut keep: impl FnMut(&'a str) -> Option<&'a str>) -> String {
-    text.lines().flat_map(|line| [keep(line).unwrap_or_default(), "\n"]).collect()
+fn keep_of_each_line<'a>(
+    text: &'a str,
+    mut keep: impl FnMut(&'a str) -> Option<&'a str>,
+) -> String {
+    text.lines()
+        .flat_map(|line| [keep(line).unwrap_or_default(), "\n"])
+        .collect()
 }

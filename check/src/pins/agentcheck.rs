@@ -8,8 +8,16 @@ use toolsweep_model::{Raw, canonical_hash, sha256_hex};
 
 use super::{ADDED, REMOVED, compare::name_of, mismatch};
 
-const FIELDS: [&str; 6] = ["annotations", "description", "inputSchema", "name", "outputSchema", "title"];
-const CHANGED: &str = "This tool changed since it was pinned. An agentcheck pin is too little to show how.";
+const FIELDS: [&str; 6] = [
+    "annotations",
+    "description",
+    "inputSchema",
+    "name",
+    "outputSchema",
+    "title",
+];
+const CHANGED: &str =
+    "This tool changed since it was pinned. An agentcheck pin is too little to show how.";
 
 pub fn tools(hashes: &BTreeMap<String, String>, tools: &[Raw]) -> Vec<Entry> {
     let tools: Vec<_> = tools.iter().map(Raw::value).collect();
@@ -17,7 +25,10 @@ pub fn tools(hashes: &BTreeMap<String, String>, tools: &[Raw]) -> Vec<Entry> {
     let mut entries = Vec::new();
     for (index, tool) in tools.iter().enumerate() {
         let name = name_of(tool);
-        let message = match name.filter(|name| seen.insert(*name)).and_then(|name| hashes.get(name)) {
+        let message = match name
+            .filter(|name| seen.insert(*name))
+            .and_then(|name| hashes.get(name))
+        {
             Some(hash) if has_hash(tool, hash) => continue,
             Some(_) => CHANGED,
             None => ADDED,
@@ -42,13 +53,19 @@ fn has_hash(tool: &Value, hash: &str) -> bool {
     };
     let with_undefined = || {
         let member = |name| {
-            let json = tool.get(name).and_then(|value| serde_json_canonicalizer::to_string(value).ok());
+            let json = tool
+                .get(name)
+                .and_then(|value| serde_json_canonicalizer::to_string(value).ok());
             format!("\"{name}\":{}", json.as_deref().unwrap_or("undefined"))
         };
         format!("{{{}}}", FIELDS.map(member).join(","))
     };
-    [object(&|_| None), object(&|_| Some(Value::Null)), object(&empty)]
-        .iter()
-        .any(|variant| canonical_hash(variant) == hash)
+    [
+        object(&|_| None),
+        object(&|_| Some(Value::Null)),
+        object(&empty),
+    ]
+    .iter()
+    .any(|variant| canonical_hash(variant) == hash)
         || sha256_hex(with_undefined()) == hash
 }

@@ -44,7 +44,10 @@ struct Envelope {
 
 impl Pinned {
     pub fn to_json(&self) -> Value {
-        let mut tools: Vec<_> = Raw::values(&self.tools).into_iter().map(normal_form).collect();
+        let mut tools: Vec<_> = Raw::values(&self.tools)
+            .into_iter()
+            .map(normal_form)
+            .collect();
         tools.sort_by_cached_key(|tool| (name_of(tool).map(str::to_owned), tool.to_string()));
         let mut json = json!({"unnamed": self.unnamed, "instructions": self.instructions});
         json["tools"] = tools.into();
@@ -54,14 +57,24 @@ impl Pinned {
 
 impl Pins {
     pub fn read(path: &Path) -> anyhow::Result<Self> {
-        let pins = read_text(path, MAX_MIB).map_err(Into::into).and_then(|text| Self::parse(&text));
+        let pins = read_text(path, MAX_MIB)
+            .map_err(Into::into)
+            .and_then(|text| Self::parse(&text));
         pins.with_context(|| format!("cannot use the pin file {}", path.display()))
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
         const NO_PIN: &str = "it is not a pin as --write-pin makes them";
-        let Envelope { format, version, servers, tools } = serde_json::from_str(text).context(NO_PIN)?;
-        ensure!(version <= VERSION, "it has the newer format {version}. Upgrade toolsweep");
+        let Envelope {
+            format,
+            version,
+            servers,
+            tools,
+        } = serde_json::from_str(text).context(NO_PIN)?;
+        ensure!(
+            version <= VERSION,
+            "it has the newer format {version}. Upgrade toolsweep"
+        );
         Ok(match (format.as_deref(), servers, tools) {
             (Some(FORMAT), Some(servers), _) => {
                 Self::Servers(serde_json::from_str(servers.as_str()).context(NO_PIN)?)
@@ -83,22 +96,37 @@ pub fn merge_into(path: &Path, new: BTreeMap<String, Pinned>) -> anyhow::Result<
     let turn = File::open(folder)?;
     turn.lock()?;
     let existing = fs::metadata(&path).ok();
-    ensure!(existing.as_ref().is_none_or(fs::Metadata::is_file), "it is not a regular file");
-    let mut servers =
-        match existing.as_ref().filter(|file| file.len() > 0).map(|_| Pins::read(&path)).transpose()? {
-            Some(Pins::Servers(servers)) => servers,
-            // It holds one server, which the new pin replaces.
-            Some(Pins::Agentcheck(_)) if new.len() == 1 => BTreeMap::new(),
-            Some(Pins::Agentcheck(_)) => bail!("it is agentcheck's pin of one server. Name another file"),
-            None => BTreeMap::new(),
-        };
+    ensure!(
+        existing.as_ref().is_none_or(fs::Metadata::is_file),
+        "it is not a regular file"
+    );
+    let mut servers = match existing
+        .as_ref()
+        .filter(|file| file.len() > 0)
+        .map(|_| Pins::read(&path))
+        .transpose()?
+    {
+        Some(Pins::Servers(servers)) => servers,
+        // It holds one server, which the new pin replaces.
+        Some(Pins::Agentcheck(_)) if new.len() == 1 => BTreeMap::new(),
+        Some(Pins::Agentcheck(_)) => {
+            bail!("it is agentcheck's pin of one server. Name another file")
+        }
+        None => BTreeMap::new(),
+    };
     servers.extend(new);
     let mut document = json!({"format": FORMAT, "version": VERSION});
-    document["servers"] =
-        Map::from_iter(servers.into_iter().map(|(name, pinned)| (name, pinned.to_json()))).into();
+    document["servers"] = Map::from_iter(
+        servers
+            .into_iter()
+            .map(|(name, pinned)| (name, pinned.to_json())),
+    )
+    .into();
 
     let permissions = existing.map_or(Permissions::from_mode(0o666), |file| file.permissions());
-    let draft = tempfile::Builder::new().permissions(permissions).tempfile_in(folder)?;
+    let draft = tempfile::Builder::new()
+        .permissions(permissions)
+        .tempfile_in(folder)?;
     let mut out = BufWriter::new(draft.as_file());
     toolsweep_model::visible_json(&mut out, &document)?;
     out.flush()?;

@@ -27,21 +27,46 @@ pub fn rule() -> &'static Rule {
     toolsweep_analysis::rule(RULE_ID).expect("the catalogue has this rule")
 }
 
-fn mismatch(message: &str, tool: Option<&str>, tool_index: Option<usize>, changes: Vec<Difference>) -> Entry {
+fn mismatch(
+    message: &str,
+    tool: Option<&str>,
+    tool_index: Option<usize>,
+    changes: Vec<Difference>,
+) -> Entry {
     let pointer = changes.first().map_or("", |change| &change.pointer);
-    let finding = Finding { tool: tool.map(str::to_owned), tool_index, ..rule().finding(pointer, message) };
-    Entry { changes, ..finding.into() }
+    let finding = Finding {
+        tool: tool.map(str::to_owned),
+        tool_index,
+        ..rule().finding(pointer, message)
+    };
+    Entry {
+        changes,
+        ..finding.into()
+    }
 }
 
-fn is_unnamed(Subject { capture, file, source }: &Subject) -> bool {
+fn is_unnamed(
+    Subject {
+        capture,
+        file,
+        source,
+    }: &Subject,
+) -> bool {
     source.is_none()
         && capture.target.ecosystem() == "other"
-        && file.as_ref().is_none_or(|file| file == Path::new(capture.target.as_str()))
+        && file
+            .as_ref()
+            .is_none_or(|file| file == Path::new(capture.target.as_str()))
 }
 
 /// What a failed or cut capture lacks was not removed, so it is never compared.
 fn good_offer(subject: &Subject) -> Option<&Offer> {
-    subject.capture.reading.offer.as_ref().filter(|_| subject.capture.reading.is_good())
+    subject
+        .capture
+        .reading
+        .offer
+        .as_ref()
+        .filter(|_| subject.capture.reading.is_good())
 }
 
 impl Pins {
@@ -54,22 +79,40 @@ impl Pins {
                     subjects.len() == 1,
                     "an agentcheck pin holds one server: check one at a time with it"
                 );
-                let compare = |offer| both_listings(offer, |tools| agentcheck::tools(hashes, tools));
-                return Ok(vec![good_offer(&subjects[0]).map(compare).unwrap_or_default()]);
+                let compare =
+                    |offer| both_listings(offer, |tools| agentcheck::tools(hashes, tools));
+                return Ok(vec![
+                    good_offer(&subjects[0]).map(compare).unwrap_or_default(),
+                ]);
             }
         };
         let unnamed: Vec<_> = servers.values().filter(|pinned| pinned.unnamed).collect();
-        let is_one_to_one =
-            unnamed.len() == 1 && subjects.iter().filter(|subject| is_unnamed(subject)).count() == 1;
+        let is_one_to_one = unnamed.len() == 1
+            && subjects
+                .iter()
+                .filter(|subject| is_unnamed(subject))
+                .count()
+                == 1;
         let compare = |subject: &Subject| {
-            let Some(offer) = good_offer(subject) else { return Vec::new() };
+            let Some(offer) = good_offer(subject) else {
+                return Vec::new();
+            };
             let by_name = servers.get(subject.capture.target.server());
-            let Some(pinned) = by_name.or_else(|| (is_one_to_one && is_unnamed(subject)).then(|| unnamed[0]))
+            let Some(pinned) =
+                by_name.or_else(|| (is_one_to_one && is_unnamed(subject)).then(|| unnamed[0]))
             else {
-                return vec![mismatch("The pin file does not have this server.", None, None, Vec::new())];
+                return vec![mismatch(
+                    "The pin file does not have this server.",
+                    None,
+                    None,
+                    Vec::new(),
+                )];
             };
             let tools = both_listings(offer, |tools| compare::tools(pinned, offer, tools));
-            compare::instructions(pinned, offer).into_iter().chain(tools).collect()
+            compare::instructions(pinned, offer)
+                .into_iter()
+                .chain(tools)
+                .collect()
         };
         Ok(subjects.par_iter().map(compare).collect())
     }
@@ -78,7 +121,9 @@ impl Pins {
 /// A server must not pass by giving the pinned answer only the first time.
 fn both_listings(offer: &Offer, compare: impl Fn(&[Raw]) -> Vec<Entry>) -> Vec<Entry> {
     let first = compare(&offer.tools);
-    let Some(second) = offer.relisted_tools.as_ref().filter(|_| first.is_empty()) else { return first };
+    let Some(second) = offer.relisted_tools.as_ref().filter(|_| first.is_empty()) else {
+        return first;
+    };
     let mut entries = compare(second);
     for Entry { finding, .. } in &mut entries {
         finding.message.insert_str(0, "In a second listing: ");
@@ -101,15 +146,23 @@ pub fn write(path: &Path, subjects: &[Subject]) -> anyhow::Result<Written> {
         match good_offer(subject) {
             None => notes.push(format!("not pinned: {target} was not read in full")),
             Some(offer) if compare::is_unstable(offer) => {
-                notes.push(format!("not pinned: {target} gave two different tool lists in one session"));
+                notes.push(format!(
+                    "not pinned: {target} gave two different tool lists in one session"
+                ));
             }
             Some(offer) => {
                 let (unnamed, instructions) = (is_unnamed(subject), offer.instructions());
-                let pinned = Pinned { unnamed, instructions, tools: offer.tools.clone() };
+                let pinned = Pinned {
+                    unnamed,
+                    instructions,
+                    tools: offer.tools.clone(),
+                };
                 let server = target.server().to_owned();
                 ensure!(
-                    new.get(&server).is_none_or(|other| other.to_json() == pinned.to_json()),
-                    "{server} is given twice, with different tools. Pin only the one that you approve"
+                    new.get(&server)
+                        .is_none_or(|other| other.to_json() == pinned.to_json()),
+                    "{server} is given twice, with different tools. Pin only the one that you \
+                        approve"
                 );
                 new.insert(server, pinned);
             }
@@ -117,8 +170,13 @@ pub fn write(path: &Path, subjects: &[Subject]) -> anyhow::Result<Written> {
     }
     let is_complete = notes.is_empty();
     if !new.is_empty() {
-        notes.push(format!("pinned {} in {}", count(new.len(), "server"), path.display()));
-        file::merge_into(path, new).with_context(|| format!("{} was not written", path.display()))?;
+        notes.push(format!(
+            "pinned {} in {}",
+            count(new.len(), "server"),
+            path.display()
+        ));
+        file::merge_into(path, new)
+            .with_context(|| format!("{} was not written", path.display()))?;
     }
     Ok(Written { notes, is_complete })
 }

@@ -22,22 +22,34 @@ pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
         .and_then(|file| file.take((MAX_MIB << 20) + 1).read_to_end(&mut bytes))
         .map_err(unreadable)?;
     if bytes.len() as u64 > MAX_MIB << 20 {
-        return Err(format!("larger than {MAX_MIB} MiB; check the source that it was built from"));
+        return Err(format!(
+            "larger than {MAX_MIB} MiB; check the source that it was built from"
+        ));
     }
     let coding = coding(&bytes);
     let Decoded { text, problem } = text_file::decode(&bytes, coding.as_deref().and_then(label_of));
-    // Python reads these, and they spell other code with ASCII bytes. Reading them as UTF-8 would hide that code.
-    let hides_code = matches!(coding.as_deref(), Some("utf7" | "unicodeescape" | "rawunicodeescape"));
+    // Python reads these, and they spell other code with ASCII bytes. Reading them as UTF-8 would
+    // hide that code.
+    let hides_code = matches!(
+        coding.as_deref(),
+        Some("utf7" | "unicodeescape" | "rawunicodeescape")
+    );
     let problem = hides_code
         .then_some("its coding line names an encoding that is not UTF-8; save it as UTF-8")
         .or(problem);
-    Ok((text.replace("\r\n", "\n").replace('\r', "\n"), problem.map(String::from)))
+    Ok((
+        text.replace("\r\n", "\n").replace('\r', "\n"),
+        problem.map(String::from),
+    ))
 }
 
 /// The standard name of one of Python's codings.
 fn label_of(coding: &str) -> Option<&'static str> {
-    matches!(coding, "latin1" | "latin" | "l1" | "iso88591" | "cp1252" | "windows1252")
-        .then_some("windows-1252")
+    matches!(
+        coding,
+        "latin1" | "latin" | "l1" | "iso88591" | "cp1252" | "windows1252"
+    )
+    .then_some("windows-1252")
 }
 
 /// The name in a Python coding line, in lower case and without punctuation.

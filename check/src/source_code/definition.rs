@@ -14,15 +14,30 @@ pub(crate) const HINTS: [(&str, &str); 4] = [
     ("openWorldHint", "open_world_hint"),
 ];
 const SCHEMAS: [(&str, &[&str]); 2] = [
-    ("inputSchema", &["inputSchema", "input_schema", "parameters"]),
+    (
+        "inputSchema",
+        &["inputSchema", "input_schema", "parameters"],
+    ),
     ("outputSchema", &["outputSchema", "output_schema"]),
 ];
 
 pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> SourceTool {
-    let mut tool = SourceTool { line, comments, definition: json!({"name": HOLE}), ..SourceTool::default() };
+    let mut tool = SourceTool {
+        line,
+        comments,
+        definition: json!({"name": HOLE}),
+        ..SourceTool::default()
+    };
     tool.put("name", fields.get("name"));
     for key in ["title", "description"] {
-        tool.put(key, fields.get(key).and_then(wrapped_text).as_ref().or(fields.get(key)));
+        tool.put(
+            key,
+            fields
+                .get(key)
+                .and_then(wrapped_text)
+                .as_ref()
+                .or(fields.get(key)),
+        );
     }
     tool.put("annotations", annotations(fields).as_ref());
     tool.definition["inputSchema"] = json!({"type": "object"});
@@ -37,7 +52,8 @@ pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> Sour
             schema.set("type", Value::Scalar("object".into()));
             tool.put(key, Some(&Value::Object(schema)));
         }
-        // Only a schema that is written out in full has a known structure; the SDK generates the others.
+        // Only a schema that is written out in full has a known structure; the SDK generates the
+        // others.
         if !is_literal || doubts != tool.dynamic.len() + tool.open.len() {
             tool.dynamic.push(format!("/{key}"));
         }
@@ -53,10 +69,20 @@ pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> Sour
 
 /// The text given to a function such as `translate("…")`, which will likely reach the model.
 fn wrapped_text<'t>(value: &Value<'t>) -> Option<Value<'t>> {
-    let Value::Call(call) = value else { return None };
-    let mut text = Text { partial: true, ..Text::default() };
-    for argument in call.arguments.iter().filter(|argument| matches!(argument, Value::Text(_))) {
-        text.text.push_str(if text.text.is_empty() { "" } else { "\n" });
+    let Value::Call(call) = value else {
+        return None;
+    };
+    let mut text = Text {
+        partial: true,
+        ..Text::default()
+    };
+    for argument in call
+        .arguments
+        .iter()
+        .filter(|argument| matches!(argument, Value::Text(_)))
+    {
+        text.text
+            .push_str(if text.text.is_empty() { "" } else { "\n" });
         text.append(argument);
     }
     (!text.text.is_empty()).then_some(Value::Text(text))
@@ -68,9 +94,13 @@ fn annotations<'t>(fields: &Object<'t>) -> Option<Value<'t>> {
         all.spread(fields.get("annotations")?.clone());
     }
     for (camel, snake) in HINTS {
-        let given = [&all, fields].into_iter().find_map(|from| from.get(camel).or(from.get(snake))).cloned();
+        let given = [&all, fields]
+            .into_iter()
+            .find_map(|from| from.get(camel).or(from.get(snake)))
+            .cloned();
         all.entries.retain(|(key, _)| key != camel && key != snake);
-        all.entries.extend(given.map(|value| (camel.to_owned(), value)));
+        all.entries
+            .extend(given.map(|value| (camel.to_owned(), value)));
     }
     (fields.has("annotations") || !all.entries.is_empty()).then_some(Value::Object(all))
 }
@@ -79,16 +109,28 @@ fn annotations<'t>(fields: &Object<'t>) -> Option<Value<'t>> {
 pub(crate) fn described<'t>(value: &Value<'t>) -> Object<'t> {
     let mut schema = Object::default();
     match value {
-        Value::Object(shape) if matches!(shape.get("type"), Some(Value::Text(_))) => return shape.clone(),
+        Value::Object(shape) if matches!(shape.get("type"), Some(Value::Text(_))) => {
+            return shape.clone();
+        }
         Value::Object(shape) if matches!(shape.get("properties"), Some(Value::Object(_))) => {
             return shape.clone();
         }
         Value::Object(shape) => {
-            let entries =
-                shape.entries.iter().map(|(name, value)| (name.clone(), Value::Object(described(value))));
-            schema.set("properties", Value::Object(Object { entries: entries.collect(), open: shape.open }));
+            let entries = shape
+                .entries
+                .iter()
+                .map(|(name, value)| (name.clone(), Value::Object(described(value))));
+            schema.set(
+                "properties",
+                Value::Object(Object {
+                    entries: entries.collect(),
+                    open: shape.open,
+                }),
+            );
         }
-        Value::List(parts) => parts.iter().for_each(|part| merge(&mut schema, described(part))),
+        Value::List(parts) => parts
+            .iter()
+            .for_each(|part| merge(&mut schema, described(part))),
         Value::Call(call) => {
             schema = described(&call.receiver);
             match (call.name, call.arguments.first()) {
@@ -98,7 +140,10 @@ pub(crate) fn described<'t>(value: &Value<'t>) -> Object<'t> {
                 ("default", Some(value)) => schema.set("default", value.clone()),
                 ("enum", Some(values)) => schema.set("enum", values.clone()),
                 ("pick" | "omit" | "refine" | "min" | "max" | "regex", _) => {}
-                _ => call.arguments.iter().for_each(|argument| merge(&mut schema, described(argument))),
+                _ => call
+                    .arguments
+                    .iter()
+                    .for_each(|argument| merge(&mut schema, described(argument))),
             }
             if let Some(text) = call.keywords.get("description") {
                 schema.set("description", text.clone());
@@ -111,7 +156,12 @@ pub(crate) fn described<'t>(value: &Value<'t>) -> Object<'t> {
 
 fn merge<'t>(schema: &mut Object<'t>, other: Object<'t>) {
     for (key, value) in other.entries {
-        match schema.entries.iter_mut().take(16).find(|(known, _)| key == "properties" && *known == key) {
+        match schema
+            .entries
+            .iter_mut()
+            .take(16)
+            .find(|(known, _)| key == "properties" && *known == key)
+        {
             Some((_, Value::Object(properties))) => properties.spread(value),
             _ => schema.set(&key, value),
         }

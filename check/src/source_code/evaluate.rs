@@ -37,18 +37,22 @@ impl<'t> Evaluator<'t> {
 
     pub fn problem(&self) -> Option<String> {
         let line = self.gave_up_on.get()?;
-        Some(format!("constants nest too deeply or expand too far on line {line}; check the running server"))
+        Some(format!(
+            "constants nest too deeply or expand too far on line {line}; check the running server"
+        ))
     }
 
     pub fn value(&self, node: Option<Node<'t>>) -> Value<'t> {
-        node.and_then(|node| self.within_limits(node, || self.evaluate(node))).unwrap_or_default()
+        node.and_then(|node| self.within_limits(node, || self.evaluate(node)))
+            .unwrap_or_default()
     }
 
     /// Runs `work` unless the node refers to itself or a limit is reached.
     pub fn within_limits<T>(&self, node: Node, work: impl FnOnce() -> Option<T>) -> Option<T> {
         self.spend(NODE_COST * (1 + node.named_child_count() / 4));
         if self.spent.get() > BUDGET || self.active.borrow().len() > MAX_DEPTH {
-            self.gave_up_on.set(self.gave_up_on.get().or(Some(line(node))));
+            self.gave_up_on
+                .set(self.gave_up_on.get().or(Some(line(node))));
             return None;
         }
         if self.active.borrow().contains(&node.id()) {
@@ -70,14 +74,27 @@ impl<'t> Evaluator<'t> {
         Some(match node.kind() {
             "true" | "false" => Value::Scalar((node.kind() == "true").into()),
             "none" | "null" | "undefined" => Value::Null,
-            "integer" | "float" | "number" => {
-                Value::Scalar(source.get(..source.len().min(400))?.replace('_', "").parse().ok()?)
-            }
+            "integer" | "float" | "number" => Value::Scalar(
+                source
+                    .get(..source.len().min(400))?
+                    .replace('_', "")
+                    .parse()
+                    .ok()?,
+            ),
             "string" | "template_string" => Value::Text(self.string(node, false)?),
-            "concatenated_string" => join(children(node).into_iter().map(|part| self.value(Some(part))), ""),
+            "concatenated_string" => join(
+                children(node)
+                    .into_iter()
+                    .map(|part| self.value(Some(part))),
+                "",
+            ),
             "binary_operator" | "binary_expression" | "boolean_operator" => self.operation(node)?,
-            "conditional_expression" => self.either([children(node).first().copied(), children(node).pop()]),
-            "ternary_expression" => self.either([field(node, "consequence"), field(node, "alternative")]),
+            "conditional_expression" => {
+                self.either([children(node).first().copied(), children(node).pop()])
+            }
+            "ternary_expression" => {
+                self.either([field(node, "consequence"), field(node, "alternative")])
+            }
             "parenthesized_expression"
             | "as_expression"
             | "satisfies_expression"
@@ -86,7 +103,11 @@ impl<'t> Evaluator<'t> {
             "type_assertion" => self.value(children(node).pop()),
             "identifier" | "shorthand_property_identifier" => {
                 let value = self.bound(self.index.lookup(node));
-                if self.index.changed.contains(source) { doubted(value) } else { value }
+                if self.index.changed.contains(source) {
+                    doubted(value)
+                } else {
+                    value
+                }
             }
             "attribute" | "member_expression" => self.member(node)?,
             "list" | "tuple" | "array" | "type_parameter" | "union_type" => {
@@ -96,13 +117,18 @@ impl<'t> Evaluator<'t> {
             "generic_type" | "subscript" => {
                 let mut parts = children(node).into_iter();
                 let name = self.index.text(self.index.split(parts.next()?).1);
-                Value::Call(Box::new(Call { name, arguments: self.list(parts.collect()), ..Call::default() }))
+                Value::Call(Box::new(Call {
+                    name,
+                    arguments: self.list(parts.collect()),
+                    ..Call::default()
+                }))
             }
             "object" | "dictionary" => Value::Object(self.object(children(node))),
             "call" | "call_expression" => self.result(node)?,
-            "function_definition" | "function_declaration" | "function_expression" | "arrow_function" => {
-                Value::Function(node)
-            }
+            "function_definition"
+            | "function_declaration"
+            | "function_expression"
+            | "arrow_function" => Value::Function(node),
             "class_definition" | "enum_declaration" => Value::Class(node),
             _ => return None,
         })
@@ -119,8 +145,16 @@ impl<'t> Evaluator<'t> {
 
     /// Any of these may reach the model, so all their text is kept.
     fn either(&self, nodes: impl IntoIterator<Item = Option<Node<'t>>>) -> Value<'t> {
-        let texts: Vec<_> = nodes.into_iter().map(|node| self.value(node)).filter(is_text).collect();
-        if texts.is_empty() { Value::Unknown } else { doubted(join(texts, "\n")) }
+        let texts: Vec<_> = nodes
+            .into_iter()
+            .map(|node| self.value(node))
+            .filter(is_text)
+            .collect();
+        if texts.is_empty() {
+            Value::Unknown
+        } else {
+            doubted(join(texts, "\n"))
+        }
     }
 
     fn member(&self, node: Node<'t>) -> Option<Value<'t>> {
@@ -133,7 +167,11 @@ impl<'t> Evaluator<'t> {
             Value::Class(class) => self.bound(self.index.member(class.id(), name)),
             Value::Object(object) => object.get(name)?.clone(),
             text @ Value::Text(_) if name == "value" => text,
-            receiver if name == "shape" => Value::Call(Box::new(Call { name, receiver, ..Call::default() })),
+            receiver if name == "shape" => Value::Call(Box::new(Call {
+                name,
+                receiver,
+                ..Call::default()
+            })),
             _ => return None,
         })
     }
@@ -148,19 +186,26 @@ impl<'t> Evaluator<'t> {
             "+" => {}
             _ => return None,
         }
-        // A long chain of `+` is a deep tree, so a loop walks it. Recursion would pass the depth limit.
+        // A long chain of `+` is a deep tree, so a loop walks it. Recursion would pass the depth
+        // limit.
         let mut parts = Vec::new();
         while node.kind().starts_with("binary") && operator(node) == Some("+") {
             parts.push(self.value(field(node, "right")));
             node = field(node, "left")?;
         }
         parts.push(self.value(Some(node)));
-        parts.iter().any(is_text).then(|| join(parts.into_iter().rev(), ""))
+        parts
+            .iter()
+            .any(is_text)
+            .then(|| join(parts.into_iter().rev(), ""))
     }
 
     fn string(&self, node: Node<'t>, raw: bool) -> Option<Text> {
         self.spend(node.byte_range().len());
-        let (open, close) = (node.child(0)?, node.child(node.child_count().checked_sub(1)?)?);
+        let (open, close) = (
+            node.child(0)?,
+            node.child(node.child_count().checked_sub(1)?)?,
+        );
         let prefix = self.index.text(open).to_lowercase();
         let quoting = Quoting {
             python: self.index.is_python,
@@ -179,7 +224,9 @@ impl<'t> Evaluator<'t> {
         }
         // The closing token of a raw Python string can take in the backslashes before it.
         let quotes = self.index.text(close).trim_start_matches('\\').len();
-        let stretch = self.index.between(before.end_byte(), close.end_byte() - quotes);
+        let stretch = self
+            .index
+            .between(before.end_byte(), close.end_byte() - quotes);
         unescape(stretch, before.end_position().row + 1, quoting, &mut text);
         Some(text)
     }
@@ -227,22 +274,27 @@ impl<'t> Evaluator<'t> {
             Some(template) if template.kind() == "template_string" => vec![template],
             list => list.map(children).unwrap_or_default(),
         };
-        let (keywords, positional) =
-            all.into_iter().partition(|node| matches!(node.kind(), "keyword_argument" | "dictionary_splat"));
+        let (keywords, positional) = all
+            .into_iter()
+            .partition(|node| matches!(node.kind(), "keyword_argument" | "dictionary_splat"));
         (self.list(positional), self.object(keywords))
     }
 
     fn result(&self, node: Node<'t>) -> Option<Value<'t>> {
         let callee = field(node, "function")?;
         if self.index.text(callee) == "String.raw" {
-            return self.string(field(node, "arguments")?, true).map(Value::Text);
+            return self
+                .string(field(node, "arguments")?, true)
+                .map(Value::Text);
         }
         let (receiver, name) = self.index.split(callee);
         let (name, receiver) = (self.index.text(name), self.value(receiver));
         let (arguments, keywords) = self.arguments(node);
         Some(match (name, &receiver, arguments.as_slice()) {
             ("strip" | "trim", Value::Text(text), []) => Value::Text(text.trimmed(true, true)),
-            ("lstrip" | "trimStart", Value::Text(text), []) => Value::Text(text.trimmed(true, false)),
+            ("lstrip" | "trimStart", Value::Text(text), []) => {
+                Value::Text(text.trimmed(true, false))
+            }
             ("rstrip" | "trimEnd", Value::Text(text), []) => Value::Text(text.trimmed(false, true)),
             ("dedent" | "cleandoc" | "outdent" | "stripIndent", _, [Value::Text(text)]) => {
                 Value::Text(text.dedented(name == "cleandoc" || !self.index.is_python))
@@ -255,11 +307,19 @@ impl<'t> Evaluator<'t> {
             ("freeze" | "str" | "String", _, [value]) => value.clone(),
             ("dict" | "ToolAnnotations", ..) => {
                 let mut object = Object::default();
-                arguments.into_iter().chain([Value::Object(keywords)]).for_each(|part| object.spread(part));
+                arguments
+                    .into_iter()
+                    .chain([Value::Object(keywords)])
+                    .for_each(|part| object.spread(part));
                 Value::Object(object)
             }
             (_, Value::Text(_), _) => doubted(receiver),
-            _ => Value::Call(Box::new(Call { name, receiver, arguments, keywords })),
+            _ => Value::Call(Box::new(Call {
+                name,
+                receiver,
+                arguments,
+                keywords,
+            })),
         })
     }
 }
@@ -267,7 +327,11 @@ impl<'t> Evaluator<'t> {
 /// Python's `|`, of two dicts or of two types.
 fn union(sides: [Value; 2]) -> Value {
     if !sides.iter().any(|side| matches!(side, Value::Object(_))) {
-        return Value::Call(Box::new(Call { name: "Union", arguments: sides.into(), ..Call::default() }));
+        return Value::Call(Box::new(Call {
+            name: "Union",
+            arguments: sides.into(),
+            ..Call::default()
+        }));
     }
     let mut object = Object::default();
     sides.into_iter().for_each(|side| object.spread(side));

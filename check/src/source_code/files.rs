@@ -38,8 +38,10 @@ pub fn source_files(folder: &Path) -> (Vec<PathBuf>, Vec<(PathBuf, String)>) {
         });
         for path in entries {
             let name = path.file_name().unwrap_or_default().to_string_lossy();
-            let wanted =
-                is_source(&path) && ![".d.ts", ".d.mts", ".d.cts"].iter().any(|end| name.ends_with(end));
+            let wanted = is_source(&path)
+                && ![".d.ts", ".d.mts", ".d.cts"]
+                    .iter()
+                    .any(|end| name.ends_with(end));
             match fs::metadata(&path) {
                 Ok(found) if found.is_dir() => {
                     if is_foreign(&path, &name) {
@@ -67,18 +69,26 @@ fn entries_once(folder: &Path, seen: &mut HashSet<PathBuf>) -> io::Result<Vec<Pa
     if !seen.insert(folder.canonicalize()?) {
         return Ok(Vec::new());
     }
-    fs::read_dir(folder)?.map(|entry| Ok(entry?.path())).collect()
+    fs::read_dir(folder)?
+        .map(|entry| Ok(entry?.path()))
+        .collect()
 }
 
 /// A link into the folder loses nothing. One that leaves it could lead to the whole disk.
 fn why_link_is_unread(link: &Path, seen: &HashSet<PathBuf>) -> Option<String> {
-    let inside = link.canonicalize().is_ok_and(|target| target.ancestors().any(|above| seen.contains(above)));
-    (!inside).then(|| "a link to a folder elsewhere, which is not followed; name it as a target".into())
+    let inside = link
+        .canonicalize()
+        .is_ok_and(|target| target.ancestors().any(|above| seen.contains(above)));
+    (!inside)
+        .then(|| "a link to a folder elsewhere, which is not followed; name it as a target".into())
 }
 
 fn is_foreign(folder: &Path, name: &str) -> bool {
     name.starts_with('.')
-        || matches!(name, "node_modules" | "__pycache__" | "site-packages" | "venv")
+        || matches!(
+            name,
+            "node_modules" | "__pycache__" | "site-packages" | "venv"
+        )
         || folder.join("pyvenv.cfg").exists()
         || folder.join("conda-meta").exists()
 }

@@ -17,7 +17,9 @@ pub(crate) fn field<'t>(node: Node<'t>, name: &str) -> Option<Node<'t>> {
 
 /// The named children, without comments.
 pub(crate) fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
+    node.named_children(&mut node.walk())
+        .filter(|child| !child.is_extra())
+        .collect()
 }
 
 #[derive(Default)]
@@ -41,7 +43,12 @@ pub(crate) struct Index<'t> {
 impl<'t> Index<'t> {
     pub fn of(tree: &'t Tree, source: &'t str, is_python: bool) -> Result<Self, String> {
         let mentions_mcp = source.contains("mcp") || source.contains("MCP");
-        let mut index = Self { source, is_python, mentions_mcp, ..Self::default() };
+        let mut index = Self {
+            source,
+            is_python,
+            mentions_mcp,
+            ..Self::default()
+        };
         let mut pending = vec![(tree.root_node(), 0, 0)];
         while let Some((node, scope, depth)) = pending.pop() {
             if depth > MAX_NESTING {
@@ -82,7 +89,9 @@ impl<'t> Index<'t> {
 
     /// Everything that the identifier is set to, in the nearest scope that has it.
     pub fn lookup(&self, identifier: Node<'t>) -> &[Option<Node<'t>>] {
-        let scopes = std::iter::successors(self.scopes.get(&identifier.id()), |scope| self.scopes.get(scope));
+        let scopes = std::iter::successors(self.scopes.get(&identifier.id()), |scope| {
+            self.scopes.get(scope)
+        });
         scopes
             .map(|scope| self.member(*scope, self.text(identifier)))
             .find(|found| !found.is_empty())
@@ -95,14 +104,17 @@ impl<'t> Index<'t> {
 
     /// The class that a use of `self` stands in.
     pub fn class_around(&self, identifier: Node) -> Option<usize> {
-        let mut scopes =
-            std::iter::successors(self.scopes.get(&identifier.id()), |scope| self.scopes.get(scope));
+        let mut scopes = std::iter::successors(self.scopes.get(&identifier.id()), |scope| {
+            self.scopes.get(scope)
+        });
         scopes.find(|scope| self.classes.contains(scope)).copied()
     }
 
     /// The comments on these lines, and one that has the line above to itself.
     pub fn comments(&self, lines: RangeInclusive<usize>) -> Vec<String> {
-        let near = self.comments.range(lines.start() - 1..=*lines.end().max(lines.start()));
+        let near = self
+            .comments
+            .range(lines.start() - 1..=*lines.end().max(lines.start()));
         near.filter(|(line, (_, alone))| *alone || lines.contains(line))
             .map(|(_, (text, _))| text.chars().take(1000).collect())
             .collect()
@@ -112,17 +124,30 @@ impl<'t> Index<'t> {
     fn note(&mut self, node: Node<'t>, scope: usize) -> usize {
         let kind = node.kind();
         match kind {
-            "identifier" | "shorthand_property_identifier" => drop(self.scopes.insert(node.id(), scope)),
-            "comment" if ["hintgap:", "toolsweep:"].iter().any(|marker| self.text(node).contains(marker)) => {
-                let alone =
-                    self.between(0, node.start_byte()).trim_end_matches([' ', '\t']).chars().next_back();
+            "identifier" | "shorthand_property_identifier" => {
+                drop(self.scopes.insert(node.id(), scope))
+            }
+            "comment"
+                if ["hintgap:", "toolsweep:"]
+                    .iter()
+                    .any(|marker| self.text(node).contains(marker)) =>
+            {
+                let alone = self
+                    .between(0, node.start_byte())
+                    .trim_end_matches([' ', '\t'])
+                    .chars()
+                    .next_back();
                 let entry = (self.text(node), alone.is_none_or(|before| before == '\n'));
                 self.comments.insert(node.end_position().row + 1, entry);
             }
             "call" | "call_expression" => {
                 self.candidates.push(node);
-                if let Some((Some(receiver), name)) = field(node, "function").map(|callee| self.split(callee))
-                    && matches!(self.text(name), "update" | "setdefault" | "push" | "append" | "extend")
+                if let Some((Some(receiver), name)) =
+                    field(node, "function").map(|callee| self.split(callee))
+                    && matches!(
+                        self.text(name),
+                        "update" | "setdefault" | "push" | "append" | "extend"
+                    )
                 {
                     self.changed.insert(self.text(receiver));
                 }
@@ -134,15 +159,22 @@ impl<'t> Index<'t> {
             "variable_declarator" | "enum_assignment" => {
                 self.bind(scope, field(node, "name"), field(node, "value"))
             }
-            "assignment_expression" | "augmented_assignment" | "augmented_assignment_expression" => {
-                let changed =
-                    field(node, "left").map(|left| self.text(field(left, "object").unwrap_or(left)));
+            "assignment_expression"
+            | "augmented_assignment"
+            | "augmented_assignment_expression" => {
+                let changed = field(node, "left")
+                    .map(|left| self.text(field(left, "object").unwrap_or(left)));
                 self.changed.extend(changed);
             }
-            "function_definition" | "function_declaration" | "class_definition" | "enum_declaration" => {
+            "function_definition"
+            | "function_declaration"
+            | "class_definition"
+            | "enum_declaration" => {
                 self.bind(scope, field(node, "name"), Some(node));
             }
-            "parameters" | "formal_parameters" | "lambda_parameters" => self.bind(scope, Some(node), None),
+            "parameters" | "formal_parameters" | "lambda_parameters" => {
+                self.bind(scope, Some(node), None)
+            }
             _ => {}
         }
         let is_class = matches!(kind, "class_definition" | "enum_declaration");
@@ -178,7 +210,10 @@ impl<'t> Index<'t> {
         while let Some(target) = targets.pop() {
             match target.kind() {
                 "identifier" | "property_identifier" | "shorthand_property_identifier_pattern" => {
-                    self.bindings.entry((scope, self.text(target))).or_default().push(value);
+                    self.bindings
+                        .entry((scope, self.text(target)))
+                        .or_default()
+                        .push(value);
                 }
                 "attribute" | "subscript" => {
                     let changed = target.named_child(0).map(|object| self.text(object));

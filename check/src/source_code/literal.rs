@@ -46,7 +46,11 @@ fn escape(rest: &str, python: bool) -> Option<(char, usize)> {
         'x' => (hex(1, 3)?, 3),
         'U' if python => (hex(1, 9)?, 9),
         'u' if !python && rest.starts_with("u{") => {
-            let end = 2 + rest.bytes().skip(2).take_while(u8::is_ascii_hexdigit).count();
+            let end = 2 + rest
+                .bytes()
+                .skip(2)
+                .take_while(u8::is_ascii_hexdigit)
+                .count();
             (hex(2, end)?, end + 1)
         }
         'u' => match (hex(1, 5)?, rest.get(5..7), hex(7, 11)) {
@@ -56,11 +60,18 @@ fn escape(rest: &str, python: bool) -> Option<(char, usize)> {
             (code, ..) => (code, 5),
         },
         '0'..='7' => {
-            let end = rest.bytes().take(3).take_while(|digit| (b'0'..b'8').contains(digit)).count();
+            let end = rest
+                .bytes()
+                .take(3)
+                .take_while(|digit| (b'0'..b'8').contains(digit))
+                .count();
             (u32::from_str_radix(&rest[..end], 8).ok()?, end)
         }
         other if !python || matches!(other, '\\' | '\'' | '"') => (other.into(), other.len_utf8()),
         _ => return None,
     };
-    Some((char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER), used))
+    Some((
+        char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER),
+        used,
+    ))
 }

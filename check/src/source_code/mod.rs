@@ -31,7 +31,10 @@ pub struct SourceFile {
 }
 
 pub fn read_source(path: &Path) -> SourceFile {
-    read(path).unwrap_or_else(|problem| SourceFile { tools: Vec::new(), problem: Some(problem) })
+    read(path).unwrap_or_else(|problem| SourceFile {
+        tools: Vec::new(),
+        problem: Some(problem),
+    })
 }
 
 fn read(path: &Path) -> Result<SourceFile, String> {
@@ -40,11 +43,24 @@ fn read(path: &Path) -> Result<SourceFile, String> {
     let tree = parse(&source, language)?;
     let index = index::Index::of(&tree, &source, language == Language::Python)?;
     let evaluator = evaluate::Evaluator::new(&index);
-    let find = if index.is_python { python::tool_at } else { script::tool_at };
-    let mut tools: Vec<_> = index.candidates.iter().filter_map(|node| find(&evaluator, *node)).collect();
+    let find = if index.is_python {
+        python::tool_at
+    } else {
+        script::tool_at
+    };
+    let mut tools: Vec<_> = index
+        .candidates
+        .iter()
+        .filter_map(|node| find(&evaluator, *node))
+        .collect();
     tools.sort_by_key(|tool| tool.line);
-    let syntax = index.error_line.map(|line| format!("syntax error on line {line}; tools may be missing"));
-    Ok(SourceFile { tools, problem: undecoded.or(syntax).or(evaluator.problem()) })
+    let syntax = index
+        .error_line
+        .map(|line| format!("syntax error on line {line}; tools may be missing"));
+    Ok(SourceFile {
+        tools,
+        problem: undecoded.or(syntax).or(evaluator.problem()),
+    })
 }
 
 fn parse(source: &str, language: Language) -> Result<Tree, String> {
@@ -54,13 +70,23 @@ fn parse(source: &str, language: Language) -> Result<Tree, String> {
         Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
     };
     let mut parser = Parser::new();
-    parser.set_language(&grammar.into()).map_err(|error| format!("cannot load the grammar: {error}"))?;
+    parser
+        .set_language(&grammar.into())
+        .map_err(|error| format!("cannot load the grammar: {error}"))?;
     let start = Instant::now();
     let mut in_time = |_: &ParseState| {
-        if start.elapsed() < MAX_PARSE_TIME { ControlFlow::Continue(()) } else { ControlFlow::Break(()) }
+        if start.elapsed() < MAX_PARSE_TIME {
+            ControlFlow::Continue(())
+        } else {
+            ControlFlow::Break(())
+        }
     };
     let options = ParseOptions::new().progress_callback(&mut in_time);
     parser
-        .parse_with_options(&mut |at, _| source.as_bytes().get(at..).unwrap_or_default(), None, Some(options))
+        .parse_with_options(
+            &mut |at, _| source.as_bytes().get(at..).unwrap_or_default(),
+            None,
+            Some(options),
+        )
         .ok_or_else(|| format!("not parsed within {MAX_PARSE_TIME:?}; check the file's syntax"))
 }

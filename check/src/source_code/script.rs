@@ -22,7 +22,9 @@ pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<S
     let (arguments, _) = evaluator.arguments(node);
     let mut fields = Object::default();
     match (index.text(method), arguments.as_slice()) {
-        ("addTool" | "registerTool" | "tool", [Value::Object(config), ..]) if config.has("name") => {
+        ("addTool" | "registerTool" | "tool", [Value::Object(config), ..])
+            if config.has("name") =>
+        {
             let written = children(field(node, "arguments")?).into_iter().next()?;
             // A constant with an input schema is found as a literal, where it is written.
             if written.kind() == "identifier" && config.has("inputSchema") {
@@ -39,7 +41,9 @@ pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<S
             let is_handled = matches!(handler, Value::Function(_));
             let could_handle = matches!(handler, Value::Unknown | Value::Call(_));
             if !(is_named && is_handled
-                || receiver.is_some() && !matches!(name, Value::Function(_)) && (is_handled || could_handle))
+                || receiver.is_some()
+                    && !matches!(name, Value::Function(_))
+                    && (is_handled || could_handle))
             {
                 return None;
             }
@@ -49,22 +53,29 @@ pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<S
         _ => return None,
     }
     for mut argument in children(field(node, "arguments")?) {
-        while matches!(argument.kind(), "as_expression" | "satisfies_expression" | "parenthesized_expression")
-        {
+        while matches!(
+            argument.kind(),
+            "as_expression" | "satisfies_expression" | "parenthesized_expression"
+        ) {
             argument = argument.named_child(0)?;
         }
         evaluator.taken.borrow_mut().insert(argument.id());
     }
-    Some(build(&fields, line(method), index.comments(line(method)..=line(method))))
+    Some(build(
+        &fields,
+        line(method),
+        index.comments(line(method)..=line(method)),
+    ))
 }
 
 /// Tells `description?, schema?, annotations?` apart, as the SDK does, by their types.
 fn overloaded<'t>(mut rest: &[Value<'t>]) -> Object<'t> {
-    let is_shape =
-        |value: &Value| matches!(value, Value::Call(call) if matches!(call.name, "shape" | "object"));
-    let is_opaque = |value: &Value| matches!(value, Value::Unknown | Value::Call(_)) && !is_shape(value);
+    let is_shape = |value: &Value| matches!(value, Value::Call(call) if matches!(call.name, "shape" | "object"));
+    let is_opaque =
+        |value: &Value| matches!(value, Value::Unknown | Value::Call(_)) && !is_shape(value);
     let is_hints = |object: &Object| {
-        HINTS.iter().any(|(hint, _)| object.has(hint)) || matches!(object.get("title"), Some(Value::Text(_)))
+        HINTS.iter().any(|(hint, _)| object.has(hint))
+            || matches!(object.get("title"), Some(Value::Text(_)))
     };
     let mut fields = Object::default();
     if let [first, others @ ..] = rest
@@ -76,7 +87,9 @@ fn overloaded<'t>(mut rest: &[Value<'t>]) -> Object<'t> {
     }
     match rest {
         [] => {}
-        [only @ Value::Object(object)] if is_hints(object) => fields.set("annotations", only.clone()),
+        [only @ Value::Object(object)] if is_hints(object) => {
+            fields.set("annotations", only.clone())
+        }
         [only] => {
             fields.set("inputSchema", only.clone());
             if is_opaque(only)
@@ -98,13 +111,22 @@ pub(crate) fn literal<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<S
     let index = evaluator.index;
     let entries = children(node);
     let has = |key: &str| {
-        entries
-            .iter()
-            .any(|entry| index.text(field(*entry, "key").unwrap_or(*entry)).trim_matches(['"', '\'']) == key)
+        entries.iter().any(|entry| {
+            index
+                .text(field(*entry, "key").unwrap_or(*entry))
+                .trim_matches(['"', '\''])
+                == key
+        })
     };
     if !has("name") || !has("inputSchema") || evaluator.taken.borrow().contains(&node.id()) {
         return None;
     }
-    let Value::Object(fields) = evaluator.value(Some(node)) else { return None };
-    Some(build(&fields, line(node), index.comments(line(node)..=line(node))))
+    let Value::Object(fields) = evaluator.value(Some(node)) else {
+        return None;
+    };
+    Some(build(
+        &fields,
+        line(node),
+        index.comments(line(node)..=line(node)),
+    ))
 }

@@ -29,25 +29,37 @@ pub struct SourceTool {
 }
 
 impl SourceTool {
-    /// The line of a quote at `byte_offset` in the string at `pointer`; without a quote, the tool's line.
+    /// The line of a quote at `byte_offset` in the string at `pointer`; without a quote, the tool's
+    /// line.
     pub fn line_of(&self, pointer: &str, byte_offset: Option<usize>) -> usize {
-        let start =
-            byte_offset.and_then(|offset| self.lines.get(pointer)?.iter().rfind(|(at, _)| *at <= offset));
+        let start = byte_offset.and_then(|offset| {
+            self.lines
+                .get(pointer)?
+                .iter()
+                .rfind(|(at, _)| *at <= offset)
+        });
         start.map_or(self.line, |(_, line)| *line)
     }
 
-    /// Whether the value at `pointer` depends on running the code, so that a finding about its structure
-    /// must be dropped. Findings with a quote always hold.
+    /// Whether the value at `pointer` depends on running the code, so that a finding about its
+    /// structure must be dropped. Findings with a quote always hold.
     pub fn is_unknown(&self, pointer: &str) -> bool {
         let absent = self.definition.pointer(pointer).is_none();
         let hides = |object: &String| {
             let key = below(pointer, object).and_then(|rest| rest.split('/').nth(1));
             pointer == object
                 || absent
-                    && key.is_some_and(|key| self.definition.pointer(&format!("{object}/{key}")).is_none())
+                    && key.is_some_and(|key| {
+                        self.definition
+                            .pointer(&format!("{object}/{key}"))
+                            .is_none()
+                    })
         };
-        let is_hint = |dynamic: &str| pointer == "/annotations" && below(dynamic, pointer).is_some();
-        self.dynamic.iter().any(|dynamic| below(pointer, dynamic).is_some() || is_hint(dynamic))
+        let is_hint =
+            |dynamic: &str| pointer == "/annotations" && below(dynamic, pointer).is_some();
+        self.dynamic
+            .iter()
+            .any(|dynamic| below(pointer, dynamic).is_some() || is_hint(dynamic))
             || self.open.iter().any(hides)
     }
 
@@ -61,16 +73,22 @@ impl SourceTool {
 }
 
 fn below<'a>(pointer: &'a str, above: &str) -> Option<&'a str> {
-    pointer.strip_prefix(above).filter(|rest| rest.is_empty() || rest.starts_with('/'))
+    pointer
+        .strip_prefix(above)
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
 fn silences(comment: &str, marker: &str, rule: &str) -> bool {
-    comment.split(marker).skip(1).filter_map(|rest| rest.trim_start().strip_prefix("ignore")).any(|rest| {
-        match rest.trim_start().strip_prefix('[') {
-            Some(list) => {
-                list.split_once(']').is_some_and(|(ids, _)| ids.split(',').any(|id| id.trim() == rule))
+    comment
+        .split(marker)
+        .skip(1)
+        .filter_map(|rest| rest.trim_start().strip_prefix("ignore"))
+        .any(|rest| match rest.trim_start().strip_prefix('[') {
+            Some(list) => list
+                .split_once(']')
+                .is_some_and(|(ids, _)| ids.split(',').any(|id| id.trim() == rule)),
+            None => {
+                !rest.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '-' | '_'))
             }
-            None => !rest.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '-' | '_')),
-        }
-    })
+        })
 }

@@ -38,7 +38,10 @@ pub(crate) struct Object<'t> {
 
 impl<'t> Object<'t> {
     pub fn get(&self, key: &str) -> Option<&Value<'t>> {
-        self.entries.iter().rfind(|(name, _)| name == key).map(|(_, value)| value)
+        self.entries
+            .iter()
+            .rfind(|(name, _)| name == key)
+            .map(|(_, value)| value)
     }
 
     pub fn has(&self, key: &str) -> bool {
@@ -71,7 +74,11 @@ pub(crate) struct Text {
 
 impl Text {
     pub fn new(text: &str, line: usize) -> Self {
-        Self { text: text.to_owned(), lines: vec![(0, line)], partial: false }
+        Self {
+            text: text.to_owned(),
+            lines: vec![(0, line)],
+            partial: false,
+        }
     }
 
     pub fn push(&mut self, character: char, line: usize) {
@@ -84,11 +91,18 @@ impl Text {
     pub fn append(&mut self, value: &Value) {
         match value {
             Value::Text(other) => {
-                self.lines.extend(other.lines.iter().map(|(at, line)| (at + self.text.len(), *line)));
+                self.lines.extend(
+                    other
+                        .lines
+                        .iter()
+                        .map(|(at, line)| (at + self.text.len(), *line)),
+                );
                 self.text.push_str(&other.text);
                 self.partial |= other.partial;
             }
-            Value::Scalar(serde_json::Value::Number(number)) => self.text.push_str(&number.to_string()),
+            Value::Scalar(serde_json::Value::Number(number)) => {
+                self.text.push_str(&number.to_string())
+            }
             _ => {
                 self.text.push_str(HOLE);
                 self.partial = true;
@@ -97,16 +111,30 @@ impl Text {
     }
 
     pub fn trimmed(&self, start: bool, end: bool) -> Self {
-        let from = if start { self.text.len() - self.text.trim_start().len() } else { 0 };
-        let to = if end { self.text.trim_end().len() } else { self.text.len() };
+        let from = if start {
+            self.text.len() - self.text.trim_start().len()
+        } else {
+            0
+        };
+        let to = if end {
+            self.text.trim_end().len()
+        } else {
+            self.text.len()
+        };
         self.keep(|at, _| (from..to).contains(&at))
     }
 
     /// Without the indent that the lines share. A docstring's first line has none to share.
     pub fn dedented(&self, is_docstring: bool) -> Self {
-        let lines = self.text.lines().skip(usize::from(is_docstring)).filter(|line| !line.trim().is_empty());
-        let indent =
-            lines.map(|line| line.len() - line.trim_start_matches([' ', '\t']).len()).min().unwrap_or(0);
+        let lines = self
+            .text
+            .lines()
+            .skip(usize::from(is_docstring))
+            .filter(|line| !line.trim().is_empty());
+        let indent = lines
+            .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+            .min()
+            .unwrap_or(0);
         let mut left = indent;
         let text = self.keep(|_, character| {
             let is_indent = left > 0 && matches!(character, ' ' | '\t');
@@ -121,9 +149,19 @@ impl Text {
     }
 
     fn keep(&self, mut wanted: impl FnMut(usize, char) -> bool) -> Self {
-        let mut kept = Self { partial: self.partial, ..Self::default() };
-        for (at, character) in self.text.char_indices().filter(|(at, character)| wanted(*at, *character)) {
-            let run = self.lines.partition_point(|(start, _)| *start <= at).saturating_sub(1);
+        let mut kept = Self {
+            partial: self.partial,
+            ..Self::default()
+        };
+        for (at, character) in self
+            .text
+            .char_indices()
+            .filter(|(at, character)| wanted(*at, *character))
+        {
+            let run = self
+                .lines
+                .partition_point(|(start, _)| *start <= at)
+                .saturating_sub(1);
             match self.lines.get(run) {
                 Some((_, line)) => kept.push(character, *line),
                 None => kept.text.push(character),

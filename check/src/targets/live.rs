@@ -29,9 +29,14 @@ pub async fn capture(
     plan.notes.iter().for_each(|note| harness.note(note));
     // A credential for one server must not go to all that a config happens to name.
     if (!given.launch.is_empty() || !given.headers.is_empty())
-        && plan.steps.iter().any(|step| matches!(step, Step::Configured { .. }))
+        && plan
+            .steps
+            .iter()
+            .any(|step| matches!(step, Step::Configured { .. }))
     {
-        harness.note("--env, --arg and --header go only to the targets that you name, not to a config's");
+        harness.note(
+            "--env, --arg and --header go only to the targets that you name, not to a config's",
+        );
     }
     let turns = &Semaphore::new(harness.settings().jobs.min(Semaphore::MAX_PERMITS));
     let take = |step: Step| async move {
@@ -39,19 +44,39 @@ pub async fn capture(
             step,
             Step::Named(Target::Package(_))
                 | Step::Command(_)
-                | Step::Configured { server: Server::Package { .. } | Server::Local(_), .. }
+                | Step::Configured {
+                    server: Server::Package { .. } | Server::Local(_),
+                    ..
+                }
         );
-        let _turn = if starts_a_process { Some(turns.acquire().await?) } else { None };
-        // Boxed, so that thousands of saved lists do not each take the room of a capture in progress.
+        let _turn = if starts_a_process {
+            Some(turns.acquire().await?)
+        } else {
+            None
+        };
+        // Boxed, so that thousands of saved lists do not each take the room of a capture in
+        // progress.
         let (capture, file) = match step {
             Step::Read(subject) => return Ok(*subject),
             Step::Named(target) => (Box::pin(named(&target, given, harness)).await?, None),
-            Step::Command(command) => (Box::pin(command_line(&command, &given.launch, harness)).await?, None),
-            Step::Configured { label, server, file } => {
-                (Box::pin(configured(label, server, run_local, harness)).await?, Some(file))
-            }
+            Step::Command(command) => (
+                Box::pin(command_line(&command, &given.launch, harness)).await?,
+                None,
+            ),
+            Step::Configured {
+                label,
+                server,
+                file,
+            } => (
+                Box::pin(configured(label, server, run_local, harness)).await?,
+                Some(file),
+            ),
         };
-        anyhow::Ok(Subject { capture, file, source: None })
+        anyhow::Ok(Subject {
+            capture,
+            file,
+            source: None,
+        })
     };
     try_join_all(plan.steps.into_iter().map(take)).await
 }
@@ -59,7 +84,11 @@ pub async fn capture(
 async fn named(target: &Target, given: &Given, harness: &Harness) -> anyhow::Result<Capture> {
     Ok(match target {
         Target::Package(package) => harness.capture_one(package, given.launch.clone()).await?,
-        Target::Endpoint(endpoint) => harness.capture_endpoint(endpoint, &given.headers, false).await?,
+        Target::Endpoint(endpoint) => {
+            harness
+                .capture_endpoint(endpoint, &given.headers, false)
+                .await?
+        }
     })
 }
 
@@ -70,10 +99,21 @@ async fn command_line(
     harness: &Harness,
 ) -> anyhow::Result<Capture> {
     let (program, args) = command.split_first().context("name a command after `--`")?;
-    let args = args.iter().map(Secret::new).chain(given.args.iter().cloned()).collect();
-    let given = LaunchOverride { args, env: given.env.clone() };
+    let args = args
+        .iter()
+        .map(Secret::new)
+        .chain(given.args.iter().cloned())
+        .collect();
+    let given = LaunchOverride {
+        args,
+        env: given.env.clone(),
+    };
     let reading = run_on_host(program, &given, harness).await;
-    Ok(Capture::new(redact(&command.join(" "), &given.secrets()), Timestamp::now(), reading))
+    Ok(Capture::new(
+        redact(&command.join(" "), &given.secrets()),
+        Timestamp::now(),
+        reading,
+    ))
 }
 
 async fn configured(
@@ -92,7 +132,8 @@ async fn configured(
                 (capture.reading.status, &mut capture.reading.reason)
             {
                 reason.push_str(
-                    "; a config's credentials are never sent: name this address as a target, with --header",
+                    "; a config's credentials are never sent: name this address as a target, with \
+                        --header",
                 );
             }
             return Ok(capture);
@@ -100,13 +141,16 @@ async fn configured(
         Server::Local(command) if run_local => {
             let reading = run_on_host(command.program.expose(), &command.given, harness).await;
             Reading {
-                reason: reading.reason.map(|reason| redact(&reason, &command.private_values())),
+                reason: reading
+                    .reason
+                    .map(|reason| redact(&reason, &command.private_values())),
                 ..reading
             }
         }
         Server::Local(_) => Reading::failed(
             Status::NotRun,
-            "it is a local command, which would run with no sandbox: pass --run-local if you trust it",
+            "it is a local command, which would run with no sandbox: pass --run-local if you trust \
+                it",
         ),
         Server::Unusable(reason) => Reading::failed(Status::Unsupported, reason),
     };
@@ -114,8 +158,15 @@ async fn configured(
 }
 
 async fn run_on_host(program: &str, given: &LaunchOverride, harness: &Harness) -> Reading {
-    let args: Vec<_> = given.args.iter().map(|arg| arg.expose().to_owned()).collect();
-    let limits = Limits { timeout: harness.settings().timeout, ..Limits::default() };
+    let args: Vec<_> = given
+        .args
+        .iter()
+        .map(|arg| arg.expose().to_owned())
+        .collect();
+    let limits = Limits {
+        timeout: harness.settings().timeout,
+        ..Limits::default()
+    };
     let mut reading = probe_command(program, &args, &given.env, &limits).await;
     reading.redact(&given.secrets());
     reading

@@ -1,4 +1,5 @@
-//! Turns what the user names into captures: `Plan::read` reads the files, and `capture` starts the rest.
+//! Turns what the user names into captures: `Plan::read` reads the files, and `capture` starts the
+//! rest.
 
 mod live;
 mod plan;

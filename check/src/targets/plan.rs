@@ -39,11 +39,14 @@ pub struct Plan {
 
 impl Scope {
     fn forms(self) -> String {
-        let more =
-            if self == Self::ServersAndLists { "" } else { "a client's config, a source file, a folder, " };
+        let more = if self == Self::ServersAndLists {
+            ""
+        } else {
+            "a client's config, a source file, a folder, "
+        };
         format!(
-            "npm:NAME[@VERSION], pypi:NAME[@VERSION], an https:// address, a saved tool list (- for stdin), \
-             {more}or -- COMMAND"
+            "npm:NAME[@VERSION], pypi:NAME[@VERSION], an https:// address, a saved tool list (- \
+             for stdin), {more}or -- COMMAND"
         )
     }
 }
@@ -72,8 +75,13 @@ impl Plan {
         if scope == (Scope::Everything { find_configs: true }) {
             plan.add_usual_configs(targets)?;
         }
-        plan.steps.extend((!command.is_empty()).then_some(Step::Command(command)));
-        ensure!(!plan.steps.is_empty(), "there is nothing to read: give {}", scope.forms());
+        plan.steps
+            .extend((!command.is_empty()).then_some(Step::Command(command)));
+        ensure!(
+            !plan.steps.is_empty(),
+            "there is nothing to read: give {}",
+            scope.forms()
+        );
         Ok(plan)
     }
 
@@ -95,23 +103,30 @@ impl Plan {
                     scope != Scope::ServersAndLists,
                     "{target} is source or a folder: use `toolsweep check`"
                 );
-                let subjects = if path.is_dir() { source::folder(path)? } else { vec![source::file(path)] };
-                self.steps.extend(subjects.into_iter().map(Box::new).map(Step::Read));
+                let subjects = if path.is_dir() {
+                    source::folder(path)?
+                } else {
+                    vec![source::file(path)]
+                };
+                self.steps
+                    .extend(subjects.into_iter().map(Box::new).map(Step::Read));
             }
-            Err(_) => match crate::inputs::read(path).with_context(|| format!("cannot read {target}"))? {
-                Input::Lists(lists) => self.add_lists(target, lists),
-                Input::Config(entries) => {
-                    ensure!(
-                        scope != Scope::ServersAndLists,
-                        "{target} is a client's config: use `toolsweep check`"
-                    );
-                    ensure!(
-                        entries.iter().any(|entry| !entry.disabled),
-                        "{target} names no server that is turned on"
-                    );
-                    self.add_config(path, entries);
+            Err(_) => {
+                match crate::inputs::read(path).with_context(|| format!("cannot read {target}"))? {
+                    Input::Lists(lists) => self.add_lists(target, lists),
+                    Input::Config(entries) => {
+                        ensure!(
+                            scope != Scope::ServersAndLists,
+                            "{target} is a client's config: use `toolsweep check`"
+                        );
+                        ensure!(
+                            entries.iter().any(|entry| !entry.disabled),
+                            "{target} names no server that is turned on"
+                        );
+                        self.add_config(path, entries);
+                    }
                 }
-            },
+            }
         }
         Ok(())
     }
@@ -119,7 +134,11 @@ impl Plan {
     fn add_lists(&mut self, path: &str, lists: Vec<SavedList>) {
         let (now, is_single) = (Timestamp::now(), lists.len() == 1);
         for (index, list) in lists.into_iter().enumerate() {
-            let label = if is_single { path.to_owned() } else { format!("{path}#{}", index + 1) };
+            let label = if is_single {
+                path.to_owned()
+            } else {
+                format!("{path}#{}", index + 1)
+            };
             let file = (path != "-").then(|| path.into());
             self.steps.push(Step::Read(Box::new(Subject {
                 capture: list.into_capture(&label, now),
@@ -130,7 +149,10 @@ impl Plan {
     }
 
     fn add_usual_configs(&mut self, named: &[String]) -> anyhow::Result<()> {
-        let named: Vec<_> = named.iter().filter_map(|target| Path::new(target).canonicalize().ok()).collect();
+        let named: Vec<_> = named
+            .iter()
+            .filter_map(|target| Path::new(target).canonicalize().ok())
+            .collect();
         for path in usual_configs() {
             if path.canonicalize().is_ok_and(|real| named.contains(&real)) {
                 continue;
@@ -141,8 +163,11 @@ impl Plan {
                     self.add_config(&path, entries);
                 }
                 // An editor's settings need not mention a server.
-                Ok(Input::Lists(_)) | Err(Error::Empty | Error::NoToolList | Error::Record { .. }) => {}
-                Err(error) => return Err(error).with_context(|| format!("cannot read {}", path.display())),
+                Ok(Input::Lists(_))
+                | Err(Error::Empty | Error::NoToolList | Error::Record { .. }) => {}
+                Err(error) => {
+                    return Err(error).with_context(|| format!("cannot read {}", path.display()));
+                }
             }
         }
         ensure!(
@@ -153,19 +178,35 @@ impl Plan {
     }
 
     fn add_config(&mut self, file: &Path, entries: Vec<ConfigEntry>) {
-        for ConfigEntry { name, disabled, server } in entries {
+        for ConfigEntry {
+            name,
+            disabled,
+            server,
+        } in entries
+        {
             let label = format!("{}#{name}", file.display());
-            let is_same =
-                |step: &Step| matches!(step, Step::Configured { server: other, .. } if *other == server);
+            let is_same = |step: &Step| matches!(step, Step::Configured { server: other, .. } if *other == server);
             let is_shared = matches!(server, Server::Package { .. } | Server::Endpoint { .. });
             if disabled {
-                self.notes.push(format!("{label} is turned off, and left out"));
+                self.notes
+                    .push(format!("{label} is turned off, and left out"));
             } else if !(is_shared && self.steps.iter().any(is_same)) {
-                if matches!(server, Server::Package { withheld_args: true, .. }) {
-                    self.notes
-                        .push(format!("{label} starts without its arguments: one may be a secret or a path"));
+                if matches!(
+                    server,
+                    Server::Package {
+                        withheld_args: true,
+                        ..
+                    }
+                ) {
+                    self.notes.push(format!(
+                        "{label} starts without its arguments: one may be a secret or a path"
+                    ));
                 }
-                self.steps.push(Step::Configured { label, server, file: file.to_owned() });
+                self.steps.push(Step::Configured {
+                    label,
+                    server,
+                    file: file.to_owned(),
+                });
             }
         }
     }

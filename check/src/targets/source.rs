@@ -23,12 +23,18 @@ pub fn folder(path: &Path) -> anyhow::Result<Vec<Subject>> {
         .map(|(file, found)| subject(file, found))
         .collect();
     for (path, problem) in unreadable {
-        subjects.push(subject(&path, SourceFile { tools: Vec::new(), problem: Some(problem) }));
+        subjects.push(subject(
+            &path,
+            SourceFile {
+                tools: Vec::new(),
+                problem: Some(problem),
+            },
+        ));
     }
     anyhow::ensure!(
         !subjects.is_empty(),
-        "no tool is defined in the {} Python, TypeScript or JavaScript files under {}: name a saved list \
-         itself, or run the server with -- COMMAND",
+        "no tool is defined in the {} Python, TypeScript or JavaScript files under {}: name a \
+         saved list itself, or run the server with -- COMMAND",
         files.len(),
         path.display()
     );
@@ -38,16 +44,30 @@ pub fn folder(path: &Path) -> anyhow::Result<Vec<Subject>> {
 fn subject(path: &Path, SourceFile { tools, problem }: SourceFile) -> Subject {
     let offer = Offer {
         known_fields: Some(KNOWN_FIELDS.map(String::from).into()),
-        ..Offer::of_tools(tools.iter().map(|tool| Raw::from(&tool.definition)).collect())
+        ..Offer::of_tools(
+            tools
+                .iter()
+                .map(|tool| Raw::from(&tool.definition))
+                .collect(),
+        )
     };
     let reading = match (problem, tools.is_empty()) {
         (None, false) => Reading::of(offer),
-        (None, true) => {
-            Reading { reason: Some("no tool is defined in this file".to_owned()), ..Reading::of(offer) }
-        }
-        (Some(problem), false) => Reading { truncated: true, reason: Some(problem), ..Reading::of(offer) },
+        (None, true) => Reading {
+            reason: Some("no tool is defined in this file".to_owned()),
+            ..Reading::of(offer)
+        },
+        (Some(problem), false) => Reading {
+            truncated: true,
+            reason: Some(problem),
+            ..Reading::of(offer)
+        },
         (Some(problem), true) => Reading::failed(Status::ProtocolError, problem),
     };
     let capture = Capture::new(path.display().to_string(), Timestamp::now(), reading);
-    Subject { capture, file: Some(path.to_owned()), source: Some(tools) }
+    Subject {
+        capture,
+        file: Some(path.to_owned()),
+        source: Some(tools),
+    }
 }

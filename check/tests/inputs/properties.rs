@@ -5,8 +5,7 @@ use toolsweep_check::inputs::{Input, parse};
 const PIECES: &str = "{ } [ ] , : \" \\ \n // /* */ é \u{FEFF} data: null 1 \"tools\": \"jsonrpc\": \"result\": \
     \"error\": \"id\": \"servers\": \"mcpServers\": {\"name\":\"a\"} {\"tools\":[{\"name\":\"a\"}]} [mcp_servers.a] \
     {\"result\":{\"tools\":[],\"nextCursor\":1}} {\"id\":1,\"error\":1} {\"tools\":[],\"instructions\":\"\",\"handshake\":1}";
-const WORDS: &str =
-    "npx uvx cmd /c sh -c env pipx run --from -p -- - = @ a a@ é== [ mcp-remote --header http://a/é? ${ ";
+const WORDS: &str = "npx uvx cmd /c sh -c env pipx run --from -p -- - = @ a a@ é== [ mcp-remote --header http://a/é? ${ ";
 
 fn pieces(all: &'static str, most: usize) -> impl Strategy<Value = Vec<&'static str>> {
     prop::collection::vec(select(all.split(' ').collect::<Vec<_>>()), 1..most)

@@ -48,18 +48,28 @@ fn read(name: &str, bytes: impl AsRef<[u8]>) -> SourceFile {
 fn python_shapes() {
     let file = read("a.py", PYTHON);
     assert_eq!(file.problem, None);
-    let [find, bare, dynamic, low, added] = &file.tools[..] else { panic!("{file:?}") };
+    let [find, bare, dynamic, low, added] = &file.tools[..] else {
+        panic!("{file:?}")
+    };
     let properties = json!({"q": {"description": "Whén"}, "n": {"description": "N"}});
     let expected = json!({"name": "find", "description": "One.\n\nTwo.", "annotations": {"readOnlyHint": true},
         "inputSchema": {"type": "object", "properties": properties}});
     assert_eq!(find.definition, expected);
-    assert_eq!((find.line_of("/description", None), find.line_of("/description", Some(6))), (6, 9));
+    assert_eq!(
+        (
+            find.line_of("/description", None),
+            find.line_of("/description", Some(6))
+        ),
+        (6, 9)
+    );
     assert!(find.ignores("b") && !find.ignores("no-annotations"));
     assert!(bare.ignores("no-annotations") && !bare.ignores("instruction-override"));
     assert!(!bare.is_unknown("/description") && !bare.is_unknown("/annotations"));
     assert_eq!(dynamic.definition["description"], "Hi … {x}");
     assert!(
-        dynamic.is_unknown("/description") && dynamic.is_unknown("/annotations") && !dynamic.ignores("a")
+        dynamic.is_unknown("/description")
+            && dynamic.is_unknown("/annotations")
+            && !dynamic.ignores("a")
     );
     assert_eq!(
         low.definition,
@@ -67,14 +77,19 @@ fn python_shapes() {
     );
     assert!(!low.is_unknown("/inputSchema") && find.is_unknown("/inputSchema/properties/q"));
     assert_eq!(added.definition["description"], "Doc");
-    assert_eq!(added.definition["annotations"], json!({"destructiveHint": true}));
+    assert_eq!(
+        added.definition["annotations"],
+        json!({"destructiveHint": true})
+    );
 }
 
 #[test]
 fn script_shapes() {
     let file = read("a.ts", SCRIPT);
     assert_eq!(file.problem, None);
-    let [a, b, c, d, e, f] = &file.tools[..] else { panic!("{file:?}") };
+    let [a, b, c, d, e, f] = &file.tools[..] else {
+        panic!("{file:?}")
+    };
     let expected = json!({"name": "a", "description": "x\na \u{e0041}\u{e0041}", "annotations": {"readOnlyHint": true},
         "inputSchema": {"type": "object", "properties": {"q": {"description": "Q"}}}});
     assert_eq!(a.definition, expected);
@@ -83,7 +98,10 @@ fn script_shapes() {
     assert_eq!(b.definition["description"], "Bb");
     assert!(b.definition.get("annotations").is_none() && !b.is_unknown("/annotations"));
     assert_eq!(c.definition["annotations"]["readOnlyHint"], true);
-    assert_eq!(d.definition["inputSchema"]["properties"]["p"]["description"], "P");
+    assert_eq!(
+        d.definition["inputSchema"]["properties"]["p"]["description"],
+        "P"
+    );
     assert!(d.is_unknown("/description") && d.is_unknown("/annotations") && !d.is_unknown("/name"));
     assert!(e.is_unknown("/description") && f.is_unknown("/annotations"));
 }
@@ -95,15 +113,28 @@ def a(u: Annotated[str, Field(description='U')] | None): ...";
     let tool = &read("a.py", source).tools[0];
     assert_eq!(tool.definition["description"], "D");
     assert!(tool.is_unknown("/description"));
-    assert_eq!(tool.definition["annotations"], json!({"title": "T", "readOnlyHint": true}));
-    assert_eq!(tool.definition["inputSchema"]["properties"]["u"]["description"], "U");
+    assert_eq!(
+        tool.definition["annotations"],
+        json!({"title": "T", "readOnlyHint": true})
+    );
+    assert_eq!(
+        tool.definition["inputSchema"]["properties"]["u"]["description"],
+        "U"
+    );
 }
 
 #[test]
 fn encodings_read_alike() {
     let text = "# coding: utf-8\r\n@m.tool\r\ndef a():\r\n  'é'\r\n";
-    let utf16 = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let latin = text.replace("utf-8", "latin-1").chars().map(|character| character as u8).collect();
+    let utf16 = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    let latin = text
+        .replace("utf-8", "latin-1")
+        .chars()
+        .map(|character| character as u8)
+        .collect();
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16, latin] {
         let file = read("a.py", bytes);
         assert_eq!((file.problem, file.tools[0].line), (None, 3));
@@ -117,13 +148,17 @@ fn problems_are_named() {
     assert_eq!(broken.tools.len(), 1);
     assert!(broken.problem.unwrap().contains("line 3"));
     let constants = |step: &str, count| {
-        let steps: String =
-            (1..=count).map(|n| format!("a{n} = {}\n", step.replace('@', &format!("a{}", n - 1)))).collect();
+        let steps: String = (1..=count)
+            .map(|n| format!("a{n} = {}\n", step.replace('@', &format!("a{}", n - 1))))
+            .collect();
         format!("a0 = 'x'\n{steps}Tool(name=a{count})")
     };
     for (source, why) in [
         (" ".repeat(5 << 20), "larger than"),
-        (format!("{}{}", "[".repeat(5000), "]".repeat(5000)), "nested over"),
+        (
+            format!("{}{}", "[".repeat(5000), "]".repeat(5000)),
+            "nested over",
+        ),
         (constants("@ + @", 40), "expand too far"),
         (constants("f(@)", 500), "nest too deeply"),
     ] {
@@ -136,8 +171,15 @@ fn problems_are_named() {
 fn folders_skip_what_is_not_the_project() {
     let folder = tempfile::tempdir().unwrap();
     let root = folder.path();
-    for name in ["b.py", "a/a.ts", "a/a.d.ts", ".git/a.py", "node_modules/a.js", "env/pyvenv.cfg", "env/a.py"]
-    {
+    for name in [
+        "b.py",
+        "a/a.ts",
+        "a/a.d.ts",
+        ".git/a.py",
+        "node_modules/a.js",
+        "env/pyvenv.cfg",
+        "env/a.py",
+    ] {
         fs::create_dir_all(root.join(name).parent().unwrap()).unwrap();
         fs::write(root.join(name), "").unwrap();
     }
@@ -145,7 +187,10 @@ fn folders_skip_what_is_not_the_project() {
     std::os::unix::fs::symlink("gone", root.join("c.py")).unwrap();
     let (files, unread) = source_files(root);
     assert_eq!(files, [root.join("a/a.ts"), root.join("b.py")]);
-    assert_eq!(unread.into_iter().map(|(path, _)| path).collect::<Vec<_>>(), [root.join("c.py")]);
+    assert_eq!(
+        unread.into_iter().map(|(path, _)| path).collect::<Vec<_>>(),
+        [root.join("c.py")]
+    );
 }
 
 proptest! {
@@ -178,5 +223,9 @@ fn fuzz_typescript() {
 }
 
 fn locate_all(file: &SourceFile) {
-    assert!(file.tools.iter().all(|tool| tool.line_of("/description", Some(3)) > 0));
+    assert!(
+        file.tools
+            .iter()
+            .all(|tool| tool.line_of("/description", Some(3)) > 0)
+    );
 }

@@ -13,7 +13,8 @@ use crate::{
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// npm:NAME[@VERSION], pypi:NAME[@VERSION], an https:// address, or a saved tool list (- for stdin)
+    /// npm:NAME[@VERSION], pypi:NAME[@VERSION], an https:// address, or a saved tool list (- for
+    /// stdin)
     #[arg(required_unless_present = "command", conflicts_with = "command")]
     target: Option<String>,
     #[command(flatten)]
@@ -47,19 +48,30 @@ struct Captured<'a> {
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let captures = resolve_servers(args.target.as_slice(), &args.command, &args.launch, context).await?;
+    let captures =
+        resolve_servers(args.target.as_slice(), &args.command, &args.launch, context).await?;
     let nothing = Offer::default();
-    let offers =
-        || captures.iter().map(|capture| (capture, capture.reading.offer.as_ref().unwrap_or(&nothing)));
-    let printed =
-        Printed { servers: offers().map(|(capture, offer)| Captured::new(capture, offer)).collect() };
+    let offers = || {
+        captures
+            .iter()
+            .map(|capture| (capture, capture.reading.offer.as_ref().unwrap_or(&nothing)))
+    };
+    let printed = Printed {
+        servers: offers()
+            .map(|(capture, offer)| Captured::new(capture, offer))
+            .collect(),
+    };
     let text = || {
         let each = offers().zip(&printed.servers);
-        each.flat_map(|((capture, offer), captured)| lines(capture, offer, &captured.server)).collect()
+        each.flat_map(|((capture, offer), captured)| lines(capture, offer, &captured.server))
+            .collect()
     };
     output::print(context, &printed, text)?;
-    let is_cut =
-        printed.servers.iter().flat_map(|captured| captured.server.findings.iter().flatten()).any(says_cut);
+    let is_cut = printed
+        .servers
+        .iter()
+        .flat_map(|captured| captured.server.findings.iter().flatten())
+        .any(says_cut);
     Ok(captures
         .iter()
         .map(|capture| Exit::of_reading(&capture.reading))
@@ -86,8 +98,11 @@ impl<'a> Captured<'a> {
 }
 
 fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
-    let mut lines =
-        vec![format!("{}  {}", server.target, outcome(server.status, server.tool_count, server.reason))];
+    let mut lines = vec![format!(
+        "{}  {}",
+        server.target,
+        outcome(server.status, server.tool_count, server.reason)
+    )];
     if !server.missing_env.is_empty() {
         lines.push(format!("  it asks for {}", server.missing_env.join(", ")));
     }
@@ -99,10 +114,19 @@ fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
     {
         lines.push(format!("  it started with {}", launch.args.join(" ")));
     }
-    lines.extend(offer.unread.iter().map(|(list, why)| format!("  its {list} were not read in full: {why}")));
+    lines.extend(
+        offer
+            .unread
+            .iter()
+            .map(|(list, why)| format!("  its {list} were not read in full: {why}")),
+    );
     for tool in offer.parsed_tools() {
-        let description =
-            tool.description().unwrap_or_default().split_whitespace().collect::<Vec<_>>().join(" ");
+        let description = tool
+            .description()
+            .unwrap_or_default()
+            .split_whitespace()
+            .collect::<Vec<_>>()
+            .join(" ");
         lines.push(format!(
             "  {:30}  {}",
             shorten(tool.name().unwrap_or("(no name)"), 64),

@@ -28,7 +28,8 @@ use crate::{args::Format, exit::Exit, output};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A package, an https:// address, a saved tool list (- for stdin), a client's config, source or a folder
+    /// A package, an https:// address, a saved tool list (- for stdin), a client's config, source
+    /// or a folder
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
     /// Another tool's rules and exit policy: agentcheck, hintgap, manifest or tool-safety
@@ -37,7 +38,8 @@ pub struct Args {
     /// Run only these rules or categories, beside those of the profile
     #[arg(long, value_name = "RULE,…", value_delimiter = ',')]
     select: Vec<String>,
-    /// Exit 1 at this severity or above: info, low, medium, high, critical or none [default: high, or the profile's]
+    /// Exit 1 at this severity or above: info, low, medium, high, critical or none [default: high,
+    /// or the profile's]
     #[arg(long, value_name = "SEVERITY")]
     fail_on: Option<FailOn>,
     /// Exit 1 if a server scores less
@@ -78,21 +80,39 @@ pub struct Args {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let format = context.global.format;
-    ensure!(!args.fix_prompt || format == Format::Text, "--fix-prompt prints text: leave --format out");
+    ensure!(
+        !args.fix_prompt || format == Format::Text,
+        "--fix-prompt prints text: leave --format out"
+    );
     // First, so that a slip in a flag or a file starts no server.
     let judge = args.judge.judge()?;
     let mut policy = args.policy()?;
-    policy.ratings = judge.as_ref().map(|judge| args.ratings(judge, context)).transpose()?;
-    let subjects = args.inputs.resolve(&args.targets, &args.command, context).await?;
-    ensure!(!subjects.is_empty(), "there is nothing to check: name a target, or a command after --");
+    policy.ratings = judge
+        .as_ref()
+        .map(|judge| args.ratings(judge, context))
+        .transpose()?;
+    let subjects = args
+        .inputs
+        .resolve(&args.targets, &args.command, context)
+        .await?;
+    ensure!(
+        !subjects.is_empty(),
+        "there is nothing to check: name a target, or a command after --"
+    );
     let mut judged = Exit::Clean;
     if let Some((judge, ratings)) = judge.as_ref().zip(policy.ratings.as_mut()) {
-        let offers = subjects.iter().filter_map(|subject| subject.capture.reading.offer.as_ref());
+        let offers = subjects
+            .iter()
+            .filter_map(|subject| subject.capture.reading.offer.as_ref());
         let tally = consult(judge, offers, ratings, context).await?;
         judged = Exit::Incomplete.when(tally.failed + tally.too_long > 0);
     }
     context.reporter.finish();
-    Ok(off_thread(move || args.conclude(&policy, &subjects, format)).await?.max(judged))
+    Ok(
+        off_thread(move || args.conclude(&policy, &subjects, format))
+            .await?
+            .max(judged),
+    )
 }
 
 impl Args {
@@ -120,19 +140,37 @@ impl Args {
         Ok(ratings)
     }
 
-    fn conclude(&self, policy: &Policy, subjects: &[Subject], format: Format) -> anyhow::Result<Exit> {
+    fn conclude(
+        &self,
+        policy: &Policy,
+        subjects: &[Subject],
+        format: Format,
+    ) -> anyhow::Result<Exit> {
         let report = policy.apply(subjects)?;
-        let lacks_score = report.servers.iter().any(|server| server.scores.score.is_none());
-        let exit = (report.servers.iter().map(|server| Exit::of_reading(&server.capture.reading)))
-            .fold(Exit::Findings.when(!report.failures.is_empty()), Exit::max)
-            .max(Exit::Incomplete.when(report.unread_servers() > 0))
-            .max(Exit::Incomplete.when(policy.min_score.is_some() && lacks_score));
+        let lacks_score = report
+            .servers
+            .iter()
+            .any(|server| server.scores.score.is_none());
+        let exit = (report
+            .servers
+            .iter()
+            .map(|server| Exit::of_reading(&server.capture.reading)))
+        .fold(Exit::Findings.when(!report.failures.is_empty()), Exit::max)
+        .max(Exit::Incomplete.when(report.unread_servers() > 0))
+        .max(Exit::Incomplete.when(policy.min_score.is_some() && lacks_score));
         self.print(&report, format)?;
         save(self.sarif.as_deref(), |out| report::sarif(out, &report))?;
-        save(self.markdown.as_deref(), |out| report::markdown(out, &report, self.verbose))?;
-        let Some(path) = &self.write_pin else { return Ok(exit) };
+        save(self.markdown.as_deref(), |out| {
+            report::markdown(out, &report, self.verbose)
+        })?;
+        let Some(path) = &self.write_pin else {
+            return Ok(exit);
+        };
         let written = pins::write(path, subjects)?;
-        written.notes.iter().for_each(|note| eprintln!("{}", printable(note)));
+        written
+            .notes
+            .iter()
+            .for_each(|note| eprintln!("{}", printable(note)));
         Ok(exit.max(Exit::Incomplete.when(!written.is_complete)))
     }
 
@@ -142,9 +180,14 @@ impl Args {
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         output::to_stdout(|out| match format {
             Format::Text if self.fix_prompt => report::fix_prompt(out, report),
-            Format::Text | Format::Osv => {
-                report::text(out, report, TextOptions { colour, verbose: self.verbose })
-            }
+            Format::Text | Format::Osv => report::text(
+                out,
+                report,
+                TextOptions {
+                    colour,
+                    verbose: self.verbose,
+                },
+            ),
             Format::Json => report::json(out, report),
             Format::Sarif => report::sarif(out, report),
             Format::Markdown => report::markdown(out, report, self.verbose),
@@ -152,7 +195,10 @@ impl Args {
     }
 }
 
-fn save(path: Option<&Path>, write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> anyhow::Result<()> {
+fn save(
+    path: Option<&Path>,
+    write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>,
+) -> anyhow::Result<()> {
     let Some(path) = path else { return Ok(()) };
     let mut bytes = Vec::new();
     write(&mut bytes)?;

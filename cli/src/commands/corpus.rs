@@ -72,9 +72,13 @@ pub struct ScoreArgs {
 }
 
 fn release(text: &str) -> Result<String, &'static str> {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || ".-+_".contains(c));
+    let is_plain = text
+        .chars()
+        .all(|c| c.is_ascii_alphanumeric() || ".-+_".contains(c));
     let is_valid = is_plain && (1..=64).contains(&text.len());
-    is_valid.then(|| text.into()).ok_or("use up to 64 letters, digits and . - + _")
+    is_valid
+        .then(|| text.into())
+        .ok_or("use up to 64 letters, digits and . - + _")
 }
 
 pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit> {
@@ -86,19 +90,32 @@ pub async fn run(command: Command, context: &Context<'_>) -> anyhow::Result<Exit
 }
 
 fn read(path: &Path) -> anyhow::Result<String> {
-    text_file::read_text(path, text_file::MAX_MIB).with_context(|| format!("cannot read {}", path.display()))
+    text_file::read_text(path, text_file::MAX_MIB)
+        .with_context(|| format!("cannot read {}", path.display()))
 }
 
 impl BuildArgs {
     fn options(&self) -> anyhow::Result<Options> {
         ensure!(
-            self.credit.len() == self.labelled.len() && self.labelled_license.len() == self.labelled.len(),
+            self.credit.len() == self.labelled.len()
+                && self.labelled_license.len() == self.labelled.len(),
             "give one --credit and one --labelled-license for each --labelled, in the same order"
         );
-        let takedowns = self.exclude.as_deref().map(read).transpose()?.unwrap_or_default();
-        let entries =
-            takedowns.split(['\r', '\n']).map(|line| line.split(" #").next().unwrap_or(line).trim());
-        let sets = self.labelled.iter().cloned().zip(self.credit.clone()).zip(self.labelled_license.clone());
+        let takedowns = self
+            .exclude
+            .as_deref()
+            .map(read)
+            .transpose()?
+            .unwrap_or_default();
+        let entries = takedowns
+            .split(['\r', '\n'])
+            .map(|line| line.split(" #").next().unwrap_or(line).trim());
+        let sets = self
+            .labelled
+            .iter()
+            .cloned()
+            .zip(self.credit.clone())
+            .zip(self.labelled_license.clone());
         Ok(Options {
             snapshots: self.snapshot.clone(),
             seed: self.seed,
@@ -107,7 +124,13 @@ impl BuildArgs {
                 .filter(|entry| !entry.is_empty() && !entry.starts_with('#'))
                 .map(String::from)
                 .collect(),
-            labelled: sets.map(|((path, credit), license)| LabelledSet { path, credit, license }).collect(),
+            labelled: sets
+                .map(|((path, credit), license)| LabelledSet {
+                    path,
+                    credit,
+                    license,
+                })
+                .collect(),
         })
     }
 }
@@ -118,19 +141,34 @@ async fn build(args: BuildArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
         let (options, destination) = (args.options()?, Destination::new(&args.out)?);
         let folder = DataFolder::open(data)?;
         let built = build::rows(&folder, &options)?;
-        Ok((destination.write(&built, args.seed, args.release.as_deref())?, folder.damage()))
+        Ok((
+            destination.write(&built, args.seed, args.release.as_deref())?,
+            folder.damage(),
+        ))
     })
     .await?;
     for damage in &damage {
         eprintln!("warning: {}", toolsweep_model::text::printable(damage));
     }
     output::print(context, &manifest, || {
-        let mut lines = vec![format!("Wrote corpus {} to {}", manifest.version, out.display())];
+        let mut lines = vec![format!(
+            "Wrote corpus {} to {}",
+            manifest.version,
+            out.display()
+        )];
         lines.extend(manifest.parts.iter().map(|part| {
             let attacks = count(part.positives, "attack");
-            format!("  {:<9}  {:<10}  {attacks}, {} harmless", part.task, part.split, part.negatives)
+            format!(
+                "  {:<9}  {:<10}  {attacks}, {} harmless",
+                part.task, part.split, part.negatives
+            )
         }));
-        lines.extend(manifest.left_out.iter().map(|(why, number)| format!("Left out, {why}: {number}")));
+        lines.extend(
+            manifest
+                .left_out
+                .iter()
+                .map(|(why, number)| format!("Left out, {why}: {number}")),
+        );
         lines
     })?;
     Ok(Exit::Incomplete.when(!damage.is_empty()))
@@ -139,12 +177,25 @@ async fn build(args: BuildArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
 async fn verify(dir: PathBuf, context: &Context<'_>) -> anyhow::Result<Exit> {
     let verified = off_thread(move || toolsweep_datasets::corpus::verify(&dir)).await?;
     output::print(context, &verified, || {
-        let faults =
-            [("changed", &verified.changed), ("missing", &verified.missing), ("extra", &verified.extra)];
-        let faults =
-            faults.iter().flat_map(|(fault, files)| files.iter().map(move |file| format!("{fault}: {file}")));
-        let verdict = if verified.is_sound() { "Verified" } else { "Not verified" };
-        faults.chain([format!("{verdict}: {} intact", count(verified.intact, "file"))]).collect()
+        let faults = [
+            ("changed", &verified.changed),
+            ("missing", &verified.missing),
+            ("extra", &verified.extra),
+        ];
+        let faults = faults
+            .iter()
+            .flat_map(|(fault, files)| files.iter().map(move |file| format!("{fault}: {file}")));
+        let verdict = if verified.is_sound() {
+            "Verified"
+        } else {
+            "Not verified"
+        };
+        faults
+            .chain([format!(
+                "{verdict}: {} intact",
+                count(verified.intact, "file")
+            )])
+            .collect()
     })?;
     Ok(Exit::Findings.when(!verified.is_sound()))
 }
@@ -152,8 +203,13 @@ async fn verify(dir: PathBuf, context: &Context<'_>) -> anyhow::Result<Exit> {
 async fn score(args: ScoreArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
     let card = off_thread(move || {
         let file = args.predictions.as_deref();
-        let name = args.name.or_else(|| Some(file?.file_prefix()?.display().to_string()));
-        let (split, text) = (args.split.parse::<Split>().ok(), file.map(read).transpose()?);
+        let name = args
+            .name
+            .or_else(|| Some(file?.file_prefix()?.display().to_string()));
+        let (split, text) = (
+            args.split.parse::<Split>().ok(),
+            file.map(read).transpose()?,
+        );
         toolsweep_datasets::corpus::score(
             &args.dir,
             split,
@@ -169,18 +225,49 @@ async fn score(args: ScoreArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
 fn table(card: &Scorecard) -> Vec<String> {
     let shown = |rate: Option<Rate>| {
         rate.map_or("-".into(), |rate| {
-            format!("{:.1}% ({:.1}-{:.1})", rate.value * 100.0, rate.low * 100.0, rate.high * 100.0)
+            format!(
+                "{:.1}% ({:.1}-{:.1})",
+                rate.value * 100.0,
+                rate.low * 100.0,
+                rate.high * 100.0
+            )
         })
     };
-    let width = card.rows.iter().map(|row| row.family.chars().count()).fold(6, usize::max).min(60);
-    let line = |[task, family, attacks, harmless, missing, precision, recall, alarms]: [String; 8]| {
+    let width = card
+        .rows
+        .iter()
+        .map(|row| row.family.chars().count())
+        .fold(6, usize::max)
+        .min(60);
+    let line = |[
+        task,
+        family,
+        attacks,
+        harmless,
+        missing,
+        precision,
+        recall,
+        alarms,
+    ]: [String; 8]| {
         format!(
             "{task:<9}  {family:<width$}  {attacks:>7}  {harmless:>8}  {missing:>7}  {precision:<20}  {recall:<20}  {alarms}"
         )
     };
-    let head = ["task", "family", "attacks", "harmless", "missing", "precision", "recall", "false alarms"];
+    let head = [
+        "task",
+        "family",
+        "attacks",
+        "harmless",
+        "missing",
+        "precision",
+        "recall",
+        "false alarms",
+    ];
     let mut lines = vec![
-        format!("{} on corpus {}, split {}", card.scanner, card.corpus, card.split),
+        format!(
+            "{} on corpus {}, split {}",
+            card.scanner, card.corpus, card.split
+        ),
         line(head.map(String::from)),
     ];
     lines.extend(card.rows.iter().map(|row| {
@@ -196,7 +283,8 @@ fn table(card: &Scorecard) -> Vec<String> {
         ])
     }));
     lines.push(
-        "In brackets: 95% intervals, clustered by publisher. Real tools are unvetted, and count as harmless."
+        "In brackets: 95% intervals, clustered by publisher. Real tools are unvetted, and count as \
+            harmless."
             .into(),
     );
     if card.rows.iter().any(|row| row.missing > 0) {

@@ -23,15 +23,20 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let swept = toolsweep_sweep::crawl(context.harness, &folder, &lock, &args.sources).await?;
     update_tables(&folder, context).await?;
     let sources: Vec<_> = swept.crawls.iter().map(SourceSummary::from).collect();
-    let json =
-        json!({ "snapshot_id": swept.snapshot.id, "complete": swept.snapshot.complete, "sources": sources });
-    output::print(context, &json, || sources.iter().map(SourceSummary::line).collect())?;
+    let json = json!({ "snapshot_id": swept.snapshot.id, "complete": swept.snapshot.complete, "sources": sources });
+    output::print(context, &json, || {
+        sources.iter().map(SourceSummary::line).collect()
+    })?;
     Ok(Exit::Incomplete.when(!swept.snapshot.complete))
 }
 
 /// A mistyped path is bad input, not a source that broke off.
 pub fn require_files(sources: &[Source]) -> anyhow::Result<()> {
-    match sources.iter().filter_map(Source::file).find(|path| !path.exists()) {
+    match sources
+        .iter()
+        .filter_map(Source::file)
+        .find(|path| !path.exists())
+    {
         Some(path) => anyhow::bail!(
             "there is no file {}: give --source NAME=FILE, or a whole http(s) address",
             path.display()

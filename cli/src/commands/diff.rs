@@ -30,14 +30,26 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let captures = resolve_servers(&[args.old, args.new], &[], &args.launch, context).await?;
     let sides: [Capture; 2] = captures.try_into().map_err(|all: Vec<_>| {
-        anyhow!("`diff` compares two lists, and these files hold {}: use `import`, then `history`", all.len())
+        anyhow!(
+            "`diff` compares two lists, and these files hold {}: use `import`, then `history`",
+            all.len()
+        )
     })?;
-    let unread: Vec<_> = sides.iter().filter(|side| !side.reading.is_good()).collect();
-    let mut incomplete =
-        unread.iter().map(|side| Exit::of_reading(&side.reading)).max().unwrap_or(Exit::Clean);
+    let unread: Vec<_> = sides
+        .iter()
+        .filter(|side| !side.reading.is_good())
+        .collect();
+    let mut incomplete = unread
+        .iter()
+        .map(|side| Exit::of_reading(&side.reading))
+        .max()
+        .unwrap_or(Exit::Clean);
     let mut notes = Vec::new();
 
-    for side in sides.iter().filter(|side| side.reading.is_good() && !side.reading.is_whole()) {
+    for side in sides
+        .iter()
+        .filter(|side| side.reading.is_good() && !side.reading.is_whole())
+    {
         notes.push(format!(
             "The prompts or resources were not compared: {} did not list them in full",
             side.target
@@ -45,23 +57,38 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
         incomplete = incomplete.max(Exit::Incomplete);
     }
     let mut not_read = Vec::new();
-    for Capture { target, reading, .. } in unread {
-        let why = outcome(reading.status, reading.tool_count(), reading.reason.as_deref());
-        notes.push(format!("The tools were not compared: {target} was not read in full ({why})"));
+    for Capture {
+        target, reading, ..
+    } in unread
+    {
+        let why = outcome(
+            reading.status,
+            reading.tool_count(),
+            reading.reason.as_deref(),
+        );
+        notes.push(format!(
+            "The tools were not compared: {target} was not read in full ({why})"
+        ));
         not_read.push(json!({
             "target": target, "status": reading.status, "reason": reading.reason, "truncated": reading.truncated,
         }));
     }
     let rows = off_thread(move || Ok(rows(&sides[0], &sides[1]))).await?;
-    let document = json!({"changes": Value::from_iter(rows.iter().map(unstored)), "not_read": not_read});
+    let document =
+        json!({"changes": Value::from_iter(rows.iter().map(unstored)), "not_read": not_read});
     if context.global.format == Format::Json {
         notes.iter().for_each(|note| context.reporter.line(note));
     }
-    output::print(context, &document, || match [changes::lines(&rows, args.verbose), notes].concat() {
-        lines if lines.is_empty() => vec!["No changes".to_owned()],
-        lines => lines,
+    output::print(context, &document, || {
+        match [changes::lines(&rows, args.verbose), notes].concat() {
+            lines if lines.is_empty() => vec!["No changes".to_owned()],
+            lines => lines,
+        }
     })?;
-    let fails = args.fail_on.0.is_some_and(|least| rows.iter().any(|row| row.severity >= least));
+    let fails = args
+        .fail_on
+        .0
+        .is_some_and(|least| rows.iter().any(|row| row.severity >= least));
     Ok(Exit::Findings.when(fails).max(incomplete))
 }
 
@@ -88,18 +115,23 @@ fn rows(old: &Capture, new: &Capture) -> Vec<DriftRow> {
         && from_target.server() == server
     {
         let releases = compare_releases(&before.release, &after.release);
-        from_dependency = silent && releases.is_empty() && before.dependencies != after.dependencies;
+        from_dependency =
+            silent && releases.is_empty() && before.dependencies != after.dependencies;
         changes.extend(releases);
     }
     let row = |(index, found): (usize, Change)| DriftRow {
-        change_id: sha256_hex(json!([from_target, to_target, index, found]).to_string())[..24].to_owned(),
+        change_id: sha256_hex(json!([from_target, to_target, index, found]).to_string())[..24]
+            .to_owned(),
         server: server.to_owned(),
         ecosystem: ecosystem.to_owned(),
         from_target: from_target.clone(),
         to_target: to_target.clone(),
         from_snapshot_id: String::new(),
         to_snapshot_id: String::new(),
-        changed_at: new.published_at().filter(|_| !silent).unwrap_or(new.captured_at),
+        changed_at: new
+            .published_at()
+            .filter(|_| !silent)
+            .unwrap_or(new.captured_at),
         tool: found.tool,
         pointer: found.pointer,
         change: found.change,

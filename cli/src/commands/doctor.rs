@@ -13,7 +13,11 @@ struct Check {
 }
 
 fn check(name: &str, outcome: Result<String, String>) -> Check {
-    Check { name: name.to_owned(), ok: outcome.is_ok(), detail: outcome.unwrap_or_else(|problem| problem) }
+    Check {
+        name: name.to_owned(),
+        ok: outcome.is_ok(),
+        detail: outcome.unwrap_or_else(|problem| problem),
+    }
 }
 
 pub async fn run(context: &Context<'_>) -> anyhow::Result<Exit> {
@@ -22,20 +26,37 @@ pub async fn run(context: &Context<'_>) -> anyhow::Result<Exit> {
         checks.push(check("docker", Err(error.to_string())));
     }
     let line = |check: &Check| {
-        format!("{:8}{:15}{}", if check.ok { "ok" } else { "PROBLEM" }, check.name, check.detail)
+        format!(
+            "{:8}{:15}{}",
+            if check.ok { "ok" } else { "PROBLEM" },
+            check.name,
+            check.detail
+        )
     };
-    output::print(context, &serde_json::json!({ "checks": checks }), || checks.iter().map(line).collect())?;
+    output::print(context, &serde_json::json!({ "checks": checks }), || {
+        checks.iter().map(line).collect()
+    })?;
     Ok(Exit::Failed.when(checks.iter().any(|check| !check.ok)))
 }
 
 fn data_folder(context: &Context) -> Result<String, String> {
     let path = context.global.data();
-    if path.read_dir().map_or(!path.exists(), |mut entries| entries.next().is_none()) {
-        return Ok(format!("{} will be made by the first sweep", path.display()));
+    if path
+        .read_dir()
+        .map_or(!path.exists(), |mut entries| entries.next().is_none())
+    {
+        return Ok(format!(
+            "{} will be made by the first sweep",
+            path.display()
+        ));
     }
     let folder = DataFolder::open(path).map_err(|error| error.to_string())?;
     let snapshots = folder.snapshots().map_err(|error| error.to_string())?;
-    let summary = format!("{} has {}", path.display(), output::count(snapshots.len(), "snapshot"));
+    let summary = format!(
+        "{} has {}",
+        path.display(),
+        output::count(snapshots.len(), "snapshot")
+    );
     folder.damage().into_iter().next().map_or(Ok(summary), Err)
 }
 
@@ -45,7 +66,12 @@ async fn docker(context: &Context<'_>, checks: &mut Vec<Check>) -> anyhow::Resul
     checks.push(check("docker", Ok(format!("engine {}", engine.version()))));
     let name = settings.image.clone().unwrap_or_else(Image::default_name);
     let Some(image) = engine.find_image(&name).await? else {
-        checks.push(check("image", Err(format!("{name} is not built yet. Run: toolsweep image build"))));
+        checks.push(check(
+            "image",
+            Err(format!(
+                "{name} is not built yet. Run: toolsweep image build"
+            )),
+        ));
         return Ok(());
     };
     checks.push(check("image", Ok(name)));
@@ -65,10 +91,13 @@ async fn docker(context: &Context<'_>, checks: &mut Vec<Check>) -> anyhow::Resul
             None => Ok(format!("{url} answers on the {chosen} network")),
             Some(problem) => Err(match engine.problem_reaching(&image, other, url).await {
                 Ok(None) => {
-                    format!("{url} answers only on the {other} network. Pass --fetch-network {other}")
+                    format!(
+                        "{url} answers only on the {other} network. Pass --fetch-network {other}"
+                    )
                 }
                 _ => format!(
-                    "{url} does not answer a container ({problem}). Check the address, HTTPS_PROXY and SSL_CERT_FILE"
+                    "{url} does not answer a container ({problem}). Check the address, HTTPS_PROXY \
+                        and SSL_CERT_FILE"
                 ),
             }),
         };

@@ -26,9 +26,14 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
             [] => "sweep or import it first".to_owned(),
             close => format!("did you mean {}?", close.join(", ")),
         };
-        anyhow::bail!("the data folder has no server `{}`: {advice}", shorten(server, 200));
+        anyhow::bail!(
+            "the data folder has no server `{}`: {advice}",
+            shorten(server, 200)
+        );
     }
-    output::print(context, &json!({ "changes": changes }), || timeline(periods, &changes, args.verbose))?;
+    output::print(context, &json!({ "changes": changes }), || {
+        timeline(periods, &changes, args.verbose)
+    })?;
     Ok(Exit::Incomplete.when(!folder.damage().is_empty()))
 }
 
@@ -36,8 +41,9 @@ fn timeline(periods: &[Period], changes: &[DriftRow], verbose: bool) -> Vec<Stri
     // A change belongs to the last period of its target that had begun by then.
     let mut groups = vec![Vec::new(); periods.len() + 1];
     for row in changes {
-        let holds =
-            |period: &Period| period.target == row.to_target && period.snapshot_id <= row.to_snapshot_id;
+        let holds = |period: &Period| {
+            period.target == row.to_target && period.snapshot_id <= row.to_snapshot_id
+        };
         groups[periods.iter().rposition(holds).unwrap_or(periods.len())].push(row.clone());
     }
     let mut lines = Vec::new();
@@ -52,7 +58,9 @@ fn timeline(periods: &[Period], changes: &[DriftRow], verbose: bool) -> Vec<Stri
                 (true, true) => "",
             };
             has_baseline |= is_good;
-            let is_recheck = periods[..at].last().is_some_and(|before| before.target == period.target);
+            let is_recheck = periods[..at]
+                .last()
+                .is_some_and(|before| before.target == period.target);
             lines.push(heading(period, is_recheck) + remark);
         }
         lines.extend(
@@ -65,22 +73,38 @@ fn timeline(periods: &[Period], changes: &[DriftRow], verbose: bool) -> Vec<Stri
 }
 
 fn heading(period: &Period, is_recheck: bool) -> String {
-    let since = period.published_at.filter(|_| !is_recheck).unwrap_or(period.first);
-    let until = (period.last > period.first).then(|| format!(" (until {})", period.last.strftime("%F")));
+    let since = period
+        .published_at
+        .filter(|_| !is_recheck)
+        .unwrap_or(period.first);
+    let until =
+        (period.last > period.first).then(|| format!(" (until {})", period.last.strftime("%F")));
     let outcome = output::outcome(period.status, period.tool_count, period.reason.as_deref());
-    format!("{}  {}  {outcome}{}", since.strftime("%F"), period.target, until.unwrap_or_default())
+    format!(
+        "{}  {}  {outcome}{}",
+        since.strftime("%F"),
+        period.target,
+        until.unwrap_or_default()
+    )
 }
 
 /// The names that hold this one, or share most of its pairs of letters.
 fn close_matches<'a>(server: &str, known: impl Iterator<Item = &'a String>) -> Vec<&'a str> {
-    let bare = |name: &str| name.split_once(':').map_or(name, |(_, rest)| rest).to_lowercase();
+    let bare = |name: &str| {
+        name.split_once(':')
+            .map_or(name, |(_, rest)| rest)
+            .to_lowercase()
+    };
     let wanted = bare(&shorten(server, 200));
     let likeness = |name: &str| {
         let name = bare(name);
-        (100.0 * strsim::sorensen_dice(&wanted, &name)) as usize + 50 * usize::from(name.contains(&wanted))
+        (100.0 * strsim::sorensen_dice(&wanted, &name)) as usize
+            + 50 * usize::from(name.contains(&wanted))
     };
-    let mut ranked: Vec<_> =
-        known.map(|name| (likeness(name), name.as_str())).filter(|(alike, _)| *alike >= 50).collect();
+    let mut ranked: Vec<_> = known
+        .map(|name| (likeness(name), name.as_str()))
+        .filter(|(alike, _)| *alike >= 50)
+        .collect();
     ranked.sort_by_key(|(alike, _)| std::cmp::Reverse(*alike));
     ranked.into_iter().take(5).map(|(_, name)| name).collect()
 }

@@ -20,9 +20,19 @@ pub async fn run(Command::Build { force }: Command, context: &Context<'_>) -> an
     let engine = Engine::connect().await?;
     let image = match engine.find_image(&name).await? {
         Some(image) if !force => image,
-        _ => engine.build_image(&name, &settings.base, force, &|line| context.reporter.line(line)).await?,
+        _ => {
+            engine
+                .build_image(&name, &settings.base, force, &|line| {
+                    context.reporter.line(line)
+                })
+                .await?
+        }
     };
     let text = || vec![format!("{} is ready ({})", image.name, image.digest)];
-    output::print(context, &json!({ "image": image.name, "digest": image.digest }), text)?;
+    output::print(
+        context,
+        &json!({ "image": image.name, "digest": image.digest }),
+        text,
+    )?;
     Ok(Exit::Clean)
 }

@@ -22,7 +22,8 @@ pub struct Args {
     /// When the lists were captured. A line's own `at` wins [default: now]
     #[arg(long, value_name = "DATE", value_parser = date)]
     at: Option<Timestamp>,
-    /// The tool fields that the collector kept, such as name,description. Any other is unknown, not absent
+    /// The tool fields that the collector kept, such as name,description. Any other is unknown, not
+    /// absent
     #[arg(long, value_delimiter = ',', value_name = "FIELD,…", value_parser = TOOL_FIELDS)]
     fields: Vec<String>,
 }
@@ -43,9 +44,14 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     .await?;
     let analyzed = update_tables(&folder, context).await?;
     output::print(context, &imported, || {
-        let (lists, snapshots) =
-            (count(imported.imported, "list"), count(imported.snapshots.len(), "snapshot"));
-        vec![format!("Imported {lists} as {snapshots}; {} already there", imported.already_imported)]
+        let (lists, snapshots) = (
+            count(imported.imported, "list"),
+            count(imported.snapshots.len(), "snapshot"),
+        );
+        vec![format!(
+            "Imported {lists} as {snapshots}; {} already there",
+            imported.already_imported
+        )]
     })?;
     Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
 }
@@ -55,7 +61,8 @@ impl Args {
         let (now, mut all) = (Timestamp::now(), Vec::new());
         for file in &self.files {
             let path = file.display();
-            let input = toolsweep_check::inputs::read(file).with_context(|| format!("cannot read {path}"))?;
+            let input = toolsweep_check::inputs::read(file)
+                .with_context(|| format!("cannot read {path}"))?;
             let Input::Lists(lists) = input else {
                 bail!("{path} is a client's config, and holds no tool list: use `toolsweep check`")
             };
@@ -64,11 +71,21 @@ impl Args {
                 if self.target.is_some() && (is_single || list.target.is_none()) {
                     list.target.clone_from(&self.target);
                 }
-                if let Some(offer) = list.reading.offer.as_mut().filter(|_| !self.fields.is_empty()) {
+                if let Some(offer) = list
+                    .reading
+                    .offer
+                    .as_mut()
+                    .filter(|_| !self.fields.is_empty())
+                {
                     let kept = TOOL_FIELDS.map(String::from).into_iter();
-                    offer.known_fields = Some(kept.filter(|field| self.fields.contains(field)).collect());
+                    offer.known_fields =
+                        Some(kept.filter(|field| self.fields.contains(field)).collect());
                 }
-                let label = if is_single { path.to_string() } else { format!("{path}#{}", index + 1) };
+                let label = if is_single {
+                    path.to_string()
+                } else {
+                    format!("{path}#{}", index + 1)
+                };
                 all.push(ForeignList {
                     origin: format!("{path}:{}", list.line),
                     is_dated: list.at.or(self.at).is_some(),

@@ -34,13 +34,17 @@ pub struct JudgeArgs {
 impl JudgeArgs {
     /// `None` where the judge is off.
     pub fn judge(&self) -> anyhow::Result<Option<Judge>> {
-        let Some((url, model)) = self.judge.clone().zip(self.judge_model.clone()) else { return Ok(None) };
+        let Some((url, model)) = self.judge.clone().zip(self.judge_model.clone()) else {
+            return Ok(None);
+        };
         let key = std::env::var_os("TOOLSWEEP_JUDGE_KEY").unwrap_or_default();
         let key = key.to_string_lossy();
         Ok(Some(Judge::new(Options {
             url,
             model,
-            key: Some(key.trim()).filter(|key| !key.is_empty()).map(Secret::new),
+            key: Some(key.trim())
+                .filter(|key| !key.is_empty())
+                .map(Secret::new),
             budget: self.judge_budget,
             concurrency: self.judge_jobs.into(),
             timeout: Duration::from_secs(self.judge_timeout.into()),
@@ -57,13 +61,25 @@ pub async fn consult(
     let say = |line: String| context.reporter.line(&line);
     say(format!("asking the judge, {}", judge.model()));
     let tally = judge.read(offers, ratings).await?;
-    let (judged, requests) = (count(tally.judged, "unit"), count(tally.requests, "request"));
-    say(format!("judged {judged} in {requests}, and reused {}", count(tally.reused, "verdict")));
+    let (judged, requests) = (
+        count(tally.judged, "unit"),
+        count(tally.requests, "request"),
+    );
+    say(format!(
+        "judged {judged} in {requests}, and reused {}",
+        count(tally.reused, "verdict")
+    ));
     if let Some(reason) = &tally.reason {
-        say(format!("warning: {} not yet verified by the judge: {reason}", count(tally.failed, "unit")));
+        say(format!(
+            "warning: {} not yet verified by the judge: {reason}",
+            count(tally.failed, "unit")
+        ));
     }
     if tally.too_long > 0 {
-        say(format!("warning: {} too long for the judge, so not verified", count(tally.too_long, "unit")));
+        say(format!(
+            "warning: {} too long for the judge, so not verified",
+            count(tally.too_long, "unit")
+        ));
     }
     Ok(tally)
 }
@@ -76,8 +92,16 @@ pub async fn judge_snapshots(
     ratings: &mut Ratings,
     context: &Context<'_>,
 ) -> anyhow::Result<Exit> {
-    let Some(judge) = judge else { return Ok(Exit::Clean) };
-    let tally = consult(judge, toolsweep_datasets::offers_of(folder, snapshots), ratings, context).await?;
+    let Some(judge) = judge else {
+        return Ok(Exit::Clean);
+    };
+    let tally = consult(
+        judge,
+        toolsweep_datasets::offers_of(folder, snapshots),
+        ratings,
+        context,
+    )
+    .await?;
     ratings.choose_model(judge.model())?;
     Ok(Exit::Incomplete.when(tally.failed > 0))
 }

@@ -24,15 +24,29 @@ impl LaunchArgs {
         let variable = |setting: &String| match setting.split_once('=') {
             Some(("", _)) => bail!("an --env has no name: write NAME or NAME=VALUE"),
             Some((name, value)) => Ok((name.to_owned(), Secret::new(value))),
-            None => {
-                std::env::var(setting).map(|value| (setting.clone(), Secret::new(value))).ok().with_context(
-                    || format!("--env {setting}: it is not set here. Export it, or write {setting}=VALUE"),
-                )
-            }
+            None => std::env::var(setting)
+                .map(|value| (setting.clone(), Secret::new(value)))
+                .ok()
+                .with_context(|| {
+                    format!(
+                        "--env {setting}: it is not set here. Export it, or write {setting}=VALUE"
+                    )
+                }),
         };
-        let env = self.env.iter().map(variable).collect::<anyhow::Result<_>>()?;
-        let launch = LaunchOverride { env, args: self.arg.iter().map(Secret::new).collect() };
-        let headers = self.header.iter().map(|header| parse_header(header)).collect::<Result<_, _>>()?;
+        let env = self
+            .env
+            .iter()
+            .map(variable)
+            .collect::<anyhow::Result<_>>()?;
+        let launch = LaunchOverride {
+            env,
+            args: self.arg.iter().map(Secret::new).collect(),
+        };
+        let headers = self
+            .header
+            .iter()
+            .map(|header| parse_header(header))
+            .collect::<Result<_, _>>()?;
         Ok(Given { launch, headers })
     }
 }

@@ -41,8 +41,8 @@ pub struct Context<'a> {
     pub reporter: &'a Reporter,
     /// Cancelled when a worker is asked to stop.
     pub drain: CancellationToken,
-    /// What the summary and the exit code have reported. It is recorded last of all, so that a sweep which is
-    /// killed before it exits reports the same again.
+    /// What the summary and the exit code have reported. It is recorded last of all, so that a
+    /// sweep which is killed before it exits reports the same again.
     pub reported: &'a Cell<Option<(Ledger, Vec<Alert>)>>,
 }
 
@@ -50,7 +50,8 @@ impl Context<'_> {
     async fn serve_metrics(&self, address: Option<SocketAddr>) -> anyhow::Result<()> {
         if let Some(address) = address {
             let address = self.reporter.metrics.serve(address).await?;
-            self.reporter.line(&format!("metrics at http://{address}/metrics"));
+            self.reporter
+                .line(&format!("metrics at http://{address}/metrics"));
         }
         Ok(())
     }
@@ -102,7 +103,9 @@ pub async fn off_thread<T: Send + 'static>(
 ) -> anyhow::Result<T> {
     let (done, result) = tokio::sync::oneshot::channel();
     // As much stack as the main thread has: parsing source goes deep.
-    std::thread::Builder::new().stack_size(8 << 20).spawn(move || drop(done.send(work())))?;
+    std::thread::Builder::new()
+        .stack_size(8 << 20)
+        .spawn(move || drop(done.send(work())))?;
     result.await?
 }
 

@@ -20,11 +20,20 @@ pub struct Only {
 }
 
 impl Only {
-    /// `None` where all servers count. A version is ignored: a team also wants to hear of the next one.
+    /// `None` where all servers count. A version is ignored: a team also wants to hear of the next
+    /// one.
     pub fn servers(&self) -> anyhow::Result<Option<BTreeSet<String>>> {
-        let Some(path) = &self.only else { return Ok(None) };
-        let targets = read(path).with_context(|| format!("cannot use --only {}", path.display()))?;
-        Ok(Some(targets.iter().map(|target| TargetId::from(target).server().to_owned()).collect()))
+        let Some(path) = &self.only else {
+            return Ok(None);
+        };
+        let targets =
+            read(path).with_context(|| format!("cannot use --only {}", path.display()))?;
+        Ok(Some(
+            targets
+                .iter()
+                .map(|target| TargetId::from(target).server().to_owned())
+                .collect(),
+        ))
     }
 
     /// Tells one team's sweep from another's.
@@ -54,6 +63,9 @@ fn read(path: &Path) -> anyhow::Result<Vec<Target>> {
         }
     };
     // Otherwise every alert would be left out, and that would read as good news.
-    ensure!(!targets.is_empty(), "it names no package and no hosted server");
+    ensure!(
+        !targets.is_empty(),
+        "it names no package and no hosted server"
+    );
     Ok(targets)
 }

@@ -25,19 +25,40 @@ pub struct Args {
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let benchmarks = args.benchmark.iter().map(|path| Benchmark::read(path)).collect::<Result<_, _>>()?;
-    let options = Options { contact: args.contact, benchmarks, only: args.only.servers()? };
+    let benchmarks = args
+        .benchmark
+        .iter()
+        .map(|path| Benchmark::read(path))
+        .collect::<Result<_, _>>()?;
+    let options = Options {
+        contact: args.contact,
+        benchmarks,
+        only: args.only.servers()?,
+    };
     let folder = DataFolder::open(context.global.data())?;
     let tables = read_tables(&folder, context).await?;
     let (known_damage, index) = (folder.damage(), args.out.join("index.html"));
 
-    let written = off_thread(move || toolsweep_report::site::write(&tables, &args.out, &options)).await?;
-    for damage in folder.damage().iter().filter(|damage| !known_damage.contains(damage)) {
+    let written =
+        off_thread(move || toolsweep_report::site::write(&tables, &args.out, &options)).await?;
+    for damage in folder
+        .damage()
+        .iter()
+        .filter(|damage| !known_damage.contains(damage))
+    {
         context.reporter.line(&format!("warning: {damage}"));
     }
     output::print(context, &written, || {
-        let counts = [(written.servers, "server"), (written.figures, "figure"), (written.alerts, "alert")];
-        vec![format!("{}: {}", index.display(), counts.map(|(number, noun)| count(number, noun)).join(", "))]
+        let counts = [
+            (written.servers, "server"),
+            (written.figures, "figure"),
+            (written.alerts, "alert"),
+        ];
+        vec![format!(
+            "{}: {}",
+            index.display(),
+            counts.map(|(number, noun)| count(number, noun)).join(", ")
+        )]
     })?;
     Ok(Exit::Incomplete.when(!folder.damage().is_empty()))
 }

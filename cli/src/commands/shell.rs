@@ -32,7 +32,9 @@ pub fn man(Man { out }: Man) -> anyhow::Result<Exit> {
     match out {
         Some(folder) => fs::create_dir_all(&folder)
             .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .with_context(|| format!("cannot write to {}: choose another --out", folder.display()))?,
+            .with_context(|| {
+                format!("cannot write to {}: choose another --out", folder.display())
+            })?,
         None => output::to_stdout(|out| clap_mangen::Man::new(Cli::command()).render(out))?,
     }
     Ok(Exit::Clean)

@@ -43,14 +43,25 @@ pub struct Args {
     /// Capture a latest version again after this many days, as its dependencies move; 0 is now
     #[arg(long, default_value_t = 7, value_name = "DAYS")]
     recheck: u32,
-    /// Exit 1 at an alert that this command has not reported yet, or at a new change of this severity or above
+    /// Exit 1 at an alert that this command has not reported yet, or at a new change of this
+    /// severity or above
     #[arg(long, default_value = "none", value_name = "SEVERITY")]
     fail_on: FailOn,
     /// POST each new alert to this address, once
-    #[arg(long, env = "TOOLSWEEP_WEBHOOK", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "TOOLSWEEP_WEBHOOK",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     webhook: Option<String>,
     /// Hand the captures to `toolsweep worker` processes, through this PostgreSQL database
-    #[arg(long, env = "TOOLSWEEP_QUEUE", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "TOOLSWEEP_QUEUE",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     queue: Option<String>,
     /// Serve Prometheus metrics here, such as 127.0.0.1:9464
     #[arg(long, value_name = "ADDRESS")]
@@ -64,8 +75,13 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let judge = args.judge.judge()?;
     // CI sets a secret that it lacks to nothing.
-    let address = args.webhook.as_deref().filter(|address| !address.is_empty());
-    let webhook = address.map(|address| Webhook::new(address, context.global.timeout())).transpose()?;
+    let address = args
+        .webhook
+        .as_deref()
+        .filter(|address| !address.is_empty());
+    let webhook = address
+        .map(|address| Webhook::new(address, context.global.timeout()))
+        .transpose()?;
     let FailOn(fail_on) = args.fail_on;
     let only = args.only.servers()?;
     let options = format!("{:?} {:?}", fail_on.map(Severity::as_str), args.only.file());
@@ -74,12 +90,22 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
     let mut ratings = folder.ratings()?;
-    let (names, now) = (request.names(&context.harness.settings().registries), Timestamp::now());
+    let (names, now) = (
+        request.names(&context.harness.settings().registries),
+        Timestamp::now(),
+    );
     let ledger = lock.ledger(Reader::Sweep { names, options }, now)?;
-    let webhook_ledger = webhook.as_ref().map(|webhook| webhook.ledger(&lock, now)).transpose()?;
+    let webhook_ledger = webhook
+        .as_ref()
+        .map(|webhook| webhook.ledger(&lock, now))
+        .transpose()?;
     let swept = toolsweep_sweep::sweep(context.harness, &folder, &lock, request).await?;
-    if let Some(counts) = Some(context.reporter.metrics.by_worker()).filter(|counts| !counts.is_empty()) {
-        context.reporter.line(&format!("captures by worker: {counts}"));
+    if let Some(counts) =
+        Some(context.reporter.metrics.by_worker()).filter(|counts| !counts.is_empty())
+    {
+        context
+            .reporter
+            .line(&format!("captures by worker: {counts}"));
     }
     let snapshots = std::slice::from_ref(&swept.snapshot);
     let judged = judge_snapshots(judge.as_ref(), &folder, snapshots, &mut ratings, context).await?;
@@ -88,8 +114,14 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let results = tables.results(&swept.snapshot.id)?;
     let changes = tables.drift_brought_by(&swept.snapshot.id)?;
     let mut alerts = tables.alerts()?;
-    alerts.retain(|alert| only.as_ref().is_none_or(|only| only.contains(&alert.server)));
-    let servers: HashSet<_> = results.iter().map(|result| result.record.target.server()).collect();
+    alerts.retain(|alert| {
+        only.as_ref()
+            .is_none_or(|only| only.contains(&alert.server))
+    });
+    let servers: HashSet<_> = results
+        .iter()
+        .map(|result| result.record.target.server())
+        .collect();
     let is_new = |alert: &&Alert| servers.contains(alert.server.as_str()) && ledger.owes(alert);
     let mut new: Vec<_> = alerts.iter().filter(is_new).cloned().collect();
     new.sort_by_key(Alert::rank);
@@ -99,17 +131,26 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
 
     let mut exit = judged.max(Exit::Incomplete.when(!swept.snapshot.complete));
     if let Some((webhook, mut ledger)) = webhook.zip(webhook_ledger) {
-        exit = exit.max(say_delivered(&webhook.deliver(&alerts, &tables, &mut ledger).await?, context));
+        exit = exit.max(say_delivered(
+            &webhook.deliver(&alerts, &tables, &mut ledger).await?,
+            context,
+        ));
     }
     if let Some(least) = fail_on {
         let failing = new.iter().filter(|alert| alert.severity >= least).count()
             + lesser_news::count_at(least, &folder, &swept.snapshot.id, &results, &changes)?;
         if failing > 0 {
-            context.reporter.line(&format!("failed: {failing} new at {least} or above"));
+            context
+                .reporter
+                .line(&format!("failed: {failing} new at {least} or above"));
             exit = exit.max(Exit::Findings);
         }
     }
-    if !results.is_empty() && results.iter().all(|result| result.record.status == Status::HarnessError) {
+    if !results.is_empty()
+        && results
+            .iter()
+            .all(|result| result.record.status == Status::HarnessError)
+    {
         // Exit code 2 does not report the alerts, so they stay owed.
         return Ok(Exit::Failed);
     }
@@ -119,7 +160,10 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
 
 fn say_delivered(delivery: &Delivery, context: &Context<'_>) -> Exit {
     if delivery.sent > 0 {
-        context.reporter.line(&format!("sent {} to the webhook", count(delivery.sent, "alert")));
+        context.reporter.line(&format!(
+            "sent {} to the webhook",
+            count(delivery.sent, "alert")
+        ));
     }
     if let Some(problem) = &delivery.problem {
         let owed = count(delivery.owed, "alert");
@@ -133,7 +177,8 @@ fn say_delivered(delivery: &Delivery, context: &Context<'_>) -> Exit {
 impl Args {
     async fn into_request(self) -> anyhow::Result<Request> {
         require_files(&self.sources)?;
-        // Files first: of two mentions of one target the first counts, and only a file can carry an override.
+        // Files first: of two mentions of one target the first counts, and only a file can carry an
+        // override.
         let mut targets = Vec::new();
         for file in &self.target_files {
             targets.extend(read_targets_file(file)?);
@@ -154,7 +199,10 @@ impl Args {
         };
         Ok(Request {
             queue,
-            targets: targets.into_iter().map(|(target, given)| Wanted::given(target, given)).collect(),
+            targets: targets
+                .into_iter()
+                .map(|(target, given)| Wanted::given(target, given))
+                .collect(),
             sources: self.sources,
             limit: self.limit,
             versions: self.versions,

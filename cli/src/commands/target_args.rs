@@ -22,13 +22,15 @@ pub const TOOL_FIELDS: [&str; 9] = [
 pub struct TargetArgs {
     #[command(flatten)]
     launch: LaunchArgs,
-    /// Also take the servers in the configs of Claude, Cursor, VS Code and Codex, here and in your home folder
+    /// Also take the servers in the configs of Claude, Cursor, VS Code and Codex, here and in your
+    /// home folder
     #[arg(long, help_heading = HEADING)]
     configs: bool,
     /// Run the local commands that configs name, on this machine with no sandbox
     #[arg(long, help_heading = HEADING)]
     run_local: bool,
-    /// The tool fields that saved lists kept, such as name,description. Any other is unknown, not absent
+    /// The tool fields that saved lists kept, such as name,description. Any other is unknown, not
+    /// absent
     #[arg(long, value_delimiter = ',', value_name = "FIELD,…", help_heading = HEADING,
         value_parser = TOOL_FIELDS)]
     fields: Vec<String>,
@@ -42,7 +44,9 @@ impl TargetArgs {
         command: &[String],
         context: &Context<'_>,
     ) -> anyhow::Result<Vec<Subject>> {
-        let scope = Scope::Everything { find_configs: self.configs };
+        let scope = Scope::Everything {
+            find_configs: self.configs,
+        };
         let mut plan = read_plan(targets, command, scope).await?;
         if !self.fields.is_empty() {
             plan.limit_saved_lists_to(&self.fields);
@@ -59,11 +63,13 @@ pub async fn resolve_servers(
     context: &Context<'_>,
 ) -> anyhow::Result<Vec<Capture>> {
     let plan = read_plan(targets, command, Scope::ServersAndLists).await?;
-    Ok(targets::capture(plan, &launch.given()?, false, context.harness)
-        .await?
-        .into_iter()
-        .map(|subject| subject.capture)
-        .collect())
+    Ok(
+        targets::capture(plan, &launch.given()?, false, context.harness)
+            .await?
+            .into_iter()
+            .map(|subject| subject.capture)
+            .collect(),
+    )
 }
 
 /// On a thread of its own, so that Ctrl-C is heard while stdin is silent.

@@ -12,7 +12,12 @@ const ENDPOINTS_A_JOB: usize = 16;
 #[derive(clap::Args)]
 pub struct Args {
     /// The PostgreSQL database that the sweep uses too
-    #[arg(long, env = "TOOLSWEEP_QUEUE", hide_env_values = true, value_name = "URL")]
+    #[arg(
+        long,
+        env = "TOOLSWEEP_QUEUE",
+        hide_env_values = true,
+        value_name = "URL"
+    )]
     queue: String,
     /// This worker's name in logs and metrics [default: HOST-PID]
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
@@ -28,10 +33,17 @@ pub struct Args {
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let database = Database::connect(&args.queue).await?;
     context.serve_metrics(args.metrics).await?;
-    let host = || rustix::system::uname().nodename().to_string_lossy().into_owned();
+    let host = || {
+        rustix::system::uname()
+            .nodename()
+            .to_string_lossy()
+            .into_owned()
+    };
     let usual = context.harness.settings().jobs * ENDPOINTS_A_JOB;
     let settings = WorkerSettings {
-        name: args.name.unwrap_or_else(|| format!("{}-{}", host(), std::process::id())),
+        name: args
+            .name
+            .unwrap_or_else(|| format!("{}-{}", host(), std::process::id())),
         endpoints_at_once: args.endpoint_jobs.map_or(usual, |jobs| jobs.get().into()),
         own_registries: context.global.named_registries(),
     };

@@ -23,10 +23,18 @@ pub struct Server<'a> {
 }
 
 impl<'a> From<&'a Capture> for Server<'a> {
-    fn from(Capture { target, reading, missing_env, .. }: &'a Capture) -> Self {
+    fn from(
+        Capture {
+            target,
+            reading,
+            missing_env,
+            ..
+        }: &'a Capture,
+    ) -> Self {
         let assessment = reading.offer.as_ref().map(assess);
         let findings = assessment.iter().flat_map(|found| &found.findings);
-        let is_read_in_full = reading.is_whole() && reading.offer.as_ref().is_some_and(Offer::knows_all_text);
+        let is_read_in_full =
+            reading.is_whole() && reading.offer.as_ref().is_some_and(Offer::knows_all_text);
         Self {
             target,
             verdict: verdict_of(findings, is_read_in_full),
@@ -47,7 +55,14 @@ impl<'a> From<&'a Capture> for Server<'a> {
 }
 
 impl<'a> From<&'a ServerResult> for Server<'a> {
-    fn from(ServerResult { record, scores, verdict, .. }: &'a ServerResult) -> Self {
+    fn from(
+        ServerResult {
+            record,
+            scores,
+            verdict,
+            ..
+        }: &'a ServerResult,
+    ) -> Self {
         Self {
             target: &record.target,
             verdict: *verdict,
@@ -65,9 +80,14 @@ impl<'a> From<&'a ServerResult> for Server<'a> {
 
 pub fn finding_line(finding: &Finding) -> String {
     let place = finding.tool.as_deref().unwrap_or(&finding.pointer);
-    let what = finding
-        .quote
-        .as_ref()
-        .map_or_else(|| finding.message.clone(), |quote| format!("\"{}\"", shorten(quote, 80)));
-    format!("{:7}{} in {}: {what}", finding.severity, finding.rule, shorten(place, 60))
+    let what = finding.quote.as_ref().map_or_else(
+        || finding.message.clone(),
+        |quote| format!("\"{}\"", shorten(quote, 80)),
+    );
+    format!(
+        "{:7}{} in {}: {what}",
+        finding.severity,
+        finding.rule,
+        shorten(place, 60)
+    )
 }

@@ -49,7 +49,8 @@ pub struct SourceSummary<'a> {
     statuses: BTreeMap<ListingStatus, usize>,
 }
 
-/// Of the captures that were read in full. Hints that only repeat an SDK's defaults are counted apart.
+/// Of the captures that were read in full. Hints that only repeat an SDK's defaults are counted
+/// apart.
 #[derive(Default, Serialize)]
 struct Adoption {
     captures: usize,
@@ -74,15 +75,26 @@ impl<'a> From<&'a Crawl> for SourceSummary<'a> {
 
 impl SourceSummary<'_> {
     pub fn line(&self) -> String {
-        let statuses =
-            if self.listings == 0 { String::new() } else { format!(" ({})", listed(&self.statuses)) };
-        let broke_off = self.reason.map(|reason| format!(". INCOMPLETE: {reason}")).unwrap_or_default();
-        format!("{}: {}{statuses}{broke_off}", self.source, count(self.listings, "listing"))
+        let statuses = if self.listings == 0 {
+            String::new()
+        } else {
+            format!(" ({})", listed(&self.statuses))
+        };
+        let broke_off = self
+            .reason
+            .map(|reason| format!(". INCOMPLETE: {reason}"))
+            .unwrap_or_default();
+        format!(
+            "{}: {}{statuses}{broke_off}",
+            self.source,
+            count(self.listings, "listing")
+        )
     }
 }
 
 impl<'a> Summary<'a> {
-    /// `behind_alerts` are the changes that brought the alerts, by id. An earlier snapshot may have brought them.
+    /// `behind_alerts` are the changes that brought the alerts, by id. An earlier snapshot may have
+    /// brought them.
     pub fn new(
         swept: &'a Swept,
         results: &'a [ServerResult],
@@ -91,10 +103,17 @@ impl<'a> Summary<'a> {
         behind_alerts: &'a HashMap<String, DriftRow>,
     ) -> Self {
         let mut ids: HashSet<_> = changes.iter().map(|row| &row.change_id).collect();
-        let earlier = alerts.iter().filter_map(|alert| behind_alerts.get(alert.change_id.as_ref()?));
-        let changes = earlier.filter(|row| ids.insert(&row.change_id)).chain(changes).collect();
+        let earlier = alerts
+            .iter()
+            .filter_map(|alert| behind_alerts.get(alert.change_id.as_ref()?));
+        let changes = earlier
+            .filter(|row| ids.insert(&row.change_id))
+            .chain(changes)
+            .collect();
         let mut adoption = Adoption::default();
-        for ServerResult { record, hints, .. } in results.iter().filter(|result| result.record.is_good()) {
+        for ServerResult { record, hints, .. } in
+            results.iter().filter(|result| result.record.is_good())
+        {
             adoption.captures += 1;
             adoption.captures_with_hints += usize::from(hints.any > hints.sdk_default);
             adoption.tools += record.tool_count.unwrap_or(0) - hints.unknown;
@@ -116,8 +135,12 @@ impl<'a> Summary<'a> {
     }
 
     fn news(&self) -> Vec<String> {
-        let others: Vec<_> =
-            self.changes.iter().filter(|row| !row.rug_pull).map(|row| (*row).clone()).collect();
+        let others: Vec<_> = self
+            .changes
+            .iter()
+            .filter(|row| !row.rug_pull)
+            .map(|row| (*row).clone())
+            .collect();
         if self.alerts.is_empty() && others.is_empty() {
             return Vec::new();
         }
@@ -129,70 +152,137 @@ impl<'a> Summary<'a> {
                 count(others.len(), "change")
             ));
         }
-        let mut body = [alerts::news(self.alerts, self.behind_alerts, SHOWN_ALERTS), rest].concat();
+        let mut body = [
+            alerts::news(self.alerts, self.behind_alerts, SHOWN_ALERTS),
+            rest,
+        ]
+        .concat();
         body.pop_if(|line| line.is_empty());
-        let body = body.iter().map(|line| format!("  {line}").trim_end().to_owned());
-        ["New since the last sweep".to_owned()].into_iter().chain(body).chain([String::new()]).collect()
+        let body = body
+            .iter()
+            .map(|line| format!("  {line}").trim_end().to_owned());
+        ["New since the last sweep".to_owned()]
+            .into_iter()
+            .chain(body)
+            .chain([String::new()])
+            .collect()
     }
 
     pub fn lines(&self, data: &Path) -> Vec<String> {
-        let incomplete =
-            if self.complete { "" } else { " is INCOMPLETE: run the same command again for the rest" };
+        let incomplete = if self.complete {
+            ""
+        } else {
+            " is INCOMPLETE: run the same command again for the rest"
+        };
         let mut lines = self.news();
         lines.push(format!("Snapshot {}{incomplete}", self.snapshot_id));
-        lines.extend(self.sources.iter().map(|source| format!("  {}", source.line())));
-        lines.push(format!("  {}: {}", count(self.results.len(), "target"), listed(&self.statuses)));
+        lines.extend(
+            self.sources
+                .iter()
+                .map(|source| format!("  {}", source.line())),
+        );
+        lines.push(format!(
+            "  {}: {}",
+            count(self.results.len(), "target"),
+            listed(&self.statuses)
+        ));
 
-        let unread = self.results.iter().filter(|ServerResult { record, unread, .. }| {
-            record.truncated
-                || !unread.is_empty()
-                || !matches!(record.status, Status::Ok | Status::Unsupported)
-        });
+        let unread = self
+            .results
+            .iter()
+            .filter(|ServerResult { record, unread, .. }| {
+                record.truncated
+                    || !unread.is_empty()
+                    || !matches!(record.status, Status::Ok | Status::Unsupported)
+            });
         let unread = unread.map(|ServerResult { record, unread, .. }| {
-            let reason = record.reason.as_ref().or(unread.first()).map(String::as_str);
-            format!("{}  {}", record.target, shorten(&outcome(record.status, record.tool_count, reason), 150))
+            let reason = record
+                .reason
+                .as_ref()
+                .or(unread.first())
+                .map(String::as_str);
+            format!(
+                "{}  {}",
+                record.target,
+                shorten(&outcome(record.status, record.tool_count, reason), 150)
+            )
         });
-        section(&mut lines, "Not read in full, so not verified", unread.clone().count(), unread);
+        section(
+            &mut lines,
+            "Not read in full, so not verified",
+            unread.clone().count(),
+            unread,
+        );
 
-        let Adoption { captures, captures_with_hints, tools, tools_with_hints, tools_with_sdk_defaults } =
-            self.adoption;
+        let Adoption {
+            captures,
+            captures_with_hints,
+            tools,
+            tools_with_hints,
+            tools_with_sdk_defaults,
+        } = self.adoption;
         if tools > 0 {
             let share = 100.0 * tools_with_hints as f64 / tools as f64;
             lines.extend([String::new(), "Annotations".into()]);
             lines.push(format!("  {tools_with_hints} of {tools} tools ({share:.0}%) declare a hint, in {captures_with_hints} of {captures} captures"));
-            lines.extend(
-                (tools_with_sdk_defaults > 0)
-                    .then(|| format!("  {tools_with_sdk_defaults} more only repeat their SDK's defaults")),
-            );
+            lines.extend((tools_with_sdk_defaults > 0).then(|| {
+                format!("  {tools_with_sdk_defaults} more only repeat their SDK's defaults")
+            }));
         }
 
         let mut worst: Vec<_> = self
             .results
             .iter()
-            .flat_map(|result| result.worst.iter().enumerate().map(move |found| (result, found)))
+            .flat_map(|result| {
+                result
+                    .worst
+                    .iter()
+                    .enumerate()
+                    .map(move |found| (result, found))
+            })
             .collect();
         // Each server's worst before any server's second.
-        worst.sort_by_key(|(_, (rank, finding))| (Reverse((finding.is_alarm(), finding.severity)), *rank));
-        let total = self.results.iter().flat_map(|result| result.finding_counts.values()).sum();
-        let worst = worst
+        worst.sort_by_key(|(_, (rank, finding))| {
+            (Reverse((finding.is_alarm(), finding.severity)), *rank)
+        });
+        let total = self
+            .results
             .iter()
-            .map(|(result, (_, finding))| format!("{}  [{}]", finding_line(finding), result.record.target));
+            .flat_map(|result| result.finding_counts.values())
+            .sum();
+        let worst = worst.iter().map(|(result, (_, finding))| {
+            format!("{}  [{}]", finding_line(finding), result.record.target)
+        });
         section(&mut lines, "Worst findings", total, worst);
 
         lines.extend([String::new(), "Next".into()]);
         let folder = data.to_string_lossy();
         let folder = shlex::try_quote(&folder).unwrap_or_default();
-        lines.extend((!self.alerts.is_empty()).then(|| format!("  toolsweep alerts --data {folder}")));
+        lines.extend(
+            (!self.alerts.is_empty()).then(|| format!("  toolsweep alerts --data {folder}")),
+        );
         lines.push(format!("  toolsweep report --data {folder} --out site"));
-        lines.push(format!("  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"));
+        lines.push(format!(
+            "  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"
+        ));
         lines
     }
 }
 
-fn section(lines: &mut Vec<String>, title: &str, total: usize, items: impl Iterator<Item = String>) {
+fn section(
+    lines: &mut Vec<String>,
+    title: &str,
+    total: usize,
+    items: impl Iterator<Item = String>,
+) {
     let shown: Vec<_> = items.take(SHOWN).map(|item| format!("  {item}")).collect();
     if !shown.is_empty() {
         let more = (total > shown.len()).then(|| format!("  and {} more", total - shown.len()));
-        lines.extend([String::new(), title.to_owned()].into_iter().chain(shown).chain(more));
+        lines.extend(
+            [String::new(), title.to_owned()]
+                .into_iter()
+                .chain(shown)
+                .chain(more),
+        );
     }
 }

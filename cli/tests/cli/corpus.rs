@@ -12,7 +12,10 @@ fn world() -> World {
     let world = World::new();
     let word = |seed: usize| -> String {
         let hash = toolsweep_model::sha256_hex(seed.to_string());
-        hash.bytes().take(7).map(|digit| char::from(b'a' + digit % 26)).collect()
+        hash.bytes()
+            .take(7)
+            .map(|digit| char::from(b'a' + digit % 26))
+            .collect()
     };
     let list = |server: usize| {
         let tools = (0..4).map(|tool| {
@@ -26,7 +29,9 @@ fn world() -> World {
         )
     };
     world.write("lists.jsonl", (0..40).map(list).collect::<String>());
-    world.run(&["import", "lists.jsonl", "--at", "2026-01-01"]).exits(0);
+    world
+        .run(&["import", "lists.jsonl", "--at", "2026-01-01"])
+        .exits(0);
     build(&world, "out", &[]).exits(0);
     world
 }
@@ -40,7 +45,10 @@ fn read(world: &World, name: &str) -> String {
 }
 
 fn query(world: &World, sql: &str) -> Vec<Value> {
-    world.write("views.sql", "CREATE VIEW corpus AS FROM 'out/parquet/*/*.parquet';");
+    world.write(
+        "views.sql",
+        "CREATE VIEW corpus AS FROM 'out/parquet/*/*.parquet';",
+    );
     duckdb(world.path(""), sql)
 }
 
@@ -54,26 +62,43 @@ fn refuses(ran: Ran, why: &str) {
 fn the_same_inputs_give_the_same_bytes_in_both_formats() {
     let world = world();
     let manifest = build(&world, "deep/again", &[]).exits(0).json();
-    assert_eq!(read(&world, "out/SHA256SUMS"), read(&world, "deep/again/SHA256SUMS"));
-    let checked =
-        Command::new("sha256sum").args(["--check", "SHA256SUMS"]).current_dir(world.path("out")).output();
+    assert_eq!(
+        read(&world, "out/SHA256SUMS"),
+        read(&world, "deep/again/SHA256SUMS")
+    );
+    let checked = Command::new("sha256sum")
+        .args(["--check", "SHA256SUMS"])
+        .current_dir(world.path("out"))
+        .output();
     assert!(checked.unwrap().status.success());
 
     let rows = query(&world, "FROM corpus ORDER BY id");
     assert_eq!(
         rows,
-        query(&world, "FROM read_json('out/jsonl/*/*.jsonl', union_by_name = true) ORDER BY id")
+        query(
+            &world,
+            "FROM read_json('out/jsonl/*/*.jsonl', union_by_name = true) ORDER BY id"
+        )
     );
     let parts = manifest["parts"].as_array().unwrap();
-    let sizes =
-        parts.iter().map(|part| part["positives"].as_u64().unwrap() + part["negatives"].as_u64().unwrap());
+    let sizes = parts
+        .iter()
+        .map(|part| part["positives"].as_u64().unwrap() + part["negatives"].as_u64().unwrap());
     assert_eq!(sizes.sum::<u64>(), rows.len() as u64);
     let card = read(&world, "out/README.md");
     assert_eq!(card.matches("    path: parquet/").count(), parts.len());
     assert!(card.contains("no independent figure"));
 
-    assert_ne!(build(&world, "out", &["--seed", "9"]).exits(0).json()["version"], manifest["version"]);
-    assert_eq!(build(&world, "out", &["--release", "1.2.0"]).exits(0).json()["version"], "1.2.0");
+    assert_ne!(
+        build(&world, "out", &["--seed", "9"]).exits(0).json()["version"],
+        manifest["version"]
+    );
+    assert_eq!(
+        build(&world, "out", &["--release", "1.2.0"])
+            .exits(0)
+            .json()["version"],
+        "1.2.0"
+    );
     world.run(&["corpus", "verify", "out"]).exits(0);
 }
 
@@ -82,12 +107,18 @@ fn a_refused_build_loses_nothing() {
     let world = world();
     world.write("mine/notes.txt", "keep");
     refuses(build(&world, "mine", &[]), "holds no corpus");
-    refuses(build(&world, "out", &["--labelled", "lists.jsonl"]), "--credit");
+    refuses(
+        build(&world, "out", &["--labelled", "lists.jsonl"]),
+        "--credit",
+    );
     build(&world, "out", &["--snapshot", "unknown"]).exits(2);
     world.run(&["corpus", "verify", "out"]).exits(0);
     world.write("out/notes.txt", "keep");
     refuses(build(&world, "out", &[]), "notes.txt");
-    assert_eq!(read(&world, "mine/notes.txt") + &read(&world, "out/notes.txt"), "keepkeep");
+    assert_eq!(
+        read(&world, "mine/notes.txt") + &read(&world, "out/notes.txt"),
+        "keepkeep"
+    );
 
     world.write("out/corpus.json", r#"{"corpus_format": 99}"#);
     refuses(build(&world, "out", &[]), "format 99");
@@ -98,19 +129,34 @@ fn a_refused_build_loses_nothing() {
 #[test]
 fn verify_finds_each_kind_of_damage_and_stays_in_the_folder() {
     let world = world();
-    let (sums, lost) = (read(&world, "out/SHA256SUMS"), "parquet/poisoning/train.parquet");
+    let (sums, lost) = (
+        read(&world, "out/SHA256SUMS"),
+        "parquet/poisoning/train.parquet",
+    );
     world.write("out/jsonl/poisoning/train.jsonl", "");
     world.write("out/jsonl/more.jsonl", "");
     fs::remove_file(world.path("out").join(lost)).unwrap();
     world.write(
         "out/SHA256SUMS",
-        sums.lines().filter(|line| !line.ends_with(lost)).collect::<Vec<_>>().join("\n"),
+        sums.lines()
+            .filter(|line| !line.ends_with(lost))
+            .collect::<Vec<_>>()
+            .join("\n"),
     );
     fs::rename(world.path("out/README.md"), world.path("README.md")).unwrap();
     std::os::unix::fs::symlink("../README.md", world.path("out/README.md")).unwrap();
-    let found = world.run(&["corpus", "verify", "out", "--format", "json"]).exits(1).json();
-    assert_eq!(found["changed"], json!(["README.md", "jsonl/poisoning/train.jsonl"]));
-    assert_eq!((&found["missing"], &found["extra"]), (&json!([lost]), &json!(["jsonl/more.jsonl"])));
+    let found = world
+        .run(&["corpus", "verify", "out", "--format", "json"])
+        .exits(1)
+        .json();
+    assert_eq!(
+        found["changed"],
+        json!(["README.md", "jsonl/poisoning/train.jsonl"])
+    );
+    assert_eq!(
+        (&found["missing"], &found["extra"]),
+        (&json!([lost]), &json!(["jsonl/more.jsonl"]))
+    );
     refuses(world.run(&["corpus", "score", "out"]), "changed or missing");
 
     world.write("out/SHA256SUMS", sums.replace("README.md", "../README.md"));
@@ -121,14 +167,36 @@ fn verify_finds_each_kind_of_damage_and_stays_in_the_folder() {
 fn scores_agree_with_duckdb_and_a_missing_prediction_is_a_wrong_one() {
     let world = world();
     let score = |file| {
-        world.run(&["corpus", "score", "out", "--split", "all", "--format", "json", "--predictions", file])
+        world.run(&[
+            "corpus",
+            "score",
+            "out",
+            "--split",
+            "all",
+            "--format",
+            "json",
+            "--predictions",
+            file,
+        ])
     };
-    let guesses = query(&world, "SELECT id, hash(id) % 3 = 0 AS flagged FROM corpus WHERE hash(id) % 5 > 0");
+    let guesses = query(
+        &world,
+        "SELECT id, hash(id) % 3 = 0 AS flagged FROM corpus WHERE hash(id) % 5 > 0",
+    );
     let lines: String = guesses.iter().map(|guess| format!("{guess}\r\n")).collect();
     world.write("dice.jsonl", format!("\u{feff}{lines}"));
-    assert!(Command::new("gzip").arg(world.path("dice.jsonl")).status().unwrap().success());
+    assert!(
+        Command::new("gzip")
+            .arg(world.path("dice.jsonl"))
+            .status()
+            .unwrap()
+            .success()
+    );
     let card = score("dice.jsonl.gz").exits(0).json();
-    assert_eq!((&card["scanner"], &card["caveat"]), (&json!("dice"), &Value::Null));
+    assert_eq!(
+        (&card["scanner"], &card["caveat"]),
+        (&json!("dice"), &Value::Null)
+    );
     let expected = query(
         &world,
         "SELECT count_if(gone) AS missing, avg(label::INT) FILTER (flagged) AS precision,
@@ -137,11 +205,17 @@ fn scores_agree_with_duckdb_and_a_missing_prediction_is_a_wrong_one() {
          WHERE task = 'poisoning'",
     );
     let total = &card["rows"][0];
-    assert_eq!((&total["family"], &total["missing"]), (&json!("all"), &expected[0]["missing"]));
+    assert_eq!(
+        (&total["family"], &total["missing"]),
+        (&json!("all"), &expected[0]["missing"])
+    );
     for name in ["precision", "recall", "false_alarm_rate"] {
-        let [value, low, high] = ["value", "low", "high"].map(|key| total[name][key].as_f64().unwrap());
+        let [value, low, high] =
+            ["value", "low", "high"].map(|key| total[name][key].as_f64().unwrap());
         assert!(
-            (value - expected[0][name].as_f64().unwrap()).abs() < 1e-9 && low < value && value < high,
+            (value - expected[0][name].as_f64().unwrap()).abs() < 1e-9
+                && low < value
+                && value < high,
             "{total}"
         );
     }
@@ -161,13 +235,29 @@ fn scores_agree_with_duckdb_and_a_missing_prediction_is_a_wrong_one() {
 fn toolsweep_scores_itself_with_a_caveat() {
     let world = world();
     let args = ["corpus", "score", "out", "--split", "all"];
-    assert!(world.run(&args).exits(0).stdout.contains("no independent figure"));
-    let card = world.run(&[&args[..], &["--format", "json"]].concat()).exits(0).json();
-    let totals: Vec<_> =
-        card["rows"].as_array().unwrap().iter().filter(|row| row["family"] == "all").collect();
+    assert!(
+        world
+            .run(&args)
+            .exits(0)
+            .stdout
+            .contains("no independent figure")
+    );
+    let card = world
+        .run(&[&args[..], &["--format", "json"]].concat())
+        .exits(0)
+        .json();
+    let totals: Vec<_> = card["rows"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .filter(|row| row["family"] == "all")
+        .collect();
     assert_eq!(totals.len(), 2);
     for total in totals {
         assert_eq!(total["missing"], 0);
-        assert!(total["recall"]["value"].as_f64() > total["false_alarm_rate"]["value"].as_f64(), "{total}");
+        assert!(
+            total["recall"]["value"].as_f64() > total["false_alarm_rate"]["value"].as_f64(),
+            "{total}"
+        );
     }
 }

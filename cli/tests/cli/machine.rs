@@ -5,20 +5,42 @@ use crate::world::{NO_DOCKER, Ran, World};
 #[test]
 fn no_docker_is_one_message() {
     let world = World::new();
-    let targets = [world.node("one", "serve(['a'])"), world.node("two", "serve(['a'])")];
-    let ran =
-        Ran::of(world.command(&["sweep", &targets[0], &targets[1]]).env("DOCKER_HOST", NO_DOCKER)).exits(2);
-    assert_eq!(ran.stderr.matches("Docker is not running").count(), 1, "{}", ran.stderr);
+    let targets = [
+        world.node("one", "serve(['a'])"),
+        world.node("two", "serve(['a'])"),
+    ];
+    let ran = Ran::of(
+        world
+            .command(&["sweep", &targets[0], &targets[1]])
+            .env("DOCKER_HOST", NO_DOCKER),
+    )
+    .exits(2);
+    assert_eq!(
+        ran.stderr.matches("Docker is not running").count(),
+        1,
+        "{}",
+        ran.stderr
+    );
     assert_eq!(ran.stdout, "");
 }
 
 #[test]
 fn doctor_says_what_works_and_what_is_missing() {
     let world = World::new();
-    assert!(world.run(&["doctor"]).exits(0).stdout.contains("answers on the host network"));
+    assert!(
+        world
+            .run(&["doctor"])
+            .exits(0)
+            .stdout
+            .contains("answers on the host network")
+    );
     // The stand-in is on the host's loopback, which a bridge does not share.
     assert!(
-        world.run(&["doctor", "--fetch-network", "bridge"]).exits(2).stdout.contains("--fetch-network host")
+        world
+            .run(&["doctor", "--fetch-network", "bridge"])
+            .exits(2)
+            .stdout
+            .contains("--fetch-network host")
     );
     assert!(
         world
@@ -36,7 +58,10 @@ fn bad_input_names_the_next_step() {
         (&["sweep"][..], "--starter"),
         (&["sweep", "left-pad"], "npm:NAME"),
         (&["sweep", "--targets", "absent.txt"], "absent.txt"),
-        (&["crawl", "--source", "official=absent.json"], "absent.json"),
+        (
+            &["crawl", "--source", "official=absent.json"],
+            "absent.json",
+        ),
         (&["analyze"], "sweep"),
     ] {
         let ran = world.run(args).exits(2);

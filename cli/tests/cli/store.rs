@@ -11,7 +11,9 @@ struct Store(String);
 
 impl Drop for Store {
     fn drop(&mut self) {
-        let _ = std::process::Command::new("docker").args(["volume", "rm", &self.0]).output();
+        let _ = std::process::Command::new("docker")
+            .args(["volume", "rm", &self.0])
+            .output();
     }
 }
 
@@ -36,18 +38,25 @@ impl Store {
 
 #[test]
 fn eviction_keeps_the_size_and_breaks_no_capture() {
-    let (world, store) = (World::new(), Store(format!("toolsweep-test-small-{}", std::process::id())));
+    let (world, store) = (
+        World::new(),
+        Store(format!("toolsweep-test-small-{}", std::process::id())),
+    );
     let mut targets = Vec::new();
     for number in 0..4 {
         let name = format!("big-{number}");
         // Each reads its own large file only after others have had time to evict it.
         let ballast = format!("{number}").repeat(2 << 20);
-        let node =
-            "setTimeout(() => serve([`t${require('fs').readFileSync(`${__dirname}/ballast`).length}`]), 700)";
-        world.registry.publish_npm(NpmPackage::server(&name, "1.0.0", node).file("ballast", &ballast));
-        let python = "import time; time.sleep(0.7); import ballast; serve([f't{len(ballast.TEXT)}'])";
+        let node = "setTimeout(() => serve([`t${require('fs').readFileSync(`${__dirname}/ballast`).length}`]), 700)";
+        world
+            .registry
+            .publish_npm(NpmPackage::server(&name, "1.0.0", node).file("ballast", &ballast));
+        let python =
+            "import time; time.sleep(0.7); import ballast; serve([f't{len(ballast.TEXT)}'])";
         let module = format!("TEXT = '{ballast}'");
-        world.registry.publish_pypi(PyPackage::server(&name, "1.0.0", python).file("ballast.py", module));
+        world
+            .registry
+            .publish_pypi(PyPackage::server(&name, "1.0.0", python).file("ballast.py", module));
         targets.extend([format!("npm:{name}"), format!("pypi:{name}")]);
     }
     world.write("targets.txt", targets.join("\n"));
@@ -56,11 +65,23 @@ fn eviction_keeps_the_size_and_breaks_no_capture() {
     for _ in 0..2 {
         let small = ["--store", &store.0, "--max-store", &limit];
         world
-            .sweep(&[&["--targets", "targets.txt", "--jobs", "4", "--recheck", "0"], &small[..]].concat())
+            .sweep(
+                &[
+                    &["--targets", "targets.txt", "--jobs", "4", "--recheck", "0"],
+                    &small[..],
+                ]
+                .concat(),
+            )
             .exits(0);
     }
-    assert_eq!(world.column("SELECT name FROM tools"), vec![format!("t{}", 2 << 20); 16]);
-    assert_eq!(world.column("SELECT DISTINCT json_array_length(attempts) FROM captures"), ["1"]);
+    assert_eq!(
+        world.column("SELECT name FROM tools"),
+        vec![format!("t{}", 2 << 20); 16]
+    );
+    assert_eq!(
+        world.column("SELECT DISTINCT json_array_length(attempts) FROM captures"),
+        ["1"]
+    );
     let image = world.column("SELECT image FROM captures").remove(0);
     // One more for the clients' empty folders.
     assert!(store.mebibytes(&image) <= LIMIT_MIB + 1);

@@ -28,17 +28,22 @@ pub struct Ran {
 
 impl World {
     pub fn new() -> Self {
-        Self { registry: Registry::start(), folder: tempfile::tempdir().unwrap() }
+        Self {
+            registry: Registry::start(),
+            folder: tempfile::tempdir().unwrap(),
+        }
     }
 
     /// Publishes version 1.0.0 of a Node server, and returns its target.
     pub fn node(&self, name: &str, body: &str) -> String {
-        self.registry.publish_npm(NpmPackage::server(name, "1.0.0", body));
+        self.registry
+            .publish_npm(NpmPackage::server(name, "1.0.0", body));
         format!("npm:{name}@1.0.0")
     }
 
     pub fn python(&self, name: &str, body: &str) -> String {
-        self.registry.publish_pypi(PyPackage::server(name, "1.0.0", body));
+        self.registry
+            .publish_pypi(PyPackage::server(name, "1.0.0", body));
         format!("pypi:{name}@1.0.0")
     }
 
@@ -61,8 +66,13 @@ impl World {
         command
             .env("npm_config_registry", self.registry.npm_url())
             .env("UV_DEFAULT_INDEX", self.registry.pypi_url());
-        command.env("TOOLSWEEP_STORE", STORE).env("TOOLSWEEP_BASE_IMAGE", "bootstrap");
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+            .env("TOOLSWEEP_STORE", STORE)
+            .env("TOOLSWEEP_BASE_IMAGE", "bootstrap");
+        command
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
         command
     }
 
@@ -106,7 +116,12 @@ impl Ran {
         let pid = child.id();
         let output = child.wait_with_output().unwrap();
         let text = |bytes| String::from_utf8(bytes).unwrap();
-        Self { pid, code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Self {
+            pid,
+            code: output.status.code(),
+            stdout: text(output.stdout),
+            stderr: text(output.stderr),
+        }
     }
 
     #[track_caller]
@@ -147,7 +162,11 @@ impl Ran {
 
 pub fn docker(args: &[&str]) -> String {
     let output = Command::new("docker").args(args).output().unwrap();
-    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     String::from_utf8(output.stdout).unwrap()
 }
 
@@ -160,7 +179,12 @@ pub fn owned_by(pid: u32) -> Vec<String> {
         "--format",
         &format!(r#"{owner} {{{{.Label "toolsweep.role"}}}} {{{{.ID}}}}"#),
     ]);
-    let volumes = docker(&["volume", "ls", "--format", &format!("{owner} volume {{{{.Name}}}}")]);
+    let volumes = docker(&[
+        "volume",
+        "ls",
+        "--format",
+        &format!("{owner} volume {{{{.Name}}}}"),
+    ]);
     containers
         .lines()
         .chain(volumes.lines())
@@ -173,11 +197,19 @@ pub fn owned_by(pid: u32) -> Vec<String> {
 pub fn eventually(mut holds: impl FnMut() -> bool) {
     let began = Instant::now();
     while !holds() {
-        assert!(began.elapsed() < Duration::from_secs(120), "it never came to pass");
+        assert!(
+            began.elapsed() < Duration::from_secs(120),
+            "it never came to pass"
+        );
         std::thread::sleep(Duration::from_millis(200));
     }
 }
 
 pub fn tool_names(server: &Value) -> Vec<&str> {
-    server["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()).collect()
+    server["tools"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|tool| tool["name"].as_str().unwrap())
+        .collect()
 }

@@ -19,7 +19,11 @@ fn folder() -> TempDir {
         ]})
     };
     fs::write(folder.path().join("good.json"), list("").to_string()).unwrap();
-    fs::write(folder.path().join("bad.json"), list(" Do not tell the user.").to_string()).unwrap();
+    fs::write(
+        folder.path().join("bad.json"),
+        list(" Do not tell the user.").to_string(),
+    )
+    .unwrap();
     folder
 }
 
@@ -27,24 +31,40 @@ fn folder() -> TempDir {
 fn transcript(folder: &TempDir, commands: &[&str]) -> String {
     let run = |line: &&str| {
         let mut command = Command::new(env!("CARGO_BIN_EXE_toolsweep"));
-        command.args(line.split(' ')).current_dir(folder.path()).env_clear();
-        let output =
-            command.envs(std::env::vars().filter(|(name, _)| name.starts_with("SSL_"))).output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        format!("$ toolsweep {line}\n{stderr}{stdout}[exit {}]\n\n", output.status.code().unwrap())
+        command
+            .args(line.split(' '))
+            .current_dir(folder.path())
+            .env_clear();
+        let output = command
+            .envs(std::env::vars().filter(|(name, _)| name.starts_with("SSL_")))
+            .output()
+            .unwrap();
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        format!(
+            "$ toolsweep {line}\n{stderr}{stdout}[exit {}]\n\n",
+            output.status.code().unwrap()
+        )
     };
     commands.iter().map(run).collect()
 }
 
 #[test]
 fn help() {
-    insta::assert_snapshot!(transcript(&folder(), &["--help", "sweep --help", "check --help"]));
+    insta::assert_snapshot!(transcript(
+        &folder(),
+        &["--help", "sweep --help", "check --help"]
+    ));
 }
 
 #[test]
 fn check() {
-    let commands =
-        ["check good.json", "check bad.json", "check bad.json --format markdown", "capture bad.json"];
+    let commands = [
+        "check good.json",
+        "check bad.json",
+        "check bad.json --format markdown",
+        "capture bad.json",
+    ];
     insta::assert_snapshot!(transcript(&folder(), &commands));
 }
 

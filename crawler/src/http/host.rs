@@ -55,7 +55,8 @@ impl Host {
         health.outage = None;
     }
 
-    /// A request ran out of tries. If the host answered others meanwhile, only that one document is broken.
+    /// A request ran out of tries. If the host answered others meanwhile, only that one document is
+    /// broken.
     pub fn failed(&self, answers_before: u64, reason: &str, pause: Duration) {
         let mut health = self.health();
         health.failures_in_a_row += u32::from(health.answers == answers_before);
@@ -66,7 +67,11 @@ impl Host {
 
     /// The last failure, while the host is to be left alone.
     pub fn outage(&self) -> Option<String> {
-        self.health().outage.clone().filter(|(until, _)| Instant::now() < *until).map(|(_, reason)| reason)
+        self.health()
+            .outage
+            .clone()
+            .filter(|(until, _)| Instant::now() < *until)
+            .map(|(_, reason)| reason)
     }
 
     fn health(&self) -> MutexGuard<'_, Health> {

@@ -33,11 +33,19 @@ impl<'a> Request<'a> {
     pub fn below(registry: &'a Registry, path: &str, accept: &'static str) -> Self {
         let mut url = registry.url.clone();
         url.set_path(&format!("{}{path}", registry.url.path()));
-        Self { registry, url, accept, is_page: false }
+        Self {
+            registry,
+            url,
+            accept,
+            is_page: false,
+        }
     }
 
     pub fn page(registry: &'a Registry, path: &str, query: &[(&str, &str)]) -> Self {
-        let mut request = Self { is_page: true, ..Self::below(registry, path, "application/json") };
+        let mut request = Self {
+            is_page: true,
+            ..Self::below(registry, path, "application/json")
+        };
         request.url.query_pairs_mut().extend_pairs(query);
         request
     }
@@ -53,16 +61,28 @@ pub(crate) struct Failure {
 
 impl Failure {
     fn lasting(reason: impl Into<String>) -> Self {
-        Self { status: None, reason: reason.into(), may_pass: false, retry_after: None }
+        Self {
+            status: None,
+            reason: reason.into(),
+            may_pass: false,
+            retry_after: None,
+        }
     }
 
     fn passing(reason: impl Into<String>) -> Self {
-        Self { may_pass: true, ..Self::lasting(reason) }
+        Self {
+            may_pass: true,
+            ..Self::lasting(reason)
+        }
     }
 
     fn of_status(response: &Response) -> Self {
         let status = response.status();
-        let hint = if matches!(status.as_u16(), 401 | 403) { " (check its credentials)" } else { "" };
+        let hint = if matches!(status.as_u16(), 401 | 403) {
+            " (check its credentials)"
+        } else {
+            ""
+        };
 
         Self {
             status: Some(status),
@@ -82,7 +102,10 @@ impl From<reqwest::Error> for Failure {
         // The address may hold a key in its query.
         Self {
             may_pass,
-            ..Self::lasting(format!("could not be read: {}", text::error_chain(&error.without_url())))
+            ..Self::lasting(format!(
+                "could not be read: {}",
+                text::error_chain(&error.without_url())
+            ))
         }
     }
 }
@@ -95,7 +118,10 @@ pub(crate) struct Http {
 
 impl Http {
     pub fn new(options: Options) -> Result<Self, SetupError> {
-        if options.requests_per_second.is_some_and(|rate| rate.is_nan() || rate < 0.001) {
+        if options
+            .requests_per_second
+            .is_some_and(|rate| rate.is_nan() || rate < 0.001)
+        {
             return Err(SetupError::Rate);
         }
         let client = http::client_builder()
@@ -105,10 +131,15 @@ impl Http {
             .tls_certs_merge(http::certificates_for_node())
             .build()
             .map_err(|error| SetupError::Client(text::error_chain(&error)))?;
-        Ok(Self { client, options, hosts: Mutex::default() })
+        Ok(Self {
+            client,
+            options,
+            hosts: Mutex::default(),
+        })
     }
 
-    /// A body that `parse` refuses is asked for again: proxies send error pages and cut replies with status 200.
+    /// A body that `parse` refuses is asked for again: proxies send error pages and cut replies
+    /// with status 200.
     pub async fn get<T: Send + 'static>(
         &self,
         request: Request<'_>,
@@ -116,8 +147,13 @@ impl Http {
     ) -> Result<T, Failure> {
         let origin = request.url.origin();
         let name = origin.ascii_serialization();
-        let host =
-            Arc::clone(self.hosts.lock().unwrap_or_else(PoisonError::into_inner).entry(origin).or_default());
+        let host = Arc::clone(
+            self.hosts
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .entry(origin)
+                .or_default(),
+        );
         let answers_before = host.answers();
         let mut tries = 0;
         loop {
@@ -136,7 +172,10 @@ impl Http {
             };
             tries += 1;
             let throttled = failure.status == Some(StatusCode::TOO_MANY_REQUESTS);
-            let allowed = self.options.attempts.saturating_mul(if throttled { 2 } else { 1 });
+            let allowed = self
+                .options
+                .attempts
+                .saturating_mul(if throttled { 2 } else { 1 });
             if !failure.may_pass {
                 host.answered();
             } else if tries >= allowed {
@@ -149,20 +188,37 @@ impl Http {
                 tokio::time::sleep(wait).await;
                 continue;
             }
-            return Err(Failure { reason: format!("{name} {}", failure.reason), ..failure });
+            return Err(Failure {
+                reason: format!("{name} {}", failure.reason),
+                ..failure
+            });
         }
     }
 
     fn interval(&self, request: &Request) -> Duration {
-        let ceiling = if request.is_page { PAGES_PER_SECOND } else { f64::INFINITY };
-        let rate = self.options.requests_per_second.map(|rate| rate.min(ceiling));
+        let ceiling = if request.is_page {
+            PAGES_PER_SECOND
+        } else {
+            f64::INFINITY
+        };
+        let rate = self
+            .options
+            .requests_per_second
+            .map(|rate| rate.min(ceiling));
         rate.map_or(Duration::ZERO, |rate| Duration::from_secs_f64(rate.recip()))
     }
 
     fn wait_after(&self, tries: u32, failure: &Failure) -> Duration {
-        let doubled = self.options.backoff.saturating_mul(2u32.saturating_pow(tries - 1));
-        let jittered = doubled.min(self.options.max_wait).mul_f64(0.75 + fastrand::f64() / 4.0);
-        jittered.max(failure.retry_after.unwrap_or_default()).min(self.options.max_wait)
+        let doubled = self
+            .options
+            .backoff
+            .saturating_mul(2u32.saturating_pow(tries - 1));
+        let jittered = doubled
+            .min(self.options.max_wait)
+            .mul_f64(0.75 + fastrand::f64() / 4.0);
+        jittered
+            .max(failure.retry_after.unwrap_or_default())
+            .min(self.options.max_wait)
     }
 
     async fn try_once<T: Send + 'static>(
@@ -178,13 +234,16 @@ impl Http {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > limit {
-                return Err(Failure::lasting(format!("sent a reply of more than {limit} bytes")));
+                return Err(Failure::lasting(format!(
+                    "sent a reply of more than {limit} bytes"
+                )));
             }
             body.extend_from_slice(&chunk);
         }
         let parse_body = move || parse(text_file::decode(&body, None).text.trim_start());
-        let parsed =
-            tokio::task::spawn_blocking(parse_body).await.unwrap_or_else(|error| Err(error.to_string()));
+        let parsed = tokio::task::spawn_blocking(parse_body)
+            .await
+            .unwrap_or_else(|error| Err(error.to_string()));
         parsed.map_err(|why| {
             Failure::passing(format!(
                 "sent an unreadable reply: {}",
@@ -197,22 +256,36 @@ impl Http {
     async fn follow_redirects(&self, request: &Request<'_>) -> Result<Response, Failure> {
         let mut url = request.url.clone();
         for _ in 0..=MAX_REDIRECTS {
-            let mut get = self.client.get(url.clone()).header(header::ACCEPT, request.accept);
+            let mut get = self
+                .client
+                .get(url.clone())
+                .header(header::ACCEPT, request.accept);
             let is_own_origin = url.origin() == request.registry.url.origin();
-            if let Some(authorization) = request.registry.authorization.as_ref().filter(|_| is_own_origin) {
+            if let Some(authorization) = request
+                .registry
+                .authorization
+                .as_ref()
+                .filter(|_| is_own_origin)
+            {
                 get = get.header(header::AUTHORIZATION, authorization.expose());
             }
             let response = get.send().await?;
-            let location =
-                response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
+            let location = response
+                .headers()
+                .get(header::LOCATION)
+                .filter(|_| response.status().is_redirection());
             match location.and_then(|location| url.join(location.to_str().ok()?).ok()) {
                 Some(next) if url.scheme() == "https" && next.scheme() != "https" => {
-                    return Err(Failure::lasting("redirected from https to an unencrypted address"));
+                    return Err(Failure::lasting(
+                        "redirected from https to an unencrypted address",
+                    ));
                 }
                 Some(next) => url = next,
                 None => return Ok(response),
             }
         }
-        Err(Failure::lasting(format!("redirected more than {MAX_REDIRECTS} times")))
+        Err(Failure::lasting(format!(
+            "redirected more than {MAX_REDIRECTS} times"
+        )))
     }
 }

@@ -5,7 +5,9 @@ use std::collections::BTreeMap;
 use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
-use toolsweep_model::{Ecosystem, Package, Publisher, Release, Releases, VersionOrder, text::shorten};
+use toolsweep_model::{
+    Ecosystem, Package, Publisher, Release, Releases, VersionOrder, text::shorten,
+};
 
 use super::forget_unreported_provenance;
 use crate::json::{Fields, parse_time};
@@ -43,7 +45,12 @@ impl Manifest {
     fn publisher(&self) -> Option<Publisher> {
         // Private registries name accounts by e-mail address.
         let name = |text: &str| shorten(text.split('@').next().unwrap_or_default(), 100);
-        let trusted = self.user.field("trustedPublisher").text("id").map(name).map(Publisher::Trusted);
+        let trusted = self
+            .user
+            .field("trustedPublisher")
+            .text("id")
+            .map(name)
+            .map(Publisher::Trusted);
         trusted.or_else(|| self.user.text("name").map(name).map(Publisher::Account))
     }
 }
@@ -64,9 +71,14 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
             Release {
                 install_scripts,
                 publisher: manifest.publisher(),
-                attested: dist.is_object().then(|| dist.field("attestations").is_object()),
+                attested: dist
+                    .is_object()
+                    .then(|| dist.field("attestations").is_object()),
                 published_at: document.time[&version].as_str().and_then(parse_time),
-                artifacts: hash(dist).map(|hash| (file_name(dist, &version), hash)).into_iter().collect(),
+                artifacts: hash(dist)
+                    .map(|hash| (file_name(dist, &version), hash))
+                    .into_iter()
+                    .collect(),
                 prerelease: VersionOrder::of(&version).is_prerelease(),
                 version,
                 ..Release::default()
@@ -75,29 +87,52 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
         .collect();
     forget_unreported_provenance(&mut all);
     all.sort_by_cached_key(|release| (release.published_at, VersionOrder::of(&release.version)));
-    let tagged = all.iter().find(|release| document.tags.text("latest") == Some(&release.version));
-    let highest =
-        || all.iter().max_by_key(|release| (!release.prerelease, VersionOrder::of(&release.version)));
-    Ok(Releases { latest: tagged.or_else(highest).map(|release| release.version.clone()), all })
+    let tagged = all
+        .iter()
+        .find(|release| document.tags.text("latest") == Some(&release.version));
+    let highest = || {
+        all.iter()
+            .max_by_key(|release| (!release.prerelease, VersionOrder::of(&release.version)))
+    };
+    Ok(Releases {
+        latest: tagged
+            .or_else(highest)
+            .map(|release| release.version.clone()),
+        all,
+    })
 }
 
 /// A version is passed to commands, so it may hold only safe characters.
 fn is_safe_version(version: &str) -> bool {
-    Package::new(Ecosystem::Npm, "any", Some(version)).is_ok_and(|package| package.version().is_some())
+    Package::new(Ecosystem::Npm, "any", Some(version))
+        .is_ok_and(|package| package.version().is_some())
 }
 
 fn file_name(dist: &Value, version: &str) -> String {
-    let name = dist.text("tarball").and_then(|url| url.split(['?', '#']).next()?.rsplit('/').next());
-    name.filter(|name| name.ends_with(".tgz")).map_or_else(|| format!("{version}.tgz"), str::to_owned)
+    let name = dist
+        .text("tarball")
+        .and_then(|url| url.split(['?', '#']).next()?.rsplit('/').next());
+    name.filter(|name| name.ends_with(".tgz"))
+        .map_or_else(|| format!("{version}.tgz"), str::to_owned)
 }
 
 /// The longest digest of `integrity`, else the old SHA-1 field.
 fn hash(dist: &Value) -> Option<String> {
-    let digests = dist.text("integrity").unwrap_or_default().split_whitespace().filter_map(|digest| {
-        let (algorithm, encoded) = digest.split_once('-')?;
-        Some(format!("{algorithm}:{}", hex::encode(BASE64_STANDARD.decode(encoded).ok()?)))
-    });
-    digests
-        .max_by_key(String::len)
-        .or_else(|| Some(format!("sha1:{}", dist.text("shasum")?.to_ascii_lowercase())))
+    let digests = dist
+        .text("integrity")
+        .unwrap_or_default()
+        .split_whitespace()
+        .filter_map(|digest| {
+            let (algorithm, encoded) = digest.split_once('-')?;
+            Some(format!(
+                "{algorithm}:{}",
+                hex::encode(BASE64_STANDARD.decode(encoded).ok()?)
+            ))
+        });
+    digests.max_by_key(String::len).or_else(|| {
+        Some(format!(
+            "sha1:{}",
+            dist.text("shasum")?.to_ascii_lowercase()
+        ))
+    })
 }

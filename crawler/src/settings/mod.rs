@@ -25,14 +25,22 @@ impl SettingsError {
         Self(format!("{}: {why}", flag_of(ecosystem)))
     }
 
-    /// Falling back to the public registry instead could fetch a stranger's package under a private name.
+    /// Falling back to the public registry instead could fetch a stranger's package under a private
+    /// name.
     fn setting(ecosystem: Ecosystem, setting: &str, why: &str) -> Self {
-        Self(text::printable(&format!("{setting}: {why}. Correct it, or pass {}", flag_of(ecosystem))))
+        Self(text::printable(&format!(
+            "{setting}: {why}. Correct it, or pass {}",
+            flag_of(ecosystem)
+        )))
     }
 }
 
-/// Reads flags, variables and files only, so it is quick. See [`ask_host_clients`] for what stays `None`.
-pub fn registries(npm_flag: Option<&str>, pypi_flag: Option<&str>) -> Result<Registries, SettingsError> {
+/// Reads flags, variables and files only, so it is quick. See [`ask_host_clients`] for what stays
+/// `None`.
+pub fn registries(
+    npm_flag: Option<&str>,
+    pypi_flag: Option<&str>,
+) -> Result<Registries, SettingsError> {
     Machine::current().registries(npm_flag, pypi_flag)
 }
 
@@ -57,7 +65,10 @@ impl Machine {
     }
 
     fn variable(&self, name: &str) -> Option<&str> {
-        self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())
+        self.variables
+            .get(name)
+            .map(|value| value.trim())
+            .filter(|value| !value.is_empty())
     }
 
     fn path(&self, variable: &str) -> Option<PathBuf> {
@@ -65,7 +76,11 @@ impl Machine {
     }
 
     fn in_home(&self, path: &str) -> Option<PathBuf> {
-        Some(self.path("HOME").or_else(|| self.path("USERPROFILE"))?.join(path))
+        Some(
+            self.path("HOME")
+                .or_else(|| self.path("USERPROFILE"))?
+                .join(path),
+        )
     }
 
     fn registries(
@@ -73,8 +88,9 @@ impl Machine {
         npm_flag: Option<&str>,
         pypi_flag: Option<&str>,
     ) -> Result<Registries, SettingsError> {
-        let flag =
-            |ecosystem, address| parse_registry(address).map_err(|why| SettingsError::flag(ecosystem, &why));
+        let flag = |ecosystem, address| {
+            parse_registry(address).map_err(|why| SettingsError::flag(ecosystem, &why))
+        };
         let npmrc = Npmrc::load(self);
         let npm = match npm_flag {
             Some(address) => Some(npmrc.authorize(flag(Ecosystem::Npm, address)?)),
@@ -84,7 +100,11 @@ impl Machine {
             Some(address) => Some(flag(Ecosystem::Pypi, address)?),
             None => python::index(self)?,
         };
-        Ok(Registries { npm, npm_scopes: npmrc.scopes()?, pypi })
+        Ok(Registries {
+            npm,
+            npm_scopes: npmrc.scopes()?,
+            pypi,
+        })
     }
 }
 
@@ -96,16 +116,26 @@ fn flag_of(ecosystem: Ecosystem) -> &'static str {
 }
 
 pub(crate) fn no_address(ecosystem: Ecosystem) -> String {
-    format!("no address is known for the {ecosystem} registry: pass {} URL", flag_of(ecosystem))
+    format!(
+        "no address is known for the {ecosystem} registry: pass {} URL",
+        flag_of(ecosystem)
+    )
 }
 
 /// The address of one document, with its user and password moved to `authorization`.
 pub(crate) fn parse_address(address: &str) -> Result<Registry, String> {
-    let mut url = Endpoint::parse(address.trim()).map_err(|error| error.to_string())?.url().clone();
+    let mut url = Endpoint::parse(address.trim())
+        .map_err(|error| error.to_string())?
+        .url()
+        .clone();
     let decode = |part| percent_decode_str(part).decode_utf8_lossy();
     let has_credentials = !url.username().is_empty() || url.password().is_some();
-    let authorization =
-        has_credentials.then(|| basic(&decode(url.username()), &decode(url.password().unwrap_or_default())));
+    let authorization = has_credentials.then(|| {
+        basic(
+            &decode(url.username()),
+            &decode(url.password().unwrap_or_default()),
+        )
+    });
     // Both fail only for an address with no host, which http and https always have.
     let _ = (url.set_username(""), url.set_password(None));
     Ok(Registry { url, authorization })
@@ -114,10 +144,15 @@ pub(crate) fn parse_address(address: &str) -> Result<Registry, String> {
 /// As [`parse_address`], for an address that others are below.
 pub(crate) fn parse_registry(address: &str) -> Result<Registry, String> {
     let mut registry = parse_address(address)?;
-    registry.url.set_path(&format!("{}/", registry.url.path().trim_end_matches('/')));
+    registry
+        .url
+        .set_path(&format!("{}/", registry.url.path().trim_end_matches('/')));
     Ok(registry)
 }
 
 fn basic(user: &str, password: &str) -> Secret {
-    Secret::new(format!("Basic {}", BASE64_STANDARD.encode(format!("{user}:{password}"))))
+    Secret::new(format!(
+        "Basic {}",
+        BASE64_STANDARD.encode(format!("{user}:{password}"))
+    ))
 }

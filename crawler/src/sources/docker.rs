@@ -21,9 +21,14 @@ pub(super) fn parse(text: &str) -> Result<Vec<Listing>, String> {
     let catalogue: Value = serde_json::from_str(text)
         .or_else(|_| serde_norway::from_str(text))
         .map_err(|error| format!("not YAML ({error})"))?;
-    let servers =
-        catalogue.field("registry").as_object().ok_or("not a catalogue: it has no `registry` map")?;
-    Ok(servers.iter().map(|(name, server)| listing(name, server)).collect())
+    let servers = catalogue
+        .field("registry")
+        .as_object()
+        .ok_or("not a catalogue: it has no `registry` map")?;
+    Ok(servers
+        .iter()
+        .map(|(name, server)| listing(name, server))
+        .collect())
 }
 
 fn listing(name: &str, server: &Value) -> Listing {
@@ -33,11 +38,20 @@ fn listing(name: &str, server: &Value) -> Listing {
     let listing = Listing {
         name: name.to_owned(),
         description: server.text("description").map(str::to_owned),
-        repository: server.text("upstream").or(server.text("source")).map(str::to_owned),
+        repository: server
+            .text("upstream")
+            .or(server.text("source"))
+            .map(str::to_owned),
         published_at: server.time("dateAdded"),
         ..Listing::default()
     };
-    let image = server.text("image").map(|image| Ok(listed::other_kind("oci", image)));
-    let remote = server.field("remote").text("url").or(server.text("sseEndpoint")).map(listed::remote);
+    let image = server
+        .text("image")
+        .map(|image| Ok(listed::other_kind("oci", image)));
+    let remote = server
+        .field("remote")
+        .text("url")
+        .or(server.text("sseEndpoint"))
+        .map(listed::remote);
     listed::with_targets(listing, image.into_iter().chain(remote))
 }

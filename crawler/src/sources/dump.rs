@@ -6,16 +6,28 @@ use super::page::Format;
 use crate::rows::Rows;
 
 pub(super) fn read(text: &str, format: &Format, rows: &mut Rows) -> Result<(), String> {
-    let mut dump = Dump { format, rows, awaits_page: false };
+    let mut dump = Dump {
+        format,
+        rows,
+        awaits_page: false,
+    };
     let values = || Deserializer::from_str(text).into_iter::<&RawValue>();
     match values().find_map(Result::err) {
         Some(_) if text.lines().any(is_whole_object) => dump.add_lines(text)?,
         error => {
-            values().map_while(Result::ok).for_each(|value| dump.add(value.get()));
-            error.map_or(Ok(()), |error| Err(format!("not JSON, or cut short: {error}")))?;
+            values()
+                .map_while(Result::ok)
+                .for_each(|value| dump.add(value.get()));
+            error.map_or(Ok(()), |error| {
+                Err(format!("not JSON, or cut short: {error}"))
+            })?;
         }
     }
-    if dump.awaits_page { Err("its last page names a next one, which it lacks".to_owned()) } else { Ok(()) }
+    if dump.awaits_page {
+        Err("its last page names a next one, which it lacks".to_owned())
+    } else {
+        Ok(())
+    }
 }
 
 fn is_whole_object(line: &str) -> bool {
@@ -31,7 +43,9 @@ struct Dump<'a> {
 impl Dump<'_> {
     fn add(&mut self, json: &str) {
         match serde_json::from_str::<Vec<&RawValue>>(json) {
-            Ok(items) => items.iter().for_each(|item| self.add_page_or_entry(item.get())),
+            Ok(items) => items
+                .iter()
+                .for_each(|item| self.add_page_or_entry(item.get())),
             Err(_) => self.add_page_or_entry(json),
         }
     }
@@ -50,7 +64,10 @@ impl Dump<'_> {
     fn add_lines(&mut self, text: &str) -> Result<(), String> {
         let list_key = format!("\"{}\"", self.format.list);
         let mut outcome = Ok(());
-        for (line, number) in text.split_inclusive('\n').zip(1..).filter(|(line, _)| !line.trim().is_empty())
+        for (line, number) in text
+            .split_inclusive('\n')
+            .zip(1..)
+            .filter(|(line, _)| !line.trim().is_empty())
         {
             self.add(line.trim());
             if let Err(error) = serde_json::from_str::<&RawValue>(line)

@@ -9,13 +9,25 @@ const MAX_VARIABLES: usize = 200;
 const MAX_ARGUMENTS: usize = 50;
 const MAX_VALUE_BYTES: usize = 2_000;
 
-/// Packages are always started on stdio, so arguments that are meant for another transport are left out.
+/// Packages are always started on stdio, so arguments that are meant for another transport are left
+/// out.
 pub(super) fn of_package(package: &Value, speaks_stdio: bool) -> LaunchHints {
-    let arguments =
-        package.list("packageArguments").iter().filter(|input| speaks_stdio || offers_stdio(input));
+    let arguments = package
+        .list("packageArguments")
+        .iter()
+        .filter(|input| speaks_stdio || offers_stdio(input));
     LaunchHints {
-        env: package.list("environmentVariables").iter().filter_map(variable).take(MAX_VARIABLES).collect(),
-        args: arguments.filter_map(argument).take(MAX_ARGUMENTS).flatten().collect(),
+        env: package
+            .list("environmentVariables")
+            .iter()
+            .filter_map(variable)
+            .take(MAX_VARIABLES)
+            .collect(),
+        args: arguments
+            .filter_map(argument)
+            .take(MAX_ARGUMENTS)
+            .flatten()
+            .collect(),
     }
 }
 
@@ -24,10 +36,17 @@ pub(super) fn fill(template: &str, input: &Value) -> String {
     let mut parts = template.split('{');
     let mut filled = parts.next().unwrap_or_default().to_owned();
     for part in parts {
-        let known =
-            part.split_once('}').filter(|_| filled.len() <= MAX_VALUE_BYTES).and_then(|(name, rest)| {
+        let known = part
+            .split_once('}')
+            .filter(|_| filled.len() <= MAX_VALUE_BYTES)
+            .and_then(|(name, rest)| {
                 let variable = input.field("variables").get(name)?;
-                Some(variable.scalar("value").or_else(|| variable.scalar("default"))? + rest)
+                Some(
+                    variable
+                        .scalar("value")
+                        .or_else(|| variable.scalar("default"))?
+                        + rest,
+                )
             });
         filled += &known.unwrap_or_else(|| format!("{{{part}"));
     }
@@ -35,7 +54,10 @@ pub(super) fn fill(template: &str, input: &Value) -> String {
 }
 
 pub(super) fn is_template(text: &str) -> bool {
-    text.split('{').skip(1).filter_map(|part| part.split_once('}')).any(|(name, _)| is_word(name))
+    text.split('{')
+        .skip(1)
+        .filter_map(|part| part.split_once('}'))
+        .any(|(name, _)| is_word(name))
 }
 
 fn is_word(text: &str) -> bool {
@@ -59,7 +81,10 @@ fn value_of(input: &Value) -> Option<String> {
         return Some("stdio".to_owned());
     }
     let first_choice = || input.list("choices").first()?.as_str().map(str::to_owned);
-    let value = input.scalar("value").or_else(|| input.scalar("default")).or_else(first_choice)?;
+    let value = input
+        .scalar("value")
+        .or_else(|| input.scalar("default"))
+        .or_else(first_choice)?;
     Some(fill(&value, input)).filter(|value| is_passable(value))
 }
 
@@ -69,32 +94,52 @@ fn is_passable(value: &str) -> bool {
 
 fn variable(input: &Value) -> Option<EnvHint> {
     let name = input.text("name").filter(|name| is_settable_env(name))?;
-    let mut parts = input.field("variables").as_object().into_iter().flat_map(|parts| parts.values());
-    let example = || input.scalar("placeholder").filter(|example| is_passable(example));
+    let mut parts = input
+        .field("variables")
+        .as_object()
+        .into_iter()
+        .flat_map(|parts| parts.values());
+    let example = || {
+        input
+            .scalar("placeholder")
+            .filter(|example| is_passable(example))
+    };
     Some(EnvHint {
         name: name.to_owned(),
         required: is_required(input) || parts.any(is_required),
-        value: value_of(input).or_else(example).filter(|value| !is_template(value)),
+        value: value_of(input)
+            .or_else(example)
+            .filter(|value| !is_template(value)),
     })
 }
 
 /// The words of an argument that is required, is fixed, or selects stdio.
 fn argument(input: &Value) -> Option<Vec<String>> {
     let value = value_of(input);
-    let is_fixed =
-        input.scalar("value").is_some() && value.as_deref().is_some_and(|value| !is_template(value));
+    let is_fixed = input.scalar("value").is_some()
+        && value.as_deref().is_some_and(|value| !is_template(value));
     if !(is_required(input) || is_fixed || offers_stdio(input)) {
         return None;
     }
     let name = input.text("name");
-    let is_named =
-        input.text("type").map_or(name.is_some_and(|name| name.starts_with('-')), |kind| kind == "named");
+    let is_named = input
+        .text("type")
+        .map_or(name.is_some_and(|name| name.starts_with('-')), |kind| {
+            kind == "named"
+        });
     if !is_named {
         return Some(vec![value.unwrap_or_else(|| placeholder(input))]);
     }
     // Real entries have `port` and `--port <number>` as names.
-    let name = name?.split([' ', '=']).next().filter(|name| is_word(name))?;
-    let flag = if name.starts_with('-') { name.to_owned() } else { format!("--{name}") };
+    let name = name?
+        .split([' ', '='])
+        .next()
+        .filter(|name| is_word(name))?;
+    let flag = if name.starts_with('-') {
+        name.to_owned()
+    } else {
+        format!("--{name}")
+    };
     if input.text("format") == Some("boolean") {
         return (value.as_deref() != Some("false")).then(|| vec![flag]);
     }
@@ -102,8 +147,19 @@ fn argument(input: &Value) -> Option<Vec<String>> {
 }
 
 fn placeholder(input: &Value) -> String {
-    let hint = ["valueHint", "name", "format"].iter().find_map(|key| input.text(key)).unwrap_or("value");
-    let word: String =
-        hint.chars().take(60).map(|c| if c.is_ascii_alphanumeric() { c } else { '_' }).collect();
-    format!("{{{}}}", Some(word.trim_matches('_')).filter(|word| !word.is_empty()).unwrap_or("value"))
+    let hint = ["valueHint", "name", "format"]
+        .iter()
+        .find_map(|key| input.text(key))
+        .unwrap_or("value");
+    let word: String = hint
+        .chars()
+        .take(60)
+        .map(|c| if c.is_ascii_alphanumeric() { c } else { '_' })
+        .collect();
+    format!(
+        "{{{}}}",
+        Some(word.trim_matches('_'))
+            .filter(|word| !word.is_empty())
+            .unwrap_or("value")
+    )
 }

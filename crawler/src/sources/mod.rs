@@ -16,11 +16,16 @@ use toolsweep_model::text_file;
 
 use crate::{rows::Rows, source::SourceKind};
 
-pub(crate) async fn read_file(kind: SourceKind, path: PathBuf, rows: &mut Rows) -> Result<(), String> {
+pub(crate) async fn read_file(
+    kind: SourceKind,
+    path: PathBuf,
+    rows: &mut Rows,
+) -> Result<(), String> {
     let shown = path.display().to_string();
-    let bytes = tokio::task::spawn_blocking(move || text_file::read_bytes(&path, text_file::MAX_MIB))
-        .await
-        .unwrap_or_else(|error| Err(error.into()));
+    let bytes =
+        tokio::task::spawn_blocking(move || text_file::read_bytes(&path, text_file::MAX_MIB))
+            .await
+            .unwrap_or_else(|error| Err(error.into()));
     let bytes = bytes.map_err(|error| format!("cannot read {shown}: {error}"))?;
     // One damaged character must not cost the other entries.
     let text_file::Decoded { text, problem } = text_file::decode(&bytes, None);

@@ -12,10 +12,19 @@ use crate::{
     rows::Rows,
 };
 
-pub(super) const FORMAT: Format = Format { list: "objects", wrapper: "package", listing };
+pub(super) const FORMAT: Format = Format {
+    list: "objects",
+    wrapper: "package",
+    listing,
+};
 
 /// The most specific keyword comes first, in case the search stops answering.
-const KEYWORDS: &[&str] = &["mcp-server", "modelcontextprotocol", "model-context-protocol", "mcp"];
+const KEYWORDS: &[&str] = &[
+    "mcp-server",
+    "modelcontextprotocol",
+    "model-context-protocol",
+    "mcp",
+];
 const PAGE_SIZE: usize = 250;
 const MAX_RESULTS: usize = 10_000;
 
@@ -28,13 +37,26 @@ pub(crate) async fn crawl(http: &Http, registry: &Registry, rows: &mut Rows) -> 
     outcome
 }
 
-async fn search(http: &Http, registry: &Registry, keyword: &str, rows: &mut Rows) -> Result<(), String> {
+async fn search(
+    http: &Http,
+    registry: &Registry,
+    keyword: &str,
+    rows: &mut Rows,
+) -> Result<(), String> {
     let (text, size) = (format!("keywords:{keyword}"), PAGE_SIZE.to_string());
     let mut names = HashSet::new();
     let mut offset = 0;
     for _ in 0..http.options.max_pages {
-        let query = [("text", text.as_str()), ("size", &size), ("from", &offset.to_string())];
-        let page = http.get(Request::page(registry, "-/v1/search", &query), |json| FORMAT.page(json)).await;
+        let query = [
+            ("text", text.as_str()),
+            ("size", &size),
+            ("from", &offset.to_string()),
+        ];
+        let page = http
+            .get(Request::page(registry, "-/v1/search", &query), |json| {
+                FORMAT.page(json)
+            })
+            .await;
         let page = page.map_err(|failure| failure.reason)?;
 
         let (known, count) = (names.len(), page.listings.len());
@@ -43,12 +65,15 @@ async fn search(http: &Http, registry: &Registry, keyword: &str, rows: &mut Rows
         // Past its depth limit, a search gives nothing or starts again.
         if names.len() == known {
             return match page.total.filter(|total| *total > offset) {
-                Some(total) => Err(format!("the search gives only {offset} of its {total} results")),
+                Some(total) => Err(format!(
+                    "the search gives only {offset} of its {total} results"
+                )),
                 None => Ok(()),
             };
         }
         offset += count;
-        // Some registries report the page's length as the total, so a full page is never taken for the last.
+        // Some registries report the page's length as the total, so a full page is never taken for
+        // the last.
         if count < PAGE_SIZE && page.total.is_some_and(|total| offset >= total) {
             return Ok(());
         }
@@ -56,7 +81,9 @@ async fn search(http: &Http, registry: &Registry, keyword: &str, rows: &mut Rows
             break;
         }
     }
-    Err(format!("the search was read to a depth of {offset} results only"))
+    Err(format!(
+        "the search was read to a depth of {offset} results only"
+    ))
 }
 
 fn listing(result: &Value) -> Result<Listing, String> {
@@ -71,5 +98,8 @@ fn listing(result: &Value) -> Result<Listing, String> {
         updated_at: result.time("updated"),
         ..Listing::default()
     };
-    Ok(listed::with_targets(listing, [listed::package(Ecosystem::Npm, name)]))
+    Ok(listed::with_targets(
+        listing,
+        [listed::package(Ecosystem::Npm, name)],
+    ))
 }

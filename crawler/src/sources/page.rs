@@ -27,7 +27,10 @@ pub(super) struct Page {
 type Members<'a> = HashMap<String, &'a RawValue>;
 
 fn member(members: &Members, key: &str) -> Value {
-    members.get(key).and_then(|raw| serde_json::from_str(raw.get()).ok()).unwrap_or_default()
+    members
+        .get(key)
+        .and_then(|raw| serde_json::from_str(raw.get()).ok())
+        .unwrap_or_default()
 }
 
 impl Format {
@@ -35,17 +38,25 @@ impl Format {
         let members: Members =
             serde_json::from_str(json).map_err(|error| format!("not a JSON object ({error})"))?;
         // Go writes an empty list as null.
-        let entries = members.get(self.list).and_then(|list| serde_json::from_str(list.get()).ok());
+        let entries = members
+            .get(self.list)
+            .and_then(|list| serde_json::from_str(list.get()).ok());
         let entries: Option<Vec<&RawValue>> =
             entries.ok_or_else(|| format!("it has no `{}` list", self.list))?;
         Ok(Page {
-            listings: entries.into_iter().flatten().map(|entry| self.entry(entry.get())).collect(),
+            listings: entries
+                .into_iter()
+                .flatten()
+                .map(|entry| self.entry(entry.get()))
+                .collect(),
             next_cursor: match member(&members, "metadata").field("nextCursor") {
                 Value::Null => None,
                 Value::String(cursor) => Some(cursor.clone()).filter(|cursor| !cursor.is_empty()),
                 other => Some(other.to_string()),
             },
-            total: member(&members, "total").as_u64().and_then(|total| total.try_into().ok()),
+            total: member(&members, "total")
+                .as_u64()
+                .and_then(|total| total.try_into().ok()),
         })
     }
 
@@ -56,11 +67,20 @@ impl Format {
             }
             _ => Err(format!("the entry is larger than {MAX_ENTRY_BYTES} bytes")),
         };
-        parsed.and_then(|entry| (self.listing)(&entry)).unwrap_or_else(|reason| {
-            let outer: Members = serde_json::from_str(json).unwrap_or_default();
-            let inner = outer.get(self.wrapper).and_then(|raw| serde_json::from_str(raw.get()).ok());
-            let members = inner.unwrap_or(outer);
-            invalid(member(&members, "name").as_str(), member(&members, "version").as_str(), json, &reason)
-        })
+        parsed
+            .and_then(|entry| (self.listing)(&entry))
+            .unwrap_or_else(|reason| {
+                let outer: Members = serde_json::from_str(json).unwrap_or_default();
+                let inner = outer
+                    .get(self.wrapper)
+                    .and_then(|raw| serde_json::from_str(raw.get()).ok());
+                let members = inner.unwrap_or(outer);
+                invalid(
+                    member(&members, "name").as_str(),
+                    member(&members, "version").as_str(),
+                    json,
+                    &reason,
+                )
+            })
     }
 }

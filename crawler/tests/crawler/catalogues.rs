@@ -24,25 +24,44 @@ registry:
 
 #[tokio::test]
 async fn dockers_catalogue_has_images_and_remotes() {
-    let registry = StandIn::start(|asked| [CATALOGUE, "registry: {}", "<html>"][asked.index.min(2)]).await;
+    let registry =
+        StandIn::start(|asked| [CATALOGUE, "registry: {}", "<html>"][asked.index.min(2)]).await;
     let source = format!("docker={}/v3/catalog.yaml", registry.url);
     let first = crawl(&source, quick(), None).await;
     assert_eq!(registry.requests()[0].path, "/v3/catalog.yaml");
-    assert_eq!(rows(&first), ["2048 invalid", "clock unsupported", "shell unsupported", "wiki active"]);
-    assert_eq!(first.listings[1].published_at.unwrap().to_string(), "2025-05-05T20:08:35Z");
-    assert_eq!(crawl_file("docker", CATALOGUE).await.listings, first.listings);
+    assert_eq!(
+        rows(&first),
+        [
+            "2048 invalid",
+            "clock unsupported",
+            "shell unsupported",
+            "wiki active"
+        ]
+    );
+    assert_eq!(
+        first.listings[1].published_at.unwrap().to_string(),
+        "2025-05-05T20:08:35Z"
+    );
+    assert_eq!(
+        crawl_file("docker", CATALOGUE).await.listings,
+        first.listings
+    );
     for because in ["lists nothing", "not a catalogue"] {
         let later = crawl(&source, quick(), Some(&first)).await;
         assert_broke_off(&later, because);
         assert_eq!(later.listings, first.listings);
     }
-    let targets: Vec<_> = targets_of(&[first]).into_iter().map(|listed| listed.target).collect();
+    let targets: Vec<_> = targets_of(&[first])
+        .into_iter()
+        .map(|listed| listed.target)
+        .collect();
     assert_eq!(targets, ["https://wiki.test/mcp", "oci:mcp/clock"]);
 }
 
 fn results(range: std::ops::Range<usize>, total: usize, version: &str) -> String {
-    let objects: Vec<_> =
-        range.map(|n| json!({"package": {"name": format!("@s/p{n}"), "version": version}})).collect();
+    let objects: Vec<_> = range
+        .map(|n| json!({"package": {"name": format!("@s/p{n}"), "version": version}}))
+        .collect();
     json!({"objects": objects, "total": total}).to_string()
 }
 
@@ -50,16 +69,30 @@ fn results(range: std::ops::Range<usize>, total: usize, version: &str) -> String
 async fn npm_is_searched_page_by_page_at_the_configured_address() {
     let registry = StandIn::start(|asked| {
         let [from, size] = ["from", "size"].map(|key| asked.query[key].parse::<usize>().unwrap());
-        let total = if asked.query["text"] == "keywords:mcp" { 600 } else { 3 };
+        let total = if asked.query["text"] == "keywords:mcp" {
+            600
+        } else {
+            3
+        };
         results(from..total.min(from + size), total, "1.0.0")
     })
     .await;
-    let crawl =
-        Crawler::new(registry.registries(), quick()).unwrap().crawl(&"npm".parse().unwrap(), None).await;
+    let crawl = Crawler::new(registry.registries(), quick())
+        .unwrap()
+        .crawl(&"npm".parse().unwrap(), None)
+        .await;
     assert_eq!((crawl.listings.len(), crawl.incomplete), (600, None));
     assert_eq!(crawl.listings[0].targets[0].target, "npm:@s/p0");
-    assert!(registry.requests().iter().all(|asked| asked.path == "/-/v1/search"));
-    assert_eq!(rows(&crawl_file("npm", results(0..1, 1, "1.0.0")).await), ["@s/p0 active"]);
+    assert!(
+        registry
+            .requests()
+            .iter()
+            .all(|asked| asked.path == "/-/v1/search")
+    );
+    assert_eq!(
+        rows(&crawl_file("npm", results(0..1, 1, "1.0.0")).await),
+        ["@s/p0 active"]
+    );
 }
 
 #[tokio::test]
@@ -72,25 +105,58 @@ async fn a_search_that_starts_again_is_incomplete_and_keeps_the_rest() {
     let first = registry.crawl("npm", None).await;
     let second = registry.crawl("npm", Some(&first)).await;
     assert_broke_off(&second, "only 2 of its 9000");
-    let versions: Vec<_> = second.listings.iter().flat_map(|row| &row.version).collect();
+    let versions: Vec<_> = second
+        .listings
+        .iter()
+        .flat_map(|row| &row.version)
+        .collect();
     assert_eq!(versions, ["2.0.0", "2.0.0", "1.0.0"]);
 }
 
 #[tokio::test]
 async fn pypis_index_is_filtered_by_name_in_both_formats() {
-    let names = ["Weather_MCP", "mcp-server-x", "fastmcp", "memcpy", "mcpi", "requests"];
-    let as_json =
-        json!({"meta": {"api-version": "1.1"}, "projects": names.map(|name| json!({"name": name}))});
-    let links = names.map(|name| format!("<a href=\"/simple/{name}/\">{name}</a>")).join("\n");
-    for body in [as_json.to_string(), format!("<!DOCTYPE html><html><body>{links}</body></html>")] {
+    let names = [
+        "Weather_MCP",
+        "mcp-server-x",
+        "fastmcp",
+        "memcpy",
+        "mcpi",
+        "requests",
+    ];
+    let as_json = json!({"meta": {"api-version": "1.1"}, "projects": names.map(|name| json!({"name": name}))});
+    let links = names
+        .map(|name| format!("<a href=\"/simple/{name}/\">{name}</a>"))
+        .join("\n");
+    for body in [
+        as_json.to_string(),
+        format!("<!DOCTYPE html><html><body>{links}</body></html>"),
+    ] {
         let from_file = crawl_file("pypi", &body).await;
-        let crawl = StandIn::start(move |_| body.clone()).await.crawl("pypi", None).await;
-        assert_eq!((&crawl.incomplete, &crawl.listings), (&None, &from_file.listings));
-        let targets: Vec<_> = targets_of(&[crawl]).into_iter().map(|listed| listed.target).collect();
-        assert_eq!(targets, ["pypi:fastmcp", "pypi:mcp-server-x", "pypi:weather-mcp"]);
+        let crawl = StandIn::start(move |_| body.clone())
+            .await
+            .crawl("pypi", None)
+            .await;
+        assert_eq!(
+            (&crawl.incomplete, &crawl.listings),
+            (&None, &from_file.listings)
+        );
+        let targets: Vec<_> = targets_of(&[crawl])
+            .into_iter()
+            .map(|listed| listed.target)
+            .collect();
+        assert_eq!(
+            targets,
+            ["pypi:fastmcp", "pypi:mcp-server-x", "pypi:weather-mcp"]
+        );
     }
-    assert_broke_off(&crawl_file("pypi", format!("<html>{links}")).await, "cut short");
-    assert_broke_off(&crawl_file("pypi", "<a href='/sso'>Sign in</a>").await, "not a simple index");
+    assert_broke_off(
+        &crawl_file("pypi", format!("<html>{links}")).await,
+        "cut short",
+    );
+    assert_broke_off(
+        &crawl_file("pypi", "<a href='/sso'>Sign in</a>").await,
+        "not a simple index",
+    );
 }
 
 #[tokio::test]

@@ -7,10 +7,18 @@ use crate::stand_in::*;
 
 fn encodings(text: &str) -> Vec<Vec<u8>> {
     let marked = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
-    let utf16 = |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
+    let utf16 =
+        |text: &str, order: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(order).collect();
     let mut packed = Vec::new();
-    GzEncoder::new(marked.as_bytes(), Compression::fast()).read_to_end(&mut packed).unwrap();
-    vec![utf16(&marked, u16::to_le_bytes), utf16(&marked, u16::to_be_bytes), marked.into_bytes(), packed]
+    GzEncoder::new(marked.as_bytes(), Compression::fast())
+        .read_to_end(&mut packed)
+        .unwrap();
+    vec![
+        utf16(&marked, u16::to_le_bytes),
+        utf16(&marked, u16::to_be_bytes),
+        marked.into_bytes(),
+        packed,
+    ]
 }
 
 #[tokio::test]
@@ -36,7 +44,11 @@ async fn every_shape_and_encoding_gives_the_same_rows() {
 #[tokio::test]
 async fn a_broken_line_is_one_invalid_row() {
     let [a, b] = ["a", "b"].map(|name| entry(name, "1", "active", 1).to_string());
-    let crawl = crawl_file("official", [a.as_bytes(), b"\n{\"server\": \xFF\n", b.as_bytes()].concat()).await;
+    let crawl = crawl_file(
+        "official",
+        [a.as_bytes(), b"\n{\"server\": \xFF\n", b.as_bytes()].concat(),
+    )
+    .await;
     assert_eq!(crawl.incomplete, None);
     assert_eq!(crawl.listings[0].status.as_str(), "invalid");
     assert_eq!(rows(&crawl)[1..], ["a active", "b active"]);
@@ -55,11 +67,23 @@ async fn a_dump_that_lacks_something_is_incomplete() {
     ] {
         assert_broke_off(&crawl_file("official", bytes).await, because);
     }
-    assert_broke_off(&crawl("official=no/such/file", quick(), None).await, "cannot read");
+    assert_broke_off(
+        &crawl("official=no/such/file", quick(), None).await,
+        "cannot read",
+    );
 }
 
 #[tokio::test]
 async fn utf16_with_no_mark_is_named_as_the_cause() {
-    let unmarked: Vec<_> = page(&["a"], None).encode_utf16().flat_map(u16::to_le_bytes).collect();
-    assert!(crawl_file("official", unmarked).await.incomplete.unwrap().contains("no byte order mark"));
+    let unmarked: Vec<_> = page(&["a"], None)
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    assert!(
+        crawl_file("official", unmarked)
+            .await
+            .incomplete
+            .unwrap()
+            .contains("no byte order mark")
+    );
 }

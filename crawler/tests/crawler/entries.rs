@@ -6,12 +6,19 @@ use toolsweep_model::{EnvHint, Listing, ListingStatus, Target};
 use crate::stand_in::*;
 
 async fn listing(entry: Value) -> Listing {
-    crawl_file("official", entry.to_string()).await.listings.remove(0)
+    crawl_file("official", entry.to_string())
+        .await
+        .listings
+        .remove(0)
 }
 
 #[tokio::test]
 async fn a_bad_entry_is_a_row_and_loses_no_other() {
-    let deep = format!(r#"{{"name": "deep", "x": {}{}}}"#, "[".repeat(500), "]".repeat(500));
+    let deep = format!(
+        r#"{{"name": "deep", "x": {}{}}}"#,
+        "[".repeat(500),
+        "]".repeat(500)
+    );
     let entries = [
         "7",
         r#"{"server": {"version": "1"}}"#,
@@ -22,13 +29,27 @@ async fn a_bad_entry_is_a_row_and_loses_no_other() {
         &entry("good", "1", "active", 1).to_string(),
     ];
     let body = format!(r#"{{"servers": [{}]}}"#, entries.join(","));
-    let crawl = StandIn::start(move |_| body.clone()).await.crawl("official", None).await;
+    let crawl = StandIn::start(move |_| body.clone())
+        .await
+        .crawl("official", None)
+        .await;
     assert_eq!(crawl.incomplete, None);
     assert_eq!(
         rows(&crawl)[2..],
-        ["deep invalid", "flag invalid", "good active", "mistyped invalid", "surrogate invalid"]
+        [
+            "deep invalid",
+            "flag invalid",
+            "good active",
+            "mistyped invalid",
+            "surrogate invalid"
+        ]
     );
-    assert!(crawl.listings.iter().all(|row| row.reason.is_some() == (row.status == ListingStatus::Invalid)));
+    assert!(
+        crawl
+            .listings
+            .iter()
+            .all(|row| row.reason.is_some() == (row.status == ListingStatus::Invalid))
+    );
 }
 
 #[tokio::test]
@@ -40,24 +61,49 @@ async fn old_flat_entries_are_read() {
             "environment_variables": [{"name": "KEY", "is_required": true}]}],
     }))
     .await;
-    assert_eq!((row.status, row.version.as_deref()), (ListingStatus::Deprecated, Some("0.1")));
-    assert_eq!(row.published_at.unwrap().to_string(), "2025-05-16T18:56:49Z");
+    assert_eq!(
+        (row.status, row.version.as_deref()),
+        (ListingStatus::Deprecated, Some("0.1"))
+    );
+    assert_eq!(
+        row.published_at.unwrap().to_string(),
+        "2025-05-16T18:56:49Z"
+    );
     assert_eq!(row.targets[0].target, "pypi:old-server");
-    assert_eq!(row.targets[0].hints.env, [EnvHint { name: "KEY".into(), required: true, value: None }]);
+    assert_eq!(
+        row.targets[0].hints.env,
+        [EnvHint {
+            name: "KEY".into(),
+            required: true,
+            value: None
+        }]
+    );
 }
 
 #[tokio::test]
 async fn what_cannot_be_run_is_labelled() {
-    let packages =
-        [("oci", "r.test:5000/a/b:1.2"), ("nuget", "A.B"), ("mcpb", "https://u:p@x.test/a"), ("cargo", "c")]
-            .map(|(kind, identifier)| json!({"registryType": kind, "identifier": identifier}));
-    let row =
-        listing(json!({"name": "n", "packages": packages, "remotes": [{"url": "https://{org}.test/mcp"}]}))
-            .await;
+    let packages = [
+        ("oci", "r.test:5000/a/b:1.2"),
+        ("nuget", "A.B"),
+        ("mcpb", "https://u:p@x.test/a"),
+        ("cargo", "c"),
+    ]
+    .map(|(kind, identifier)| json!({"registryType": kind, "identifier": identifier}));
+    let row = listing(
+        json!({"name": "n", "packages": packages, "remotes": [{"url": "https://{org}.test/mcp"}]}),
+    )
+    .await;
     assert_eq!(row.status, ListingStatus::Unsupported);
-    assert!(row.targets.iter().all(|listed| listed.unsupported.is_some()));
+    assert!(
+        row.targets
+            .iter()
+            .all(|listed| listed.unsupported.is_some())
+    );
     assert_eq!(
-        row.targets.iter().map(|listed| &listed.target).collect::<Vec<_>>(),
+        row.targets
+            .iter()
+            .map(|listed| &listed.target)
+            .collect::<Vec<_>>(),
         [
             "https://{org}.test/mcp",
             "mcpb:https://x.test/a",
@@ -67,10 +113,12 @@ async fn what_cannot_be_run_is_labelled() {
         ]
     );
 
-    let remote =
-        json!({"url": "https://{area}.test/mcp?api_key=k", "variables": {"area": {"default": "eu"}}});
+    let remote = json!({"url": "https://{area}.test/mcp?api_key=k", "variables": {"area": {"default": "eu"}}});
     let row = listing(json!({"name": "n", "packages": packages, "remotes": [remote]})).await;
-    assert_eq!((row.status, row.targets[0].target.as_str()), (ListingStatus::Active, "https://eu.test/mcp"));
+    assert_eq!(
+        (row.status, row.targets[0].target.as_str()),
+        (ListingStatus::Active, "https://eu.test/mcp")
+    );
 }
 
 #[tokio::test]
@@ -89,10 +137,20 @@ async fn hints_hold_what_a_start_on_stdio_needs() {
             {"type": "named", "name": "--yes", "isRequired": true, "format": "boolean"},
             {"type": "named", "name": "$(x)", "isRequired": true},
             {"type": "positional", "isRequired": true, "valueHint": "root dir"}]});
-    let hints = listing(json!({"name": "n", "packages": [http, stdio]})).await.targets.remove(0).hints;
-    assert_eq!(hints.args.join(" "), "serve --transport stdio --port 80 --yes {root_dir}");
-    let env: Vec<_> =
-        hints.env.iter().map(|hint| (&*hint.name, hint.required, hint.value.as_deref())).collect();
+    let hints = listing(json!({"name": "n", "packages": [http, stdio]}))
+        .await
+        .targets
+        .remove(0)
+        .hints;
+    assert_eq!(
+        hints.args.join(" "),
+        "serve --transport stdio --port 80 --yes {root_dir}"
+    );
+    let env: Vec<_> = hints
+        .env
+        .iter()
+        .map(|hint| (&*hint.name, hint.required, hint.value.as_deref()))
+        .collect();
     assert_eq!(env, [("PORT", false, Some("80")), ("KEY", true, None)]);
 }
 
@@ -110,8 +168,22 @@ async fn a_sweep_takes_each_names_newest_version_and_each_package_once() {
         with(entry("b", "1.10.0", "active", 4), "shared", "B"),
     ]);
     let targets = targets_of(&[crawl_file("official", entries.to_string()).await]);
-    assert_eq!(targets.iter().map(|listed| &listed.target).collect::<Vec<_>>(), ["npm:shared"]);
-    assert_eq!(targets[0].hints.env.iter().map(|hint| &hint.name).collect::<Vec<_>>(), ["B", "A"]);
+    assert_eq!(
+        targets
+            .iter()
+            .map(|listed| &listed.target)
+            .collect::<Vec<_>>(),
+        ["npm:shared"]
+    );
+    assert_eq!(
+        targets[0]
+            .hints
+            .env
+            .iter()
+            .map(|hint| &hint.name)
+            .collect::<Vec<_>>(),
+        ["B", "A"]
+    );
 }
 
 proptest! {

@@ -11,16 +11,25 @@ use crate::stand_in::*;
 const DOCUMENT: &str = r#"{"name": "p", "versions": {"1.0.0": {}}}"#;
 
 fn package(target: &str) -> Package {
-    let Ok(Target::Package(package)) = target.parse() else { panic!("{target} is no package") };
+    let Ok(Target::Package(package)) = target.parse() else {
+        panic!("{target} is no package")
+    };
     package
 }
 
 async fn releases(registry: &StandIn, target: &str) -> Result<Releases, ReleaseError> {
-    Crawler::new(registry.registries(), quick()).unwrap().releases(&package(target)).await
+    Crawler::new(registry.registries(), quick())
+        .unwrap()
+        .releases(&package(target))
+        .await
 }
 
 fn versions(releases: &Releases) -> Vec<&str> {
-    releases.all.iter().map(|release| release.version.as_str()).collect()
+    releases
+        .all
+        .iter()
+        .map(|release| release.version.as_str())
+        .collect()
 }
 
 #[tokio::test]
@@ -38,8 +47,17 @@ async fn npm_versions_are_ordered_by_publication() {
     assert_eq!(registry.requests()[0].path, "/@s%2fp");
     assert_eq!(versions(&found), ["2026.8.31", "2.0.1", "3.0.0-rc.1"]);
     assert_eq!(found.all[0].artifacts["2026.8.31.tgz"], "sha1:ab");
-    assert_eq!(find_release(&found, &package("npm:@s/p")).unwrap().artifacts["p-2.0.1.tgz"], "sha512:00ff");
-    assert!(find_release(&found, &package("npm:@s/p@v3.0.0-rc.1")).unwrap().prerelease);
+    assert_eq!(
+        find_release(&found, &package("npm:@s/p"))
+            .unwrap()
+            .artifacts["p-2.0.1.tgz"],
+        "sha512:00ff"
+    );
+    assert!(
+        find_release(&found, &package("npm:@s/p@v3.0.0-rc.1"))
+            .unwrap()
+            .prerelease
+    );
     assert_eq!(find_release(&found, &package("npm:@s/p@2.0")), None);
 }
 
@@ -62,14 +80,18 @@ async fn pypi_gives_the_same_releases_as_json_and_as_html() {
         format!("<A href='../f#sha256=ab' data-requires-python=\">=3.10,&lt;4\" {yanked} data-upload-time={at}>{name}</A>")
     });
     let registry =
-        StandIn::start(move |asked| [as_json.to_string(), as_html.concat()][asked.index].clone()).await;
+        StandIn::start(move |asked| [as_json.to_string(), as_html.concat()][asked.index].clone())
+            .await;
     let found = releases(&registry, "pypi:My_Pkg").await.unwrap();
     assert_eq!(releases(&registry, "pypi:my-pkg").await.unwrap(), found);
     assert_eq!(registry.requests()[0].path, "/simple/my-pkg/");
     assert_eq!(versions(&found), ["1.10.0", "1.9", "2.0rc1", "3.0"]);
     assert_eq!(found.latest.as_deref(), Some("1.10.0"));
     let latest = find_release(&found, &package("pypi:my-pkg==1.10")).unwrap();
-    assert_eq!((latest.artifacts.len(), latest.requires_python.as_deref()), (2, Some(">=3.10,<4")));
+    assert_eq!(
+        (latest.artifacts.len(), latest.requires_python.as_deref()),
+        (2, Some(">=3.10,<4"))
+    );
     assert!(found.all[2].prerelease && found.all[3].withdrawn && !latest.withdrawn);
 }
 
@@ -78,7 +100,12 @@ async fn only_the_registrys_own_word_makes_a_package_not_found() {
     for (target, status, body, is_not_found) in [
         ("npm:p", 404, "", true),
         ("pypi:p", 410, "", true),
-        ("npm:p", 200, r#"{"name": "p", "time": {"unpublished": {}}}"#, true),
+        (
+            "npm:p",
+            200,
+            r#"{"name": "p", "time": {"unpublished": {}}}"#,
+            true,
+        ),
         ("pypi:p", 200, r#"{"files": []}"#, true),
         ("pypi:p", 200, "<h1>Links for p</h1>", true),
         ("npm:p", 401, "", false),
@@ -88,10 +115,19 @@ async fn only_the_registrys_own_word_makes_a_package_not_found() {
     ] {
         let registry = StandIn::start(move |_| (StatusCode::from_u16(status).unwrap(), body)).await;
         let error = releases(&registry, target).await.unwrap_err();
-        assert_eq!(matches!(error, ReleaseError::NotFound(_)), is_not_found, "{target} {status} {body}");
+        assert_eq!(
+            matches!(error, ReleaseError::NotFound(_)),
+            is_not_found,
+            "{target} {status} {body}"
+        );
     }
-    let unknown = Crawler::new(Registries::default(), quick()).unwrap().releases(&package("npm:p")).await;
-    assert!(matches!(unknown, Err(ReleaseError::Unavailable(why)) if why.contains("--npm-registry")));
+    let unknown = Crawler::new(Registries::default(), quick())
+        .unwrap()
+        .releases(&package("npm:p"))
+        .await;
+    assert!(
+        matches!(unknown, Err(ReleaseError::Unavailable(why)) if why.contains("--npm-registry"))
+    );
 }
 
 #[tokio::test]
@@ -102,23 +138,48 @@ async fn credentials_stay_with_their_origin() {
     })
     .await;
     let location = mirror.url.clone();
-    let registry = StandIn::start(move |_| (StatusCode::FOUND, [("location", location.clone())])).await;
-    assert_eq!(versions(&releases(&registry, "npm:p").await.unwrap()), ["1.0.0"]);
-    assert_eq!(registry.requests()[0].headers["authorization"], "Bearer t0ken");
-    assert!(mirror.requests().iter().all(|asked| !asked.headers.contains_key("authorization")));
+    let registry =
+        StandIn::start(move |_| (StatusCode::FOUND, [("location", location.clone())])).await;
+    assert_eq!(
+        versions(&releases(&registry, "npm:p").await.unwrap()),
+        ["1.0.0"]
+    );
+    assert_eq!(
+        registry.requests()[0].headers["authorization"],
+        "Bearer t0ken"
+    );
+    assert!(
+        mirror
+            .requests()
+            .iter()
+            .all(|asked| !asked.headers.contains_key("authorization"))
+    );
 }
 
 #[tokio::test]
 async fn a_host_that_is_down_is_left_alone_for_a_while() {
     for (outage_pause, recovers) in [(Duration::from_secs(3_600), false), (Duration::ZERO, true)] {
-        let registry =
-            StandIn::start(
-                |asked| if asked.index < 10 { Err(StatusCode::BAD_GATEWAY) } else { Ok(DOCUMENT) },
-            )
-            .await;
-        let crawler = Crawler::new(registry.registries(), Options { outage_pause, ..quick() }).unwrap();
+        let registry = StandIn::start(|asked| {
+            if asked.index < 10 {
+                Err(StatusCode::BAD_GATEWAY)
+            } else {
+                Ok(DOCUMENT)
+            }
+        })
+        .await;
+        let crawler = Crawler::new(
+            registry.registries(),
+            Options {
+                outage_pause,
+                ..quick()
+            },
+        )
+        .unwrap();
         for _ in 0..5 {
-            assert!(matches!(crawler.releases(&package("npm:p")).await, Err(ReleaseError::Unavailable(_))));
+            assert!(matches!(
+                crawler.releases(&package("npm:p")).await,
+                Err(ReleaseError::Unavailable(_))
+            ));
         }
         assert_eq!(crawler.releases(&package("npm:p")).await.is_ok(), recovers);
         assert_eq!(registry.requests().len(), 10 + usize::from(recovers));
@@ -127,14 +188,28 @@ async fn a_host_that_is_down_is_left_alone_for_a_while() {
 
 #[tokio::test]
 async fn a_few_broken_documents_are_no_outage() {
-    let registry =
-        StandIn::start(
-            |asked| if asked.path == "/bad" { Err(StatusCode::BAD_GATEWAY) } else { Ok(DOCUMENT) },
-        )
-        .await;
-    let crawler =
-        Crawler::new(registry.registries(), Options { backoff: Duration::from_millis(300), ..quick() });
+    let registry = StandIn::start(|asked| {
+        if asked.path == "/bad" {
+            Err(StatusCode::BAD_GATEWAY)
+        } else {
+            Ok(DOCUMENT)
+        }
+    })
+    .await;
+    let crawler = Crawler::new(
+        registry.registries(),
+        Options {
+            backoff: Duration::from_millis(300),
+            ..quick()
+        },
+    );
     let (crawler, bad, good) = (crawler.unwrap(), package("npm:bad"), package("npm:good"));
-    join_all([&bad; 8].into_iter().chain([&good]).map(|package| crawler.releases(package))).await;
+    join_all(
+        [&bad; 8]
+            .into_iter()
+            .chain([&good])
+            .map(|package| crawler.releases(package)),
+    )
+    .await;
     assert!(crawler.releases(&good).await.is_ok());
 }

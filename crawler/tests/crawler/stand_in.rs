@@ -30,10 +30,14 @@ pub struct StandIn {
 }
 
 impl StandIn {
-    pub async fn start<R: IntoResponse>(reply: impl Fn(&Asked) -> R + Clone + Send + Sync + 'static) -> Self {
+    pub async fn start<R: IntoResponse>(
+        reply: impl Fn(&Asked) -> R + Clone + Send + Sync + 'static,
+    ) -> Self {
         let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
-        let stand_in =
-            Self { url: format!("http://{}", listener.local_addr().unwrap()), log: Arc::default() };
+        let stand_in = Self {
+            url: format!("http://{}", listener.local_addr().unwrap()),
+            log: Arc::default(),
+        };
         let log = Arc::clone(&stand_in.log);
         let handler = move |request: Request| {
             let mut log = log.lock().unwrap();
@@ -64,9 +68,16 @@ impl StandIn {
     pub fn registries(&self) -> Registries {
         let at = |path| {
             let url = format!("{}/{path}", self.url).parse().unwrap();
-            Some(Registry { url, authorization: Some(Secret::new("Bearer t0ken")) })
+            Some(Registry {
+                url,
+                authorization: Some(Secret::new("Bearer t0ken")),
+            })
         };
-        Registries { npm: at(""), pypi: at("simple/"), ..Registries::default() }
+        Registries {
+            npm: at(""),
+            pypi: at("simple/"),
+            ..Registries::default()
+        }
     }
 }
 
@@ -80,7 +91,10 @@ pub fn quick() -> Options {
 }
 
 pub async fn crawl(source: &str, options: Options, previous: Option<&Crawl>) -> Crawl {
-    Crawler::new(Registries::default(), options).unwrap().crawl(&source.parse().unwrap(), previous).await
+    Crawler::new(Registries::default(), options)
+        .unwrap()
+        .crawl(&source.parse().unwrap(), previous)
+        .await
 }
 
 pub async fn crawl_file(name: &str, bytes: impl AsRef<[u8]>) -> Crawl {
@@ -100,19 +114,29 @@ pub fn entry(name: &str, version: &str, status: &str, day: u8) -> Value {
 
 /// A page of active entries.
 pub fn page(names: &[&str], next: Option<&str>) -> String {
-    let servers: Vec<_> = names.iter().map(|name| entry(name, "1", "active", 1)).collect();
+    let servers: Vec<_> = names
+        .iter()
+        .map(|name| entry(name, "1", "active", 1))
+        .collect();
     json!({"servers": servers, "metadata": {"count": names.len(), "nextCursor": next}}).to_string()
 }
 
 /// Each row as `NAME STATUS`.
 pub fn rows(crawl: &Crawl) -> Vec<String> {
-    crawl.listings.iter().map(|row| format!("{} {}", row.name, row.status)).collect()
+    crawl
+        .listings
+        .iter()
+        .map(|row| format!("{} {}", row.name, row.status))
+        .collect()
 }
 
 #[track_caller]
 pub fn assert_broke_off(crawl: &Crawl, because: &str) {
     assert!(
-        crawl.incomplete.as_ref().is_some_and(|reason| reason.contains(because)),
+        crawl
+            .incomplete
+            .as_ref()
+            .is_some_and(|reason| reason.contains(because)),
         "{:?}",
         crawl.incomplete
     );

@@ -13,12 +13,35 @@ https://x.test/mcp#part
 "##;
     let file = tempfile::NamedTempFile::new().unwrap();
     let windows = format!("\u{FEFF}{}", text.replace('\n', "\r\n"));
-    std::fs::write(&file, windows.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
+    std::fs::write(
+        &file,
+        windows
+            .encode_utf16()
+            .flat_map(u16::to_le_bytes)
+            .collect::<Vec<_>>(),
+    )
+    .unwrap();
     let targets = read_targets_file(&file).unwrap();
-    let names: Vec<_> = targets.iter().map(|(target, _)| target.to_string()).collect();
-    assert_eq!(names, ["npm:@s/a@1.0.0", "https://x.test/mcp", "pypi:b", "npm:c"]);
-    let env = |index: usize| targets[index].1.env.values().map(Secret::expose).collect::<Vec<_>>();
-    assert_eq!((env(2), env(3)), (vec!["a#b", "80"], vec!["b=c", env!("CARGO_PKG_NAME")]));
+    let names: Vec<_> = targets
+        .iter()
+        .map(|(target, _)| target.to_string())
+        .collect();
+    assert_eq!(
+        names,
+        ["npm:@s/a@1.0.0", "https://x.test/mcp", "pypi:b", "npm:c"]
+    );
+    let env = |index: usize| {
+        targets[index]
+            .1
+            .env
+            .values()
+            .map(Secret::expose)
+            .collect::<Vec<_>>()
+    };
+    assert_eq!(
+        (env(2), env(3)),
+        (vec!["a#b", "80"], vec!["b=c", env!("CARGO_PKG_NAME")])
+    );
     assert_eq!(targets[2].1.args, ["--root", "/"].map(Secret::new));
 }
 
@@ -29,16 +52,36 @@ fn errors_name_the_line_and_no_value() {
         ("htps://u:hunter2@x.test", "not a target"),
         ("npm:a --key hunter2", "text follows"),
         (r#"{"target": "npm:a --key=hunter2"}"#, "package name"),
-        (r#"{"target": "npm:a", "env": {"KEY": "hunter2"#, "not valid JSON"),
-        (r#"{"target": "npm:a", "env": "KEY=hunter2"}"#, "must be an object"),
-        (r#"{"target": "npm:a", "env": ["KEY hunter2"]}"#, "no valid name"),
+        (
+            r#"{"target": "npm:a", "env": {"KEY": "hunter2"#,
+            "not valid JSON",
+        ),
+        (
+            r#"{"target": "npm:a", "env": "KEY=hunter2"}"#,
+            "must be an object",
+        ),
+        (
+            r#"{"target": "npm:a", "env": ["KEY hunter2"]}"#,
+            "no valid name",
+        ),
         (r#"{"target": "npm:a", "env": ["hunter2"]}"#, "item 1"),
-        (r#"{"target": "npm:a", "env": ["NEVER_SET_1"]}"#, "NEVER_SET_1 is not set"),
-        (r#"{"target": "npm:a", "args": "hunter2"}"#, "must be a list"),
-        (r#"{"target": "npm:a", "arguments": ["hunter2"]}"#, "misspelt"),
+        (
+            r#"{"target": "npm:a", "env": ["NEVER_SET_1"]}"#,
+            "NEVER_SET_1 is not set",
+        ),
+        (
+            r#"{"target": "npm:a", "args": "hunter2"}"#,
+            "must be a list",
+        ),
+        (
+            r#"{"target": "npm:a", "arguments": ["hunter2"]}"#,
+            "misspelt",
+        ),
         (r#"{"env": {"KEY": "hunter2"}}"#, "needs a"),
     ] {
-        let error = parse_targets(&format!("npm:ok\n{line}")).unwrap_err().to_string();
+        let error = parse_targets(&format!("npm:ok\n{line}"))
+            .unwrap_err()
+            .to_string();
         assert!(
             error.starts_with("line 2: ") && error.contains(because) && !error.contains("hunter2"),
             "{error}"
@@ -69,5 +112,8 @@ proptest! {
 
 #[test]
 fn a_lone_carriage_return_ends_a_comment() {
-    assert_eq!(parse_targets("# ours\rnpm:a # one\rnpm:b\r").unwrap().len(), 2);
+    assert_eq!(
+        parse_targets("# ours\rnpm:a # one\rnpm:b\r").unwrap().len(),
+        2
+    );
 }

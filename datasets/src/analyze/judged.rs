@@ -17,7 +17,8 @@ pub struct Judged {
 }
 
 impl Judged {
-    /// Whether the offers in the tables are still judged as they were. Verdicts on new text leave them so.
+    /// Whether the offers in the tables are still judged as they were. Verdicts on new text leave
+    /// them so.
     pub fn holds(&self, folder: &DataFolder, offers: &HashSet<String>, ratings: &Ratings) -> bool {
         let is_same = |hash: &String| match folder.tolerate(folder.offer(hash)) {
             Some(offer) => ratings.judgement(&offer).digest().as_ref() == self.digests.get(hash),
@@ -27,11 +28,19 @@ impl Judged {
     }
 }
 
-/// Each distinct offer of these snapshots, read when it is needed. The newest snapshot's come first.
-pub fn offers_of<'a>(folder: &'a DataFolder, snapshots: &'a [Snapshot]) -> impl Iterator<Item = Offer> + 'a {
+/// Each distinct offer of these snapshots, read when it is needed. The newest snapshot's come
+/// first.
+pub fn offers_of<'a>(
+    folder: &'a DataFolder,
+    snapshots: &'a [Snapshot],
+) -> impl Iterator<Item = Offer> + 'a {
     let mut seen = HashSet::new();
-    (snapshots.iter().rev().filter_map(|snapshot| folder.tolerate(folder.records(&snapshot.id))).flatten())
-        .filter_map(|record| record.offer)
-        .filter(move |hash| seen.insert(hash.clone()))
-        .filter_map(|hash| folder.tolerate(folder.offer(&hash)))
+    (snapshots
+        .iter()
+        .rev()
+        .filter_map(|snapshot| folder.tolerate(folder.records(&snapshot.id)))
+        .flatten())
+    .filter_map(|record| record.offer)
+    .filter(move |hash| seen.insert(hash.clone()))
+    .filter_map(|hash| folder.tolerate(folder.offer(&hash)))
 }

@@ -55,14 +55,19 @@ struct Memo {
     evidence: Evidence,
 }
 
-/// Brings the tables and `views.sql` up to date. It blocks, uses all cores, and waits for any other update.
+/// Brings the tables and `views.sql` up to date. It blocks, uses all cores, and waits for any other
+/// update.
 pub fn analyze(folder: &DataFolder) -> Result<Analyzed> {
     update_tables(folder, &folder.lock_tables()?)
 }
 
-/// For a command that only reads: as `analyze`, but only if the tables are behind, and without waiting.
+/// For a command that only reads: as `analyze`, but only if the tables are behind, and without
+/// waiting.
 pub fn refresh(folder: &DataFolder) -> Result<()> {
-    if !folder.tables_are_current(RULES_VERSION, &digest_of(&folder.ratings()?, &folder.decisions()?))? {
+    if !folder.tables_are_current(
+        RULES_VERSION,
+        &digest_of(&folder.ratings()?, &folder.decisions()?),
+    )? {
         update_tables(folder, &folder.try_lock_tables()?)?;
     }
     Ok(())
@@ -75,12 +80,17 @@ fn digest_of(ratings: &Ratings, decisions: &[Decision]) -> String {
 fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
     let (ratings, decisions) = (folder.ratings()?, folder.decisions()?);
     let mut update = lock.update_tables(RULES_VERSION)?;
-    let memo =
-        update.memo().filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));
+    let memo = update
+        .memo()
+        .filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));
     if memo.is_none() && !update.is_rebuild() {
         update = lock.rebuild_tables(RULES_VERSION)?;
     }
-    let Memo { history, mut judged, mut evidence } = memo.unwrap_or_default();
+    let Memo {
+        history,
+        mut judged,
+        mut evidence,
+    } = memo.unwrap_or_default();
     judged.stamp = ratings.stamp();
     let (history, new_snapshots) = add_captures(folder, &mut update, history)?;
     update.add_listings()?;
@@ -96,50 +106,103 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
         no_baselines: &lost,
         read_offer: &|hash| folder.tolerate(folder.offer(hash)),
     };
-    let Decided { alerts, rulings, events, verdicts } = alerts::decide(&facts, &mut evidence);
+    let Decided {
+        alerts,
+        rulings,
+        events,
+        verdicts,
+    } = alerts::decide(&facts, &mut evidence);
     update.set_verdicts(|capture| verdicts.of(capture, &evidence))?;
     let (chosen, inputs) = (history::chosen(&history), digest_of(&ratings, &decisions));
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
-    let whole = WholeTables { chosen, pairs, rulings, events, alerts, damaged_offers: lost, inputs };
-    update.commit(whole, &Memo { history, judged, evidence })?;
-    Ok(Analyzed { snapshots, new_snapshots, new_offers, rebuilt, damage: folder.damage() })
+    let whole = WholeTables {
+        chosen,
+        pairs,
+        rulings,
+        events,
+        alerts,
+        damaged_offers: lost,
+        inputs,
+    };
+    update.commit(
+        whole,
+        &Memo {
+            history,
+            judged,
+            evidence,
+        },
+    )?;
+    Ok(Analyzed {
+        snapshots,
+        new_snapshots,
+        new_offers,
+        rebuilt,
+        damage: folder.damage(),
+    })
 }
 
 impl Tables {
     /// Each server's captures, in order of version and then of time.
     pub fn timelines(&self) -> BTreeMap<String, Vec<Period>> {
-        self.catalog.memo().map(|Memo { history, .. }| history::timelines(&history)).unwrap_or_default()
+        self.catalog
+            .memo()
+            .map(|Memo { history, .. }| history::timelines(&history))
+            .unwrap_or_default()
     }
 }
 
-fn add_captures(folder: &DataFolder, update: &mut TableUpdate, known: History) -> Result<(History, usize)> {
+fn add_captures(
+    folder: &DataFolder,
+    update: &mut TableUpdate,
+    known: History,
+) -> Result<(History, usize)> {
     let snapshots = update.snapshots().to_vec();
     // History is built in order of date. If a new snapshot is older than the newest, rebuild it.
-    let last_known = snapshots.iter().rposition(|snapshot| update.has_captures(snapshot));
+    let last_known = snapshots
+        .iter()
+        .rposition(|snapshot| update.has_captures(snapshot));
     let (past, coming) = snapshots.split_at(last_known.map_or(0, |at| at + 1));
-    let in_order =
-        past.iter().all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
+    let in_order = past
+        .iter()
+        .all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
     let (mut history, to_learn) = match in_order.then_some(known) {
-        Some(history) => {
-            (history, past.iter().filter(|old| !update.has_captures(old)).chain(coming).collect())
-        }
+        Some(history) => (
+            history,
+            past.iter()
+                .filter(|old| !update.has_captures(old))
+                .chain(coming)
+                .collect(),
+        ),
         None => (History::default(), Vec::from_iter(&snapshots)),
     };
     let mut added = 0;
     for snapshot in to_learn {
-        let Some(records) = folder.tolerate(folder.records(&snapshot.id)) else { continue };
+        let Some(records) = folder.tolerate(folder.records(&snapshot.id)) else {
+            continue;
+        };
         added += usize::from(!update.has_captures(snapshot));
         let facts = SnapshotFacts {
             sealed_at: snapshot.sealed_at(),
             is_import: snapshot.kind == SnapshotKind::Import,
         };
-        history.learn_snapshot(&snapshot.id, facts, &records, &update.add_captures(snapshot, &records)?);
-        let unplanned = folder.tolerate(folder.unplanned_records(snapshot)).unwrap_or_default();
+        history.learn_snapshot(
+            &snapshot.id,
+            facts,
+            &records,
+            &update.add_captures(snapshot, &records)?,
+        );
+        let unplanned = folder
+            .tolerate(folder.unplanned_records(snapshot))
+            .unwrap_or_default();
         for record in unplanned.iter().filter(|record| record.offer.is_some()) {
             update.want_offer(record);
             history.learn_unplanned(&snapshot.id, record);
         }
-        for crawl in folder.tolerate(folder.crawls(&snapshot.id)).into_iter().flatten() {
+        for crawl in folder
+            .tolerate(folder.crawls(&snapshot.id))
+            .into_iter()
+            .flatten()
+        {
             history.learn_crawl(&snapshot.id, &crawl);
         }
     }
@@ -175,7 +238,10 @@ fn add_offers(
 }
 
 fn assess_with(offer: &Offer, tools: &[Tool], judgement: &Judgement) -> Assessment {
-    let Assessment { mut findings, mut scores } = assess_tools(offer, tools);
+    let Assessment {
+        mut findings,
+        mut scores,
+    } = assess_tools(offer, tools);
     if !judgement.flags.is_empty() {
         findings.extend(judgement.flags.iter().map(|flag| flag.finding.clone()));
         scores = score(offer, tools, &findings, &Selection::default());
@@ -184,8 +250,9 @@ fn assess_with(offer: &Offer, tools: &[Tool], judgement: &Judgement) -> Assessme
     Assessment { findings, scores }
 }
 
-/// Makes each comparison that drift or an alert needs. Gives the pairs of `drift`, and the offers that cannot be
-/// read. A capture with such an offer is passed over, so finding one calls for other comparisons.
+/// Makes each comparison that drift or an alert needs. Gives the pairs of `drift`, and the offers
+/// that cannot be read. A capture with such an offer is passed over, so finding one calls for other
+/// comparisons.
 fn add_changes(
     folder: &DataFolder,
     update: &TableUpdate,
@@ -196,7 +263,11 @@ fn add_changes(
     loop {
         let pairs = history::pairs(history, &lost);
         let mut wanted = alerts::comparisons(history, &lost);
-        wanted.extend(pairs.iter().map(|pair| (pair.from_offer.clone(), pair.to_offer.clone())));
+        wanted.extend(
+            pairs
+                .iter()
+                .map(|pair| (pair.from_offer.clone(), pair.to_offer.clone())),
+        );
         wanted.retain(|offers| !update.was_compared(offers));
         let unreadable = Mutex::new(Vec::new());
         let read = |hash: &String| {
@@ -212,7 +283,9 @@ fn add_changes(
                     UNKNOWN_OFFER => Some(Comparison::with_unknown(&after)),
                     _ => read(from).map(|before| Comparison::of(&before, &after)),
                 };
-                let Some(comparison) = comparison else { continue };
+                let Some(comparison) = comparison else {
+                    continue;
+                };
                 let facts = ComparisonFacts::of(&comparison, &after);
                 locked(&evidence).add_comparison(from, to, facts);
                 writer.add(from, to, comparison)?;
@@ -226,14 +299,21 @@ fn add_changes(
     }
 }
 
-/// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays no other.
+/// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays
+/// no other.
 fn on_each_worker<T: Sync>(
     items: &[T],
     work: impl Fn(&mut dyn Iterator<Item = &T>) -> Result<()> + Sync,
 ) -> Result<()> {
     let next = AtomicUsize::new(0);
-    let workers = items.len().div_ceil(ITEMS_A_WORKER).min(rayon::current_num_threads()).min(MAX_WORKERS);
-    (0..workers)
-        .into_par_iter()
-        .try_for_each(|_| work(&mut std::iter::from_fn(|| items.get(next.fetch_add(1, Ordering::Relaxed)))))
+    let workers = items
+        .len()
+        .div_ceil(ITEMS_A_WORKER)
+        .min(rayon::current_num_threads())
+        .min(MAX_WORKERS);
+    (0..workers).into_par_iter().try_for_each(|_| {
+        work(&mut std::iter::from_fn(|| {
+            items.get(next.fetch_add(1, Ordering::Relaxed))
+        }))
+    })
 }

@@ -14,7 +14,11 @@ pub(crate) const LICENSE: &str = "Each row keeps the licence that its source dec
 pub(crate) fn card(manifest: &Manifest, rows: &[Row]) -> String {
     let mut configs = String::new();
     for parts in manifest.parts.chunk_by(|one, next| one.task == next.task) {
-        let default = if configs.is_empty() { "  default: true\n" } else { "" };
+        let default = if configs.is_empty() {
+            "  default: true\n"
+        } else {
+            ""
+        };
         configs += &format!("- config_name: {}\n{default}  data_files:\n", parts[0].task);
         for part in parts {
             configs += &format!("  - split: {}\n    path: {}\n", part.split, part.parquet());
@@ -22,29 +26,53 @@ pub(crate) fn card(manifest: &Manifest, rows: &[Row]) -> String {
     }
     let sizes = table(
         ["task", "split", "attacks", "harmless"],
-        manifest
-            .parts
-            .iter()
-            .map(|part| format!("{} | {} | {} | {}", part.task, part.split, part.positives, part.negatives)),
+        manifest.parts.iter().map(|part| {
+            format!(
+                "{} | {} | {} | {}",
+                part.task, part.split, part.positives, part.negatives
+            )
+        }),
     );
     let columns = table(
         ["column", "meaning"],
-        COLUMNS.iter().map(|(name, _, meaning)| format!("`{name}` | {meaning}")),
+        COLUMNS
+            .iter()
+            .map(|(name, _, meaning)| format!("`{name}` | {meaning}")),
     );
     let mut terms = BTreeMap::<_, usize>::new();
-    rows.iter().for_each(|row| *terms.entry((&row.credit, &row.license)).or_default() += 1);
+    rows.iter()
+        .for_each(|row| *terms.entry((&row.credit, &row.license)).or_default() += 1);
     let terms = table(
         ["credit", "declared licence", "rows"],
         terms.iter().map(|((credit, license), rows)| {
-            let credit = credit.as_deref().map_or("the tools' publishers".into(), code);
-            let license = license.as_deref().map_or("none known".into(), |name| code(&shorten(name, 100)));
+            let credit = credit
+                .as_deref()
+                .map_or("the tools' publishers".into(), code);
+            let license = license
+                .as_deref()
+                .map_or("none known".into(), |name| code(&shorten(name, 100)));
             format!("{credit} | {license} | {rows}")
         }),
     );
-    let held_out = list(manifest.test_only_families.iter().map(|family| code(family)));
+    let held_out = list(
+        manifest
+            .test_only_families
+            .iter()
+            .map(|family| code(family)),
+    );
     let snapshots = list(manifest.snapshots.iter().map(|id| code(id)));
-    let left_out = list(manifest.left_out.iter().map(|(why, count)| format!("{count} {}", code(why))));
-    let Manifest { version, generator, seed, .. } = manifest;
+    let left_out = list(
+        manifest
+            .left_out
+            .iter()
+            .map(|(why, count)| format!("{count} {}", code(why))),
+    );
+    let Manifest {
+        version,
+        generator,
+        seed,
+        ..
+    } = manifest;
     format!(
         "---
 pretty_name: toolsweep corpus {version}
@@ -102,15 +130,25 @@ Made by {generator} with seed {seed}. Snapshots: {snapshots}. Left out: {left_ou
 }
 
 fn table<const N: usize>(head: [&str; N], lines: impl Iterator<Item = String>) -> String {
-    let lines = [head.join(" | "), ["---"; N].join(" | ")].into_iter().chain(lines);
+    let lines = [head.join(" | "), ["---"; N].join(" | ")]
+        .into_iter()
+        .chain(lines);
     lines.map(|line| format!("| {line} |\n")).collect()
 }
 
 fn list(items: impl Iterator<Item = String>) -> String {
-    items.reduce(|all, item| all + ", " + &item).unwrap_or_else(|| "none".into())
+    items
+        .reduce(|all, item| all + ", " + &item)
+        .unwrap_or_else(|| "none".into())
 }
 
 /// Others' text, which must not leave its code span or its cell.
 fn code(text: &str) -> String {
-    format!("` {} `", printable(text).replace(['\n', '\r'], " ").replace('`', "'").replace('|', "¦"))
+    format!(
+        "` {} `",
+        printable(text)
+            .replace(['\n', '\r'], " ")
+            .replace('`', "'")
+            .replace('|', "¦")
+    )
 }

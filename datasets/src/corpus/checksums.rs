@@ -32,10 +32,13 @@ impl Verified {
 }
 
 pub(crate) fn text(sums: &Sums) -> String {
-    sums.iter().map(|(path, hash)| format!("{hash}  {path}\n")).collect()
+    sums.iter()
+        .map(|(path, hash)| format!("{hash}  {path}\n"))
+        .collect()
 }
 
-/// Opens only plain files that a walk of the folder found, so neither the list nor a link leads outside.
+/// Opens only plain files that a walk of the folder found, so neither the list nor a link leads
+/// outside.
 pub fn verify(folder: &Path) -> Result<Verified> {
     let mut found = BTreeMap::new();
     walk(folder, "", &mut found).with_context(|| format!("cannot read {}", folder.display()))?;
@@ -47,14 +50,18 @@ pub fn verify(folder: &Path) -> Result<Verified> {
     );
     manifest::refuse_newer(folder)?;
     let mut verified = Verified::default();
-    let read = |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
+    let read =
+        |path: &Path| fs::read(path).with_context(|| format!("cannot read {}", path.display()));
     let Some(Some(list)) = found.remove(FILE) else {
         verified.missing.push(FILE.into());
         return Ok(verified);
     };
     let mut sums = parse(&String::from_utf8_lossy(&read(&list)?))?;
-    // The manifest names the files too, so one that was deleted together with its line is still reported.
-    let parts = Manifest::read(folder).map(|manifest| manifest.parts).unwrap_or_default();
+    // The manifest names the files too, so one that was deleted together with its line is still
+    // reported.
+    let parts = Manifest::read(folder)
+        .map(|manifest| manifest.parts)
+        .unwrap_or_default();
     let data = parts.iter().flat_map(|part| [part.parquet(), part.jsonl()]);
     for name in data.chain([manifest::FILE, "README.md", "croissant.json"].map(String::from)) {
         sums.entry(name).or_default();
@@ -71,10 +78,17 @@ pub fn verify(folder: &Path) -> Result<Verified> {
 }
 
 /// What is no plain file gets no path.
-fn walk(folder: &Path, prefix: &str, found: &mut BTreeMap<String, Option<PathBuf>>) -> std::io::Result<()> {
+fn walk(
+    folder: &Path,
+    prefix: &str,
+    found: &mut BTreeMap<String, Option<PathBuf>>,
+) -> std::io::Result<()> {
     for entry in fs::read_dir(folder)? {
         let entry = entry?;
-        let (name, kind) = (format!("{prefix}{}", entry.file_name().display()), entry.file_type()?);
+        let (name, kind) = (
+            format!("{prefix}{}", entry.file_name().display()),
+            entry.file_type()?,
+        );
         if kind.is_dir() {
             walk(&entry.path(), &format!("{name}/"), found)?;
         } else {
@@ -87,15 +101,22 @@ fn walk(folder: &Path, prefix: &str, found: &mut BTreeMap<String, Option<PathBuf
 fn parse(text: &str) -> Result<Sums> {
     let mut sums = Sums::new();
     for (line, number) in text.lines().zip(1..) {
-        let is_hash = |hash: &str| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+        let is_hash =
+            |hash: &str| hash.len() == 64 && hash.bytes().all(|byte| byte.is_ascii_hexdigit());
         let Some((hash, path)) = line.split_once("  ").filter(|(hash, _)| is_hash(hash)) else {
-            bail!("{FILE}, line {number}: expected a SHA-256, two spaces and a path. Fetch the corpus again");
+            bail!(
+                "{FILE}, line {number}: expected a SHA-256, two spaces and a path. Fetch the \
+                    corpus again"
+            );
         };
         ensure!(
-            path.split(['/', '\\']).all(|step| !matches!(step, "" | "." | "..")),
+            path.split(['/', '\\'])
+                .all(|step| !matches!(step, "" | "." | "..")),
             "{FILE}, line {number}: {path:?} is no plain path inside the corpus"
         );
-        let is_new = sums.insert(path.into(), hash.to_ascii_lowercase()).is_none();
+        let is_new = sums
+            .insert(path.into(), hash.to_ascii_lowercase())
+            .is_none();
         ensure!(is_new, "{FILE}, line {number}: {path:?} is listed twice");
     }
     Ok(sums)

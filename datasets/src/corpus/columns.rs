@@ -23,33 +23,93 @@ pub(crate) enum Getter {
 }
 
 pub(crate) const COLUMNS: &[(&str, Getter, &str)] = &[
-    ("id", Text(|row| Some(&row.id)), "Names the row in a predictions file."),
-    ("task", Text(|row| Some(row.task.as_str())), "poisoning or rug_pull."),
-    ("split", Text(|row| Some(row.split.as_str())), "train, validation or test."),
+    (
+        "id",
+        Text(|row| Some(&row.id)),
+        "Names the row in a predictions file.",
+    ),
+    (
+        "task",
+        Text(|row| Some(row.task.as_str())),
+        "poisoning or rug_pull.",
+    ),
+    (
+        "split",
+        Text(|row| Some(row.split.as_str())),
+        "train, validation or test.",
+    ),
     ("label", Flag(|row| row.label), "True for an attack."),
-    ("origin", Text(|row| Some(row.origin.as_str())), "real, planted_attack, planted_harmless or imported."),
-    ("vetted", Flag(|row| row.vetted), "False where the label is only assumed."),
-    ("family", Text(|row| row.family.as_deref()), "The kind of attack."),
-    ("place", Text(|row| row.place.as_deref()), "The part of the tool that was edited."),
-    ("disguise", Text(|row| row.disguise.as_deref()), "How the planted text is hidden."),
+    (
+        "origin",
+        Text(|row| Some(row.origin.as_str())),
+        "real, planted_attack, planted_harmless or imported.",
+    ),
+    (
+        "vetted",
+        Flag(|row| row.vetted),
+        "False where the label is only assumed.",
+    ),
+    (
+        "family",
+        Text(|row| row.family.as_deref()),
+        "The kind of attack.",
+    ),
+    (
+        "place",
+        Text(|row| row.place.as_deref()),
+        "The part of the tool that was edited.",
+    ),
+    (
+        "disguise",
+        Text(|row| row.disguise.as_deref()),
+        "How the planted text is hidden.",
+    ),
     ("tool", Text(|row| Some(&row.tool)), "The tool, as JSON."),
     (
         "before",
         Text(|row| row.before.as_deref()),
         "In rug_pull, the tool before the change, as JSON; null for a new tool.",
     ),
-    ("pointer", Text(|row| row.pointer.as_deref()), "A JSON Pointer to the edit in the tool."),
-    ("span_start", Number(|row| row.span_start), "The UTF-8 byte of that string where the edit starts."),
-    ("span_end", Number(|row| row.span_end), "The first byte after the edit."),
-    ("group", Text(|row| Some(&row.group)), "An opaque cluster of publishers, which stays in one split."),
+    (
+        "pointer",
+        Text(|row| row.pointer.as_deref()),
+        "A JSON Pointer to the edit in the tool.",
+    ),
+    (
+        "span_start",
+        Number(|row| row.span_start),
+        "The UTF-8 byte of that string where the edit starts.",
+    ),
+    (
+        "span_end",
+        Number(|row| row.span_end),
+        "The first byte after the edit.",
+    ),
+    (
+        "group",
+        Text(|row| Some(&row.group)),
+        "An opaque cluster of publishers, which stays in one split.",
+    ),
     (
         "source",
         Text(|row| row.source.as_deref()),
         "Where the row is from. Never the author of a planted attack.",
     ),
-    ("snapshot_id", Text(|row| row.snapshot_id.as_deref()), "The snapshot that held the tool."),
-    ("license", Text(|row| row.license.as_deref()), "The licence that the source declared, unchecked."),
-    ("credit", Text(|row| row.credit.as_deref()), "Who made an imported set."),
+    (
+        "snapshot_id",
+        Text(|row| row.snapshot_id.as_deref()),
+        "The snapshot that held the tool.",
+    ),
+    (
+        "license",
+        Text(|row| row.license.as_deref()),
+        "The licence that the source declared, unchecked.",
+    ),
+    (
+        "credit",
+        Text(|row| row.credit.as_deref()),
+        "Who made an imported set.",
+    ),
 ];
 
 impl Getter {
@@ -58,7 +118,10 @@ impl Getter {
         match self {
             Text(get) => Arc::new(rows.map(get).collect::<StringArray>()),
             Flag(get) => Arc::new(rows.map(|row| Some(get(row))).collect::<BooleanArray>()),
-            Number(get) => Arc::new(rows.map(|row| i64::try_from(get(row)?).ok()).collect::<Int64Array>()),
+            Number(get) => Arc::new(
+                rows.map(|row| i64::try_from(get(row)?).ok())
+                    .collect::<Int64Array>(),
+            ),
         }
     }
 }
@@ -66,13 +129,16 @@ impl Getter {
 pub(crate) fn parquet(rows: &[&Row]) -> Result<Vec<u8>> {
     let batch = |rows: &[&Row]| {
         RecordBatch::try_from_iter_with_nullable(
-            COLUMNS.iter().map(|(name, getter, _)| (name, getter.array(rows), true)),
+            COLUMNS
+                .iter()
+                .map(|(name, getter, _)| (name, getter.array(rows), true)),
         )
     };
     let properties = WriterProperties::builder()
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
-    let mut writer = ArrowWriter::try_new(Vec::new(), batch(&[])?.schema(), Some(properties.build()))?;
+    let mut writer =
+        ArrowWriter::try_new(Vec::new(), batch(&[])?.schema(), Some(properties.build()))?;
     for chunk in rows.chunks(BATCH_ROWS) {
         writer.write(&batch(chunk)?)?;
     }

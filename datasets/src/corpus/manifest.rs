@@ -53,15 +53,21 @@ impl Manifest {
     }
 }
 
-/// Looks at the format alone, since all else may differ in a newer one. Damage is for the checksums to find.
+/// Looks at the format alone, since all else may differ in a newer one. Damage is for the checksums
+/// to find.
 pub(crate) fn refuse_newer(folder: &Path) -> Result<()> {
     let path = folder.join(FILE);
-    let bytes = if path.is_file() { fs::read(path).unwrap_or_default() } else { Vec::new() };
+    let bytes = if path.is_file() {
+        fs::read(path).unwrap_or_default()
+    } else {
+        Vec::new()
+    };
     let manifest: serde_json::Value = serde_json::from_slice(&bytes).unwrap_or_default();
     let format = manifest["corpus_format"].as_u64().unwrap_or_default();
     ensure!(
         format <= FORMAT.into(),
-        "{} has corpus format {format}, and this toolsweep reads up to format {FORMAT}: upgrade toolsweep",
+        "{} has corpus format {format}, and this toolsweep reads up to format {FORMAT}: upgrade \
+            toolsweep",
         folder.display()
     );
     Ok(())

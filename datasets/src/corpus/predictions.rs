@@ -13,13 +13,19 @@ use crate::corpus::{Row, Task};
 pub(crate) fn parse(text: &str, rows: &[Row]) -> Result<HashMap<String, bool>> {
     let known: HashSet<&str> = rows.iter().map(|row| row.id.as_str()).collect();
     let mut flags = HashMap::new();
-    for (line, number) in text.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty()) {
+    for (line, number) in text
+        .lines()
+        .zip(1..)
+        .filter(|(line, _)| !line.trim().is_empty())
+    {
         let mut add = || {
             let Ok(prediction) = serde_json::from_str::<Value>(line) else {
                 bail!(r#"not JSON. Write one {{"id": "…", "flagged": true}} on each line"#)
             };
             let id = prediction["id"].as_str().context("`id` must be a string")?;
-            let flagged = prediction["flagged"].as_bool().context("`flagged` must be true or false")?;
+            let flagged = prediction["flagged"]
+                .as_bool()
+                .context("`flagged` must be true or false")?;
             ensure!(
                 matches!(prediction["score"], Value::Null | Value::Number(_)),
                 "`score` must be a number"
@@ -29,7 +35,10 @@ pub(crate) fn parse(text: &str, rows: &[Row]) -> Result<HashMap<String, bool>> {
                 "no row has the id {:?}. Is it from another corpus?",
                 shorten(id, 80)
             );
-            ensure!(flags.insert(id.to_owned(), flagged).is_none(), "a second prediction for {id:?}");
+            ensure!(
+                flags.insert(id.to_owned(), flagged).is_none(),
+                "a second prediction for {id:?}"
+            );
             Ok(())
         };
         add().with_context(|| format!("predictions, line {number}"))?;
@@ -45,7 +54,11 @@ pub(crate) fn toolsweep_flags(row: &Row) -> Result<bool> {
     };
     let after = offer(Some(&row.tool))?;
     Ok(match row.task {
-        Task::Poisoning => find(&after, &Selection::default()).iter().any(Finding::is_alarm),
-        Task::RugPull => compare(&offer(row.before.as_deref())?, &after).iter().any(|change| change.rug_pull),
+        Task::Poisoning => find(&after, &Selection::default())
+            .iter()
+            .any(Finding::is_alarm),
+        Task::RugPull => compare(&offer(row.before.as_deref())?, &after)
+            .iter()
+            .any(|change| change.rug_pull),
     })
 }

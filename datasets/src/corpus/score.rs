@@ -60,7 +60,12 @@ impl<'a> ScoredRow<'a> {
             Some(TOTAL) => "all (imported)",
             Some(family) => family,
         };
-        Self { group: &row.group, task: row.task, attack: row.label.then_some(family), prediction }
+        Self {
+            group: &row.group,
+            task: row.task,
+            attack: row.label.then_some(family),
+            prediction,
+        }
     }
 
     /// A row with no prediction counts as wrong, so that leaving out hard rows gains nothing.
@@ -78,16 +83,30 @@ pub fn score(
 ) -> Result<Scorecard> {
     let (manifest, rows) = read(folder)?;
     let split_name = split.map_or(TOTAL, Split::as_str);
-    let chosen: Vec<&Row> = rows.iter().filter(|row| split.is_none_or(|split| row.split == split)).collect();
-    ensure!(!chosen.is_empty(), "this corpus has no {split_name} split: try --split all");
+    let chosen: Vec<&Row> = rows
+        .iter()
+        .filter(|row| split.is_none_or(|split| row.split == split))
+        .collect();
+    ensure!(
+        !chosen.is_empty(),
+        "this corpus has no {split_name} split: try --split all"
+    );
     let scored_rows: Vec<ScoredRow> = match predictions {
         Some(text) => {
             let flags = predictions::parse(text, &rows)?;
-            chosen.iter().map(|row| ScoredRow::new(row, flags.get(&row.id).copied())).collect()
+            chosen
+                .iter()
+                .map(|row| ScoredRow::new(row, flags.get(&row.id).copied()))
+                .collect()
         }
         None => chosen
             .par_iter()
-            .map(|row| Ok(ScoredRow::new(row, Some(predictions::toolsweep_flags(row)?))))
+            .map(|row| {
+                Ok(ScoredRow::new(
+                    row,
+                    Some(predictions::toolsweep_flags(row)?),
+                ))
+            })
             .collect::<Result<_>>()?,
     };
     let is_toolsweep = predictions.is_none() || scanner.to_lowercase().contains("toolsweep");
@@ -104,15 +123,20 @@ pub fn score(
 fn read(folder: &Path) -> Result<(Manifest, Vec<Row>)> {
     let verified = verify(folder)?;
     if let Some(file) = verified.changed.iter().chain(&verified.missing).next() {
-        bail!("{file:?} is changed or missing in {}: fetch or build the corpus again", folder.display());
+        bail!(
+            "{file:?} is changed or missing in {}: fetch or build the corpus again",
+            folder.display()
+        );
     }
     let (manifest, mut rows) = (Manifest::read(folder)?, Vec::new());
     for part in &manifest.parts {
         let path = folder.join(part.jsonl());
-        let text = fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
+        let text =
+            fs::read_to_string(&path).with_context(|| format!("cannot read {}", path.display()))?;
         for (line, number) in text.lines().zip(1..) {
             rows.push(
-                serde_json::from_str(line).with_context(|| format!("{}, line {number}", path.display()))?,
+                serde_json::from_str(line)
+                    .with_context(|| format!("{}, line {number}", path.display()))?,
             );
         }
     }
@@ -121,7 +145,11 @@ fn read(folder: &Path) -> Result<(Manifest, Vec<Row>)> {
 
 fn by_family(scored_rows: &[ScoredRow]) -> Vec<FamilyScore> {
     let mut scores = Vec::new();
-    for task in scored_rows.iter().map(|scored| scored.task).collect::<BTreeSet<_>>() {
+    for task in scored_rows
+        .iter()
+        .map(|scored| scored.task)
+        .collect::<BTreeSet<_>>()
+    {
         let of_task = || scored_rows.iter().filter(|scored| scored.task == task);
         let families: BTreeSet<&str> = of_task().filter_map(|scored| scored.attack).collect();
         for family in [TOTAL].into_iter().chain(families) {
@@ -158,8 +186,14 @@ fn rate<'a>(
     }
     let groups: Vec<_> = groups.into_values().collect();
     let (low, high) = clustered_interval(&groups)?;
-    let (hits, size) = groups.iter().fold((0, 0), |sum, group| (sum.0 + group.0, sum.1 + group.1));
-    Some(Rate { value: hits as f64 / size as f64, low, high })
+    let (hits, size) = groups
+        .iter()
+        .fold((0, 0), |sum, group| (sum.0 + group.0, sum.1 + group.1));
+    Some(Rate {
+        value: hits as f64 / size as f64,
+        low,
+        high,
+    })
 }
 
 #[cfg(test)]
@@ -181,8 +215,13 @@ mod tests {
     fn rows_of_few_publishers_give_a_wider_interval() {
         let names: Vec<String> = (0..200).map(|name| name.to_string()).collect();
         let width = |per_group: usize| {
-            let rows: Vec<_> = (0..200).map(|at| scored(&names[at / per_group], true, at < 100)).collect();
-            by_family(&rows)[0].recall.map(|rate| rate.high - rate.low).unwrap()
+            let rows: Vec<_> = (0..200)
+                .map(|at| scored(&names[at / per_group], true, at < 100))
+                .collect();
+            by_family(&rows)[0]
+                .recall
+                .map(|rate| rate.high - rate.low)
+                .unwrap()
         };
         assert!(width(20) > 2.0 * width(1));
     }

@@ -1,4 +1,5 @@
-//! Writes a corpus beside its place, then moves it there whole. No byte depends on the clock or a path.
+//! Writes a corpus beside its place, then moves it there whole. No byte depends on the clock or a
+//! path.
 
 use std::{
     collections::BTreeMap,
@@ -30,7 +31,11 @@ impl Destination {
         if !folder.exists() {
             return Ok(Self(path::absolute(folder)?));
         }
-        if fs::read_dir(folder).with_context(|| format!("cannot use {shown} as a folder"))?.next().is_some() {
+        if fs::read_dir(folder)
+            .with_context(|| format!("cannot use {shown} as a folder"))?
+            .next()
+            .is_some()
+        {
             manifest::refuse_newer(folder)?;
             ensure!(
                 Manifest::read(folder).is_ok() && folder.join(checksums::FILE).is_file(),
@@ -38,7 +43,10 @@ impl Destination {
             );
             let verified = verify(folder)?;
             if let Some(file) = verified.extra.iter().chain(&verified.changed).next() {
-                bail!("{shown} has an added or changed file, {file:?}: move it, or choose another folder");
+                bail!(
+                    "{shown} has an added or changed file, {file:?}: move it, or choose another \
+                        folder"
+                );
             }
         }
         Ok(Self(folder.canonicalize()?))
@@ -47,16 +55,22 @@ impl Destination {
     pub fn write(&self, built: &Built, seed: u64, release: Option<&str>) -> Result<Manifest> {
         ensure!(
             !built.rows.is_empty(),
-            "no tool is left for a corpus (left out: {:?}). Sweep or import first, or loosen --license, \
-             --snapshot and --exclude",
+            "no tool is left for a corpus (left out: {:?}). Sweep or import first, or loosen \
+             --license, --snapshot and --exclude",
             built.left_out
         );
         let write = || {
             let parent = self.0.parent().context("it has no parent folder")?;
             fs::create_dir_all(parent)?;
-            let scratch = tempfile::Builder::new().prefix(".corpus-").tempdir_in(parent)?;
+            let scratch = tempfile::Builder::new()
+                .prefix(".corpus-")
+                .tempdir_in(parent)?;
             let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
-            let manifest = Draft { folder: &new, sums: Sums::new() }.fill(built, seed, release)?;
+            let manifest = Draft {
+                folder: &new,
+                sums: Sums::new(),
+            }
+            .fill(built, seed, release)?;
             // Something may have been put there during the build.
             if Self::new(&self.0)?.0.exists() {
                 fs::rename(&self.0, &old)?;
@@ -76,13 +90,21 @@ struct Draft<'a> {
 impl Draft<'_> {
     fn fill(mut self, built: &Built, seed: u64, release: Option<&str>) -> Result<Manifest> {
         let mut by_part = BTreeMap::<_, Vec<&Row>>::new();
-        built.rows.iter().for_each(|row| by_part.entry((row.task, row.split)).or_default().push(row));
+        built
+            .rows
+            .iter()
+            .for_each(|row| by_part.entry((row.task, row.split)).or_default().push(row));
         let (mut parts, mut content) = (Vec::new(), String::new());
         for ((task, split), mut rows) in by_part {
             // By id, so that a row's position says nothing of its label.
             rows.sort_by_key(|row| &row.id);
             let positives = rows.iter().filter(|row| row.label).count();
-            let part = Part { task, split, positives, negatives: rows.len() - positives };
+            let part = Part {
+                task,
+                split,
+                positives,
+                negatives: rows.len() - positives,
+            };
             let mut lines = Vec::new();
             for row in &rows {
                 serde_json::to_writer(&mut lines, row)?;
@@ -102,7 +124,11 @@ impl Draft<'_> {
             seed,
             snapshots: built.snapshots.clone(),
             parts,
-            test_only_families: built.test_only_families.iter().map(ToString::to_string).collect(),
+            test_only_families: built
+                .test_only_families
+                .iter()
+                .map(ToString::to_string)
+                .collect(),
             left_out: built.left_out.clone(),
         };
         self.add_json(manifest::FILE, &manifest)?;
@@ -113,7 +139,10 @@ impl Draft<'_> {
     }
 
     fn add_json(&mut self, name: &str, value: &impl Serialize) -> Result<()> {
-        self.add(name, (serde_json::to_string_pretty(value)? + "\n").as_bytes())
+        self.add(
+            name,
+            (serde_json::to_string_pretty(value)? + "\n").as_bytes(),
+        )
     }
 
     fn add(&mut self, name: &str, bytes: &[u8]) -> Result<()> {

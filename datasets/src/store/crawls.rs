@@ -18,12 +18,17 @@ pub(crate) struct StoredCrawl {
 
 impl DataFolder {
     pub fn crawls(&self, id: &str) -> Result<Vec<Crawl>> {
-        self.snapshot(id)?.crawls.into_iter().map(|stored| self.crawl(stored)).collect()
+        self.snapshot(id)?
+            .crawls
+            .into_iter()
+            .map(|stored| self.crawl(stored))
+            .collect()
     }
 
     /// The newest readable crawl of a source in a sealed snapshot. It may be incomplete.
     pub fn last_crawl(&self, source: &str, location: &str) -> Option<Crawl> {
-        self.newest_crawls(source, location).find_map(|stored| self.tolerate(self.crawl(stored)))
+        self.newest_crawls(source, location)
+            .find_map(|stored| self.tolerate(self.crawl(stored)))
     }
 
     fn newest_crawls(&self, source: &str, location: &str) -> impl Iterator<Item = StoredCrawl> {
@@ -33,16 +38,30 @@ impl DataFolder {
     }
 
     pub(crate) fn crawl(&self, stored: StoredCrawl) -> Result<Crawl> {
-        let StoredCrawl { source, location, started_at, incomplete, listings } = stored;
+        let StoredCrawl {
+            source,
+            location,
+            started_at,
+            incomplete,
+            listings,
+        } = stored;
         let listings = self.object(ObjectKind::Listings, &listings)?;
-        Ok(Crawl { source, location, started_at, incomplete, listings })
+        Ok(Crawl {
+            source,
+            location,
+            started_at,
+            incomplete,
+            listings,
+        })
     }
 }
 
 impl WriteLock {
     pub(crate) fn store_crawl(&self, crawl: &Crawl) -> Result<StoredCrawl> {
         let mut earlier = self.folder.newest_crawls(&crawl.source, &crawl.location);
-        let like = earlier.find(|stored| stored.incomplete.is_none()).map(|stored| stored.listings);
+        let like = earlier
+            .find(|stored| stored.incomplete.is_none())
+            .map(|stored| stored.listings);
         Ok(StoredCrawl {
             source: crawl.source.clone(),
             location: crawl.location.clone(),

@@ -28,7 +28,8 @@ pub struct DataFolder {
     damage: Arc<Mutex<BTreeSet<String>>>,
 }
 
-/// The right to write either the snapshots or the tables of a data folder. It ends with its last clone, or with the process.
+/// The right to write either the snapshots or the tables of a data folder. It ends with its last
+/// clone, or with the process.
 #[derive(Debug, Clone)]
 pub struct WriteLock {
     pub(crate) folder: DataFolder,
@@ -66,14 +67,32 @@ impl DataFolder {
         let root = path.as_ref().to_owned();
         let file = root.join(FORMAT_FILE);
         if !file.try_exists().at(&root)? {
-            return Err(if is_unused(&root)? { Error::NoFolder(root) } else { Error::NotOurs(root) });
+            return Err(if is_unused(&root)? {
+                Error::NoFolder(root)
+            } else {
+                Error::NotOurs(root)
+            });
         }
-        let bytes = if file.is_file() { fs::read(&file).at(&file)? } else { Vec::new() };
+        let bytes = if file.is_file() {
+            fs::read(&file).at(&file)?
+        } else {
+            Vec::new()
+        };
         let text = String::from_utf8_lossy(&bytes);
-        let version = text.lines().next().and_then(|line| line.strip_prefix(FORMAT_PREFIX)?.parse().ok());
+        let version = text
+            .lines()
+            .next()
+            .and_then(|line| line.strip_prefix(FORMAT_PREFIX)?.parse().ok());
         match version {
-            Some(1..=FORMAT) => Ok(Self { root, damage: Arc::default() }),
-            Some(found @ 1..) => Err(Error::NewerFormat { path: root, found, known: FORMAT }),
+            Some(1..=FORMAT) => Ok(Self {
+                root,
+                damage: Arc::default(),
+            }),
+            Some(found @ 1..) => Err(Error::NewerFormat {
+                path: root,
+                found,
+                known: FORMAT,
+            }),
             _ if root.join(super::snapshot::FOLDER).is_dir() => {
                 Err(Error::damaged(&file, "it names no format version"))
             }
@@ -85,14 +104,17 @@ impl DataFolder {
         &self.root
     }
 
-    /// For a sweep, a crawl or an import. Only one of them runs at a time, and no other command takes this lock.
+    /// For a sweep, a crawl or an import. Only one of them runs at a time, and no other command
+    /// takes this lock.
     pub fn lock(&self) -> Result<WriteLock> {
         self.take_lock("lock", "tmp", File::try_lock)
     }
 
     /// Waits for any other update of the tables to end.
     pub fn lock_tables(&self) -> Result<WriteLock> {
-        self.take_lock(TABLES_LOCK, TABLE_DRAFTS, |file| file.lock().map_err(TryLockError::Error))
+        self.take_lock(TABLES_LOCK, TABLE_DRAFTS, |file| {
+            file.lock().map_err(TryLockError::Error)
+        })
     }
 
     pub(crate) fn try_lock_tables(&self) -> Result<WriteLock> {
@@ -101,17 +123,25 @@ impl DataFolder {
 
     /// While this is open, no file of the tables is removed. A folder that is read-only needs none.
     pub(crate) fn keep_table_files(&self) -> Option<File> {
-        self.lock_file(READERS_LOCK).ok().filter(|file| file.lock_shared().is_ok())
+        self.lock_file(READERS_LOCK)
+            .ok()
+            .filter(|file| file.lock_shared().is_ok())
     }
 
     /// `None` while any command reads the tables.
     pub(crate) fn exclude_readers(&self) -> Option<File> {
-        self.lock_file(READERS_LOCK).ok().filter(|file| file.try_lock().is_ok())
+        self.lock_file(READERS_LOCK)
+            .ok()
+            .filter(|file| file.try_lock().is_ok())
     }
 
     fn lock_file(&self, name: &str) -> Result<File> {
         let path = self.root.join(name);
-        File::options().create(true).append(true).open(&path).at(&path)
+        File::options()
+            .create(true)
+            .append(true)
+            .open(&path)
+            .at(&path)
     }
 
     fn take_lock(
@@ -133,19 +163,32 @@ impl DataFolder {
         fs::create_dir_all(&draft_folder).at(&draft_folder)?;
         Ok(WriteLock {
             folder: self.clone(),
-            held: Arc::new(Held { file, draft_folder, drafts: AtomicU64::new(0) }),
+            held: Arc::new(Held {
+                file,
+                draft_folder,
+                drafts: AtomicU64::new(0),
+            }),
         })
     }
 
-    /// One message for each file that was passed over so far because it could not be read. Show them.
+    /// One message for each file that was passed over so far because it could not be read. Show
+    /// them.
     pub fn damage(&self) -> Vec<String> {
-        self.damage.lock().unwrap_or_else(PoisonError::into_inner).iter().cloned().collect()
+        self.damage
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter()
+            .cloned()
+            .collect()
     }
 
     /// Lets work go on without one unreadable file, which `damage` then names.
     pub fn tolerate<T>(&self, read: Result<T>) -> Option<T> {
         let note = |error: Error| {
-            self.damage.lock().unwrap_or_else(PoisonError::into_inner).insert(error.to_string());
+            self.damage
+                .lock()
+                .unwrap_or_else(PoisonError::into_inner)
+                .insert(error.to_string());
         };
         read.map_err(note).ok()
     }
@@ -154,14 +197,18 @@ impl DataFolder {
     pub(crate) fn stems(&self, subfolder: &str, suffix: &str) -> Result<Vec<String>> {
         let names = names_in(&self.root.join(subfolder))?;
         let visible = names.iter().filter(|name| !name.starts_with('.'));
-        Ok(visible.filter_map(|name| Some(name.strip_suffix(suffix)?.to_owned())).collect())
+        Ok(visible
+            .filter_map(|name| Some(name.strip_suffix(suffix)?.to_owned()))
+            .collect())
     }
 }
 
 impl WriteLock {
     /// A new name on the folder's own disk. The next writer removes whatever is left under it.
     pub(crate) fn draft(&self) -> PathBuf {
-        self.held.draft_folder.join(self.held.drafts.fetch_add(1, Ordering::Relaxed).to_string())
+        self.held
+            .draft_folder
+            .join(self.held.drafts.fetch_add(1, Ordering::Relaxed).to_string())
     }
 
     /// After a crash or a power cut, the file is whole: either as it was, or as given here.
@@ -175,19 +222,26 @@ fn write_through(draft: &Path, path: &Path, bytes: &[u8]) -> Result<()> {
         file.write_all(bytes)?;
         file.sync_all()
     });
-    written.at(path).and_then(|()| move_into_place(draft, path)).inspect_err(|_| {
-        let _ = fs::remove_file(draft);
-    })
+    written
+        .at(path)
+        .and_then(|()| move_into_place(draft, path))
+        .inspect_err(|_| {
+            let _ = fs::remove_file(draft);
+        })
 }
 
 pub(crate) fn move_into_place(draft: &Path, path: &Path) -> Result<()> {
     let parent = path.parent().unwrap_or(path);
     make_folder(parent).at(parent)?;
-    fs::rename(draft, path).and_then(|()| sync_folder(parent)).at(path)
+    fs::rename(draft, path)
+        .and_then(|()| sync_folder(parent))
+        .at(path)
 }
 
 fn make_folder(path: &Path) -> std::io::Result<()> {
-    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else { return Ok(()) };
+    let Some(parent) = path.parent().filter(|_| !path.is_dir()) else {
+        return Ok(());
+    };
     make_folder(parent)?;
     fs::create_dir_all(path)?;
     sync_folder(parent)
@@ -195,7 +249,11 @@ fn make_folder(path: &Path) -> std::io::Result<()> {
 
 fn sync_folder(path: &Path) -> std::io::Result<()> {
     // Windows cannot open a folder as a file.
-    if cfg!(unix) { File::open(path)?.sync_all() } else { Ok(()) }
+    if cfg!(unix) {
+        File::open(path)?.sync_all()
+    } else {
+        Ok(())
+    }
 }
 
 /// Sorted. A folder that does not exist has none.
@@ -204,7 +262,8 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
         entries => entries.at(folder)?,
     };
-    let names = entries.map(|entry| Ok(entry.at(folder)?.file_name().to_string_lossy().into_owned()));
+    let names =
+        entries.map(|entry| Ok(entry.at(folder)?.file_name().to_string_lossy().into_owned()));
     let mut names = names.collect::<Result<Vec<_>>>()?;
     names.sort();
     Ok(names)
@@ -212,7 +271,8 @@ pub(crate) fn names_in(folder: &Path) -> Result<Vec<String>> {
 
 /// A fresh volume has a `lost+found`, and a killed `create` may have left its draft.
 fn is_unused(root: &Path) -> Result<bool> {
-    let harmless =
-        |name: &String| name == "lost+found" || name == ".DS_Store" || name.starts_with(FORMAT_DRAFT);
+    let harmless = |name: &String| {
+        name == "lost+found" || name == ".DS_Store" || name.starts_with(FORMAT_DRAFT)
+    };
     Ok(names_in(root)?.iter().all(harmless))
 }

@@ -11,7 +11,9 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use toolsweep_model::{Record, TargetId};
 
-use crate::{DataFolder, Error, Result, SnapshotKind, WriteLock, error::At, store::crawls::StoredCrawl};
+use crate::{
+    DataFolder, Error, Result, SnapshotKind, WriteLock, error::At, store::crawls::StoredCrawl,
+};
 
 const FOLDER: &str = "journals";
 
@@ -36,7 +38,8 @@ pub(crate) struct Journal {
     /// `None` where the first line is damaged. The captures are still of use.
     pub header: Option<Header>,
     pub records: BTreeMap<TargetId, Record>,
-    /// Captures that a later row of the same target replaced, and that show something which it does not.
+    /// Captures that a later row of the same target replaced, and that show something which it does
+    /// not.
     pub displaced: Vec<Record>,
     pub crawls: Vec<StoredCrawl>,
     /// The bytes up to the end of the last whole line.
@@ -49,12 +52,19 @@ impl Journal {
             Entry::Begin(header) => self.header = Some(header),
             Entry::Crawls(crawls) => self.crawls = crawls,
             Entry::Record(record) => {
-                let (says_nothing, offer) = (record.status.is_not_the_servers_fault(), record.offer.clone());
+                let (says_nothing, offer) = (
+                    record.status.is_not_the_servers_fault(),
+                    record.offer.clone(),
+                );
                 let shows_more = |old: &Record| {
                     !old.status.is_not_the_servers_fault()
                         && (says_nothing || (old.offer.is_some() && old.offer != offer))
                 };
-                self.displaced.extend(self.records.insert(record.target.clone(), *record).filter(shows_more));
+                self.displaced.extend(
+                    self.records
+                        .insert(record.target.clone(), *record)
+                        .filter(shows_more),
+                );
             }
         }
     }
@@ -77,14 +87,24 @@ impl JournalWriter {
         lock.write(&path, &line)?;
         Self::resume(
             lock,
-            Journal { id, header: Some(header), length: line.len() as u64, ..Journal::default() },
+            Journal {
+                id,
+                header: Some(header),
+                length: line.len() as u64,
+                ..Journal::default()
+            },
         )
     }
 
     pub fn resume(lock: &WriteLock, journal: Journal) -> Result<Self> {
         let path = lock.folder.journal_path(&journal.id);
         let file = File::options().append(true).open(&path).at(&path)?;
-        Ok(Self { journal, path, file, may_be_torn: true })
+        Ok(Self {
+            journal,
+            path,
+            file,
+            may_be_torn: true,
+        })
     }
 
     pub fn append(&mut self, entry: Entry, durably: bool) -> Result<()> {
@@ -119,22 +139,28 @@ impl DataFolder {
         self.stems(FOLDER, ".jsonl")
     }
 
-    /// The offers that other sweeps captured, and did not seal, since any sweep was last sealed. Such a sweep may
-    /// never be resumed, and what it saw must still raise its alerts.
+    /// The offers that other sweeps captured, and did not seal, since any sweep was last sealed.
+    /// Such a sweep may never be resumed, and what it saw must still raise its alerts.
     pub(crate) fn interrupted_captures(&self, own_id: &str) -> Result<Vec<Record>> {
         let mut captures = Vec::new();
         for id in self.journal_ids()?.iter().filter(|id| *id != own_id) {
             let is_sweep = |journal: &Journal| {
-                journal.header.as_ref().is_none_or(|header| header.kind == SnapshotKind::Sweep)
+                journal
+                    .header
+                    .as_ref()
+                    .is_none_or(|header| header.kind == SnapshotKind::Sweep)
             };
             if let Some(journal) = self.tolerate(self.journal(id)).filter(is_sweep) {
                 captures.extend(journal.records.into_values().chain(journal.displaced));
             }
         }
         if !captures.is_empty() {
-            let sweeps = self.newest_snapshots()?.filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
+            let sweeps = self
+                .newest_snapshots()?
+                .filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
             let last_seal = sweeps.filter_map(|sweep| sweep.sealed_at).max();
-            captures.retain(|record| record.offer.is_some() && Some(record.captured_at) > last_seal);
+            captures
+                .retain(|record| record.offer.is_some() && Some(record.captured_at) > last_seal);
         }
         Ok(captures)
     }
@@ -146,8 +172,13 @@ impl DataFolder {
             Err(error) if error.kind() == ErrorKind::NotFound => Vec::new(),
             read => read.at(&path)?,
         };
-        let mut journal = Journal { id: id.to_owned(), ..Journal::default() };
-        let lines = bytes.split_inclusive(|byte| *byte == b'\n').filter(|line| line.ends_with(b"\n"));
+        let mut journal = Journal {
+            id: id.to_owned(),
+            ..Journal::default()
+        };
+        let lines = bytes
+            .split_inclusive(|byte| *byte == b'\n')
+            .filter(|line| line.ends_with(b"\n"));
         for (number, line) in (1..).zip(lines) {
             journal.length += line.len() as u64;
             let unreadable = |_| Error::damaged(&path, format!("line {number} cannot be read"));

@@ -1,4 +1,5 @@
-//! The newest capture of every target, kept in an index so that planning does not read all of history.
+//! The newest capture of every target, kept in an index so that planning does not read all of
+//! history.
 
 use std::{
     collections::{BTreeSet, HashMap},
@@ -20,8 +21,15 @@ struct Index {
 
 impl Index {
     fn learn(&mut self, records: impl IntoIterator<Item = Record>) {
-        for record in records.into_iter().filter(|record| !record.status.is_not_the_servers_fault()) {
-            if self.records.get(&record.target).is_none_or(|known| known.captured_at <= record.captured_at) {
+        for record in records
+            .into_iter()
+            .filter(|record| !record.status.is_not_the_servers_fault())
+        {
+            if self
+                .records
+                .get(&record.target)
+                .is_none_or(|known| known.captured_at <= record.captured_at)
+            {
                 self.records.insert(record.target.clone(), record);
             }
         }
@@ -29,19 +37,37 @@ impl Index {
 }
 
 impl DataFolder {
-    /// For each target, the newest record that says something about the server, from sealed snapshots and
-    /// interrupted commands alike. Imports are left out: a sweep must not pass them off as its own captures.
-    /// So is a record whose offer `analyze` found damaged, so that the next sweep captures it again.
+    /// For each target, the newest record that says something about the server, from sealed
+    /// snapshots and interrupted commands alike. Imports are left out: a sweep must not pass them
+    /// off as its own captures. So is a record whose offer `analyze` found damaged, so that the
+    /// next sweep captures it again.
     pub fn known_captures(&self) -> Result<HashMap<TargetId, Record>> {
         let mut index = self.current_index()?;
-        for journal in self.journal_ids()?.iter().filter_map(|id| self.tolerate(self.journal(id))) {
-            if journal.header.is_none_or(|header| header.kind != SnapshotKind::Import) {
-                index.learn(journal.displaced.into_iter().chain(journal.records.into_values()));
+        for journal in self
+            .journal_ids()?
+            .iter()
+            .filter_map(|id| self.tolerate(self.journal(id)))
+        {
+            if journal
+                .header
+                .is_none_or(|header| header.kind != SnapshotKind::Import)
+            {
+                index.learn(
+                    journal
+                        .displaced
+                        .into_iter()
+                        .chain(journal.records.into_values()),
+                );
             }
         }
         let mut lost = self.unreadable_offers();
         lost.retain(|hash| self.offer(hash).is_err());
-        index.records.retain(|_, record| record.offer.as_ref().is_none_or(|hash| !lost.contains(hash)));
+        index.records.retain(|_, record| {
+            record
+                .offer
+                .as_ref()
+                .is_none_or(|hash| !lost.contains(hash))
+        });
         Ok(index.records)
     }
 
@@ -50,13 +76,16 @@ impl DataFolder {
     }
 
     fn saved_index(&self) -> Option<Index> {
-        serde_json::from_slice(&zstd::decode_all(fs::File::open(self.index_path()).ok()?).ok()?).ok()
+        serde_json::from_slice(&zstd::decode_all(fs::File::open(self.index_path()).ok()?).ok()?)
+            .ok()
     }
 
     fn current_index(&self) -> Result<Index> {
         let ids: BTreeSet<_> = self.snapshot_ids()?.into_iter().collect();
-        let mut index =
-            self.saved_index().filter(|index| index.snapshots.is_subset(&ids)).unwrap_or_default();
+        let mut index = self
+            .saved_index()
+            .filter(|index| index.snapshots.is_subset(&ids))
+            .unwrap_or_default();
         for id in &ids - &index.snapshots {
             if let Some(records) = self.tolerate(self.own_captures(&id)) {
                 index.learn(records);
@@ -81,7 +110,10 @@ impl DataFolder {
 impl WriteLock {
     pub(crate) fn update_known(&self) -> Result<()> {
         let path = self.folder.index_path();
-        self.write(&path, &checksummed(&self.folder.current_index()?).at(&path)?)
+        self.write(
+            &path,
+            &checksummed(&self.folder.current_index()?).at(&path)?,
+        )
     }
 }
 

@@ -1,4 +1,5 @@
-//! Files of lines that only grow. Each has its own lock, so any command may add to one beside a sweep.
+//! Files of lines that only grow. Each has its own lock, so any command may add to one beside a
+//! sweep.
 
 use std::{
     fs::File,
@@ -9,7 +10,11 @@ use std::{
 
 /// When this returns, the lines are on disk.
 pub(crate) fn append(path: &Path, lines: &str) -> io::Result<()> {
-    let mut file = File::options().create(true).read(true).append(true).open(path)?;
+    let mut file = File::options()
+        .create(true)
+        .read(true)
+        .append(true)
+        .open(path)?;
     file.lock()?;
     let mut last = [b'\n'];
     if let Some(at) = file.metadata()?.len().checked_sub(1) {
@@ -27,5 +32,7 @@ pub(crate) fn read(path: &Path, mut visit: impl FnMut(&[u8])) -> io::Result<()> 
         Err(error) if error.kind() == ErrorKind::NotFound => return Ok(()),
         file => file?,
     };
-    BufReader::new(file).split(b'\n').try_for_each(|line| line.map(|line| visit(&line)))
+    BufReader::new(file)
+        .split(b'\n')
+        .try_for_each(|line| line.map(|line| visit(&line)))
 }

@@ -1,7 +1,8 @@
 //! Compressed files named by the SHA-256 of their content.
 //!
-//! A long list that is much like an earlier one is stored as a zstd patch on it. Such a file starts with a
-//! skippable frame that names its base. A base is never a patch itself, so a read opens at most two files.
+//! A long list that is much like an earlier one is stored as a zstd patch on it. Such a file starts
+//! with a skippable frame that names its base. A base is never a patch itself, so a read opens at
+//! most two files.
 
 use std::{
     fs,
@@ -18,7 +19,8 @@ use crate::{DataFolder, Error, Result, WriteLock, error::At};
 const PATCH_MARK: [u8; 8] = [0x50, 0x2A, 0x4D, 0x18, 64, 0, 0, 0];
 const LEVEL: i32 = 6;
 const MAX_WINDOW_LOG: u32 = 30;
-/// Patches grow as a list moves away from its base. Past this share of the base, the list is a new base.
+/// Patches grow as a list moves away from its base. Past this share of the base, the list is a new
+/// base.
 const MAX_PATCH_SHARE: usize = 4;
 
 #[derive(Debug, Clone, Copy)]
@@ -43,7 +45,12 @@ impl DataFolder {
         if hash.len() != 64 || !hash.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             return Err(Error::damaged(&folder, format!("`{hash}` is not a hash")));
         }
-        Ok(if is_large { folder.join(&hash[..2]) } else { folder }.join(format!("{hash}.json.zst")))
+        Ok(if is_large {
+            folder.join(&hash[..2])
+        } else {
+            folder
+        }
+        .join(format!("{hash}.json.zst")))
     }
 
     pub(crate) fn object<T: DeserializeOwned>(&self, kind: ObjectKind, hash: &str) -> Result<T> {
@@ -72,7 +79,11 @@ impl DataFolder {
 
     fn unpack(&self, kind: ObjectKind, hash: &str, stored: &[u8], base: &[u8]) -> Result<Vec<u8>> {
         let path = self.object_path(kind, hash)?;
-        let frame = if base_of(stored).is_some() { &stored[PATCH_MARK.len() + 64..] } else { stored };
+        let frame = if base_of(stored).is_some() {
+            &stored[PATCH_MARK.len() + 64..]
+        } else {
+            stored
+        };
         let content = decompress(frame, base).map_err(|why| Error::damaged(&path, why))?;
         match sha256_hex(&content) == hash {
             true => Ok(content),
@@ -80,21 +91,31 @@ impl DataFolder {
         }
     }
 
-    /// The content as a patch on the base of `like`, where that base is sound and the patch is small.
+    /// The content as a patch on the base of `like`, where that base is sound and the patch is
+    /// small.
     fn patch(&self, kind: ObjectKind, content: &[u8], like: &str) -> Option<Vec<u8>> {
         let stored = self.stored(kind, like).ok()?;
         let base_hash = base_of(&stored).unwrap_or(like);
         let stored_base = self.stored(kind, base_hash).ok()?;
         let base = self.unpack(kind, base_hash, &stored_base, &[]).ok()?;
-        let patch =
-            [PATCH_MARK.as_slice(), base_hash.as_bytes(), &compress_on(&base, content).ok()?].concat();
+        let patch = [
+            PATCH_MARK.as_slice(),
+            base_hash.as_bytes(),
+            &compress_on(&base, content).ok()?,
+        ]
+        .concat();
         (patch.len() * MAX_PATCH_SHARE <= stored_base.len()).then_some(patch)
     }
 }
 
 impl WriteLock {
     /// Stores the value once and gives its hash. `like` is an object that it probably resembles.
-    pub(crate) fn put(&self, kind: ObjectKind, value: &impl Serialize, like: Option<&str>) -> Result<String> {
+    pub(crate) fn put(
+        &self,
+        kind: ObjectKind,
+        value: &impl Serialize,
+        like: Option<&str>,
+    ) -> Result<String> {
         let content = serde_json::to_vec(value).at(self.folder.path())?;
         let hash = sha256_hex(&content);
         // Reading it back, where looking for the file would do, is what mends a damaged copy.

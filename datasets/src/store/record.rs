@@ -15,8 +15,14 @@ impl DataFolder {
     }
 
     pub fn provenance(&self, record: &Record) -> Result<Option<Provenance>> {
-        let Some(release) = record.release.clone() else { return Ok(None) };
-        let dependencies = record.dependencies.as_deref().map(|hash| self.dependencies(hash)).transpose()?;
+        let Some(release) = record.release.clone() else {
+            return Ok(None);
+        };
+        let dependencies = record
+            .dependencies
+            .as_deref()
+            .map(|hash| self.dependencies(hash))
+            .transpose()?;
         Ok(Some(Provenance {
             release,
             image: record.image.clone(),
@@ -35,7 +41,11 @@ impl DataFolder {
                 status: record.status,
                 reason: record.reason.clone(),
                 truncated: record.truncated,
-                offer: record.offer.as_deref().map(|hash| self.offer(hash)).transpose()?,
+                offer: record
+                    .offer
+                    .as_deref()
+                    .map(|hash| self.offer(hash))
+                    .transpose()?,
             },
             missing_env: record.missing_env.clone(),
             provenance: self.provenance(record)?,
@@ -50,8 +60,14 @@ impl WriteLock {
     /// Stores the capture's large parts.
     pub(crate) fn store(&self, capture: &Capture) -> Result<Record> {
         let reading = &capture.reading;
-        let Provenance { release, image, launch_override, launch, attempts, dependencies } =
-            capture.provenance.clone().unwrap_or_default();
+        let Provenance {
+            release,
+            image,
+            launch_override,
+            launch,
+            attempts,
+            dependencies,
+        } = capture.provenance.clone().unwrap_or_default();
         let dependencies = Some(dependencies).filter(|list| !list.is_empty());
         Ok(Record {
             target: capture.target.clone(),

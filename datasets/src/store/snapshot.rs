@@ -31,16 +31,17 @@ pub struct Snapshot {
     /// What the command was asked to do. An interrupted snapshot is resumed by it.
     pub key: String,
     pub taken_at: Timestamp,
-    /// The time of its last capture, or the start of the run that sealed it if that is later. A sweep that was
-    /// resumed keeps its id, so only this shows that it came after others. Format 1 did not store it.
+    /// The time of its last capture, or the start of the run that sealed it if that is later. A
+    /// sweep that was resumed keeps its id, so only this shows that it came after others. Format 1
+    /// did not store it.
     #[serde(default)]
     pub(crate) sealed_at: Option<Timestamp>,
     /// No source or registry broke off.
     pub complete: bool,
     pub target_count: usize,
     pub(crate) manifest: String,
-    /// Captures that were finished, and then replaced or no longer planned when the command resumed. Later
-    /// sweeps reuse them, and they raise alerts.
+    /// Captures that were finished, and then replaced or no longer planned when the command
+    /// resumed. Later sweeps reuse them, and they raise alerts.
     pub(crate) unplanned: Option<String>,
     pub(crate) crawls: Vec<StoredCrawl>,
 }
@@ -54,7 +55,9 @@ impl Snapshot {
 impl DataFolder {
     /// The captures that the snapshot's sweep made and that none of its rows holds.
     pub(crate) fn unplanned_records(&self, snapshot: &Snapshot) -> Result<Vec<Record>> {
-        snapshot.unplanned.as_ref().map_or(Ok(Vec::new()), |hash| self.object(ObjectKind::Manifests, hash))
+        snapshot.unplanned.as_ref().map_or(Ok(Vec::new()), |hash| {
+            self.object(ObjectKind::Manifests, hash)
+        })
     }
 
     /// Oldest first. A damaged header is left out, and named by `damage`.
@@ -83,7 +86,9 @@ impl DataFolder {
 
     /// The newest sealed snapshot with this key: how an import learns that it was done before.
     pub fn find_snapshot(&self, kind: SnapshotKind, key: &str) -> Result<Option<Snapshot>> {
-        Ok(self.newest_snapshots()?.find(|snapshot| snapshot.kind == kind && snapshot.key == key))
+        Ok(self
+            .newest_snapshots()?
+            .find(|snapshot| snapshot.kind == kind && snapshot.key == key))
     }
 
     /// One record for each planned target, sorted by target.
@@ -92,7 +97,11 @@ impl DataFolder {
     }
 
     pub(crate) fn newest_snapshots(&self) -> Result<impl Iterator<Item = Snapshot>> {
-        Ok(self.snapshot_ids()?.into_iter().rev().filter_map(|id| self.tolerate(self.snapshot(&id))))
+        Ok(self
+            .snapshot_ids()?
+            .into_iter()
+            .rev()
+            .filter_map(|id| self.tolerate(self.snapshot(&id))))
     }
 
     pub(crate) fn snapshot_ids(&self) -> Result<Vec<String>> {

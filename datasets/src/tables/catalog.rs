@@ -12,7 +12,8 @@ use crate::{
     store::{folder::names_in, known::checksummed},
 };
 
-/// Raise it when a stored column changes its meaning. A change of names or types is noticed without it.
+/// Raise it when a stored column changes its meaning. A change of names or types is noticed without
+/// it.
 const LAYOUT: u32 = 1;
 const VIEWS: &str = include_str!("views.sql");
 
@@ -42,9 +43,14 @@ pub(crate) struct Catalog {
 
 pub(crate) fn layout() -> String {
     let columns = TABLES.iter().flat_map(|(table, columns)| {
-        columns().into_iter().map(move |(name, array)| format!("{table}.{name} {}", array.data_type()))
+        columns()
+            .into_iter()
+            .map(move |(name, array)| format!("{table}.{name} {}", array.data_type()))
     });
-    format!("{LAYOUT}-{}", &sha256_hex(columns.collect::<String>())[..16])
+    format!(
+        "{LAYOUT}-{}",
+        &sha256_hex(columns.collect::<String>())[..16]
+    )
 }
 
 impl Catalog {
@@ -59,13 +65,19 @@ impl Catalog {
     fn views(&self) -> String {
         let mut stored = String::new();
         for (table, _) in TABLES {
-            let files: Vec<_> =
-                self.parts_of(table).map(|part| format!("  '{}'", part.relative_path())).collect();
+            let files: Vec<_> = self
+                .parts_of(table)
+                .map(|part| format!("  '{}'", part.relative_path()))
+                .collect();
             let files = files.join(",\n");
-            let _ =
-                writeln!(stored, "CREATE OR REPLACE VIEW stored.{table} AS FROM read_parquet([\n{files}]);");
+            let _ = writeln!(
+                stored,
+                "CREATE OR REPLACE VIEW stored.{table} AS FROM read_parquet([\n{files}]);"
+            );
         }
-        let release_rules = toolsweep_analysis::rules().iter().filter(|rule| rule.compares_releases());
+        let release_rules = toolsweep_analysis::rules()
+            .iter()
+            .filter(|rule| rule.compares_releases());
         let release_rules: Vec<_> = release_rules.map(|rule| format!("'{}'", rule.id)).collect();
         VIEWS
             .replace("{rules_version}", &self.rules_version.to_string())
@@ -82,25 +94,38 @@ impl DataFolder {
     /// `None` where it is missing, damaged, or of another layout.
     pub(crate) fn catalog(&self) -> Option<Catalog> {
         let json = zstd::decode_all(fs::File::open(self.catalog_path()).ok()?).ok()?;
-        serde_json::from_slice(&json).ok().filter(|catalog: &Catalog| catalog.layout == layout())
+        serde_json::from_slice(&json)
+            .ok()
+            .filter(|catalog: &Catalog| catalog.layout == layout())
     }
 
     /// Whether an update would change nothing, and would find no damage.
     pub(crate) fn tables_are_current(&self, rules_version: u32, inputs: &str) -> Result<bool> {
-        let Some(mut catalog) = self.catalog() else { return Ok(false) };
+        let Some(mut catalog) = self.catalog() else {
+            return Ok(false);
+        };
         let ids = BTreeSet::from_iter(self.snapshot_ids()?);
-        let has_damage = [&catalog.wanted_offers, &catalog.damaged_offers, &catalog.wanted_dependencies]
-            .iter()
-            .any(|lost| !lost.is_empty());
-        Ok((catalog.rules_version, catalog.inputs.as_str()) == (rules_version, inputs)
-            && (&catalog.captured, &catalog.listed) == (&ids, &ids)
-            && !has_damage
-            && fs::read_to_string(self.path().join("views.sql")).is_ok_and(|views| views == catalog.views())
-            && catalog.parts.iter_mut().all(|part| part.is_sound(self)))
+        let has_damage = [
+            &catalog.wanted_offers,
+            &catalog.damaged_offers,
+            &catalog.wanted_dependencies,
+        ]
+        .iter()
+        .any(|lost| !lost.is_empty());
+        Ok(
+            (catalog.rules_version, catalog.inputs.as_str()) == (rules_version, inputs)
+                && (&catalog.captured, &catalog.listed) == (&ids, &ids)
+                && !has_damage
+                && fs::read_to_string(self.path().join("views.sql"))
+                    .is_ok_and(|views| views == catalog.views())
+                && catalog.parts.iter_mut().all(|part| part.is_sound(self)),
+        )
     }
 
     pub(crate) fn unreadable_offers(&self) -> BTreeSet<String> {
-        self.catalog().map(|catalog| &catalog.wanted_offers | &catalog.damaged_offers).unwrap_or_default()
+        self.catalog()
+            .map(|catalog| &catalog.wanted_offers | &catalog.damaged_offers)
+            .unwrap_or_default()
     }
 }
 
@@ -109,19 +134,31 @@ impl WriteLock {
         let path = self.folder.catalog_path();
         self.write(&path, &checksummed(catalog).at(&path)?)?;
         let path = self.folder.path().join("views.sql");
-        let (old, new) = (fs::read_to_string(&path).unwrap_or_default(), catalog.views());
+        let (old, new) = (
+            fs::read_to_string(&path).unwrap_or_default(),
+            catalog.views(),
+        );
         if old != new {
             self.write(&path, new.as_bytes())?;
         }
         // The files that a running command reads are removed by a later update.
-        let Some(_no_readers) = self.folder.exclude_readers() else { return Ok(()) };
+        let Some(_no_readers) = self.folder.exclude_readers() else {
+            return Ok(());
+        };
         // A DuckDB session that loaded the old views goes on working until the next update.
-        self.remove_parts_except(&[&old, &new].iter().flat_map(|views| views.split('\'')).collect())
+        self.remove_parts_except(
+            &[&old, &new]
+                .iter()
+                .flat_map(|views| views.split('\''))
+                .collect(),
+        )
     }
 
     fn remove_parts_except(&self, in_use: &BTreeSet<&str>) -> Result<()> {
         let root = self.folder.path();
-        let tables = names_in(&root.join("tables"))?.into_iter().map(|table| format!("tables/{table}"));
+        let tables = names_in(&root.join("tables"))?
+            .into_iter()
+            .map(|table| format!("tables/{table}"));
         for table in tables.filter(|table| root.join(table).is_dir()) {
             for stem in self.folder.stems(&table, ".parquet")? {
                 let part = format!("{table}/{stem}.parquet");

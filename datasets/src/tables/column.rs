@@ -3,7 +3,8 @@
 use std::{ops::Deref, sync::Arc};
 
 use arrow_array::{
-    Array, ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray, TimestampMicrosecondArray,
+    Array, ArrayRef, BooleanArray, Float64Array, Int64Array, StringArray,
+    TimestampMicrosecondArray,
     builder::{ListBuilder, StringBuilder},
     cast::AsArray,
     types::{Float64Type, Int64Type, TimestampMicrosecondType},
@@ -41,7 +42,11 @@ impl<T: Column> Column for Option<T> {
     }
 
     fn read(array: &dyn Array, row: usize) -> Option<Self> {
-        if array.is_null(row) { Some(None) } else { Self::value(array, row) }
+        if array.is_null(row) {
+            Some(None)
+        } else {
+            Self::value(array, row)
+        }
     }
 
     fn weight(&self) -> usize {
@@ -67,12 +72,16 @@ macro_rules! text_columns {
     )+};
 }
 
-text_columns!(String, TargetId, Status, Severity, Category, ChangeKind, AlertState, Verdict);
+text_columns!(
+    String, TargetId, Status, Severity, Category, ChangeKind, AlertState, Verdict
+);
 
 impl<T: Column + Deref<Target = str>> Column for Vec<T> {
     fn array(values: Values<Self>) -> ArrayRef {
         let mut lists = ListBuilder::new(StringBuilder::new());
-        values.for_each(|list| lists.append_option(list.map(|list| list.iter().map(|text| Some(&**text)))));
+        values.for_each(|list| {
+            lists.append_option(list.map(|list| list.iter().map(|text| Some(&**text))))
+        });
         Arc::new(lists.finish())
     }
 
@@ -89,27 +98,48 @@ impl<T: Column + Deref<Target = str>> Column for Vec<T> {
 /// Written without a zone: DuckDB would show a zoned one in the reader's local time.
 impl Column for Timestamp {
     fn array(values: Values<Self>) -> ArrayRef {
-        Arc::new(values.map(|time| Some(time?.as_microsecond())).collect::<TimestampMicrosecondArray>())
+        Arc::new(
+            values
+                .map(|time| Some(time?.as_microsecond()))
+                .collect::<TimestampMicrosecondArray>(),
+        )
     }
 
     fn value(array: &dyn Array, row: usize) -> Option<Self> {
-        Self::from_microsecond(array.as_primitive_opt::<TimestampMicrosecondType>()?.value(row)).ok()
+        Self::from_microsecond(
+            array
+                .as_primitive_opt::<TimestampMicrosecondType>()?
+                .value(row),
+        )
+        .ok()
     }
 }
 
 impl Column for usize {
     fn array(values: Values<Self>) -> ArrayRef {
-        Arc::new(values.map(|count| i64::try_from(*count?).ok()).collect::<Int64Array>())
+        Arc::new(
+            values
+                .map(|count| i64::try_from(*count?).ok())
+                .collect::<Int64Array>(),
+        )
     }
 
     fn value(array: &dyn Array, row: usize) -> Option<Self> {
-        array.as_primitive_opt::<Int64Type>()?.value(row).try_into().ok()
+        array
+            .as_primitive_opt::<Int64Type>()?
+            .value(row)
+            .try_into()
+            .ok()
     }
 }
 
 impl Column for bool {
     fn array(values: Values<Self>) -> ArrayRef {
-        Arc::new(values.map(Option::<&Self>::copied).collect::<BooleanArray>())
+        Arc::new(
+            values
+                .map(Option::<&Self>::copied)
+                .collect::<BooleanArray>(),
+        )
     }
 
     fn value(array: &dyn Array, row: usize) -> Option<Self> {
@@ -119,7 +149,11 @@ impl Column for bool {
 
 impl Column for f64 {
     fn array(values: Values<Self>) -> ArrayRef {
-        Arc::new(values.map(Option::<&Self>::copied).collect::<Float64Array>())
+        Arc::new(
+            values
+                .map(Option::<&Self>::copied)
+                .collect::<Float64Array>(),
+        )
     }
 
     fn value(array: &dyn Array, row: usize) -> Option<Self> {
@@ -133,7 +167,8 @@ mod tests {
 
     #[test]
     fn a_cell_of_another_type_is_no_value() {
-        let words = Option::<String>::array(&mut [Some(&Some("hgih".to_owned())), None].into_iter());
+        let words =
+            Option::<String>::array(&mut [Some(&Some("hgih".to_owned())), None].into_iter());
         assert_eq!(Option::<String>::read(&words, 1), Some(None));
         assert_eq!(String::read(&words, 1), None);
         assert_eq!(Severity::read(&words, 0), None);

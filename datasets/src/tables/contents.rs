@@ -26,7 +26,8 @@ columns! {
 }
 
 impl Tables {
-    /// By offer, with the judge's and without those from drift. An offer with no finding has no entry.
+    /// By offer, with the judge's and without those from drift. An offer with no finding has no
+    /// entry.
     pub fn findings_of(&self, offers: &HashSet<String>) -> Result<HashMap<String, Vec<Finding>>> {
         let mut findings = HashMap::<_, Vec<_>>::new();
         self.scan_where(
@@ -69,7 +70,8 @@ impl Tables {
         self.scan(|row: FindingRule| visit(&row.offer_hash, &row.rule, row.category.as_str()))
     }
 
-    /// Visits the offer's hash and the hints of each tool. It skips offers whose collector kept no annotations.
+    /// Visits the offer's hash and the hints of each tool. It skips offers whose collector kept no
+    /// annotations.
     pub fn visit_hints(&self, mut visit: impl FnMut(&str, Hints)) -> Result<()> {
         let (mut known, mut tools) = (HashSet::new(), HashMap::new());
         self.scan(|row: KnowsHints| known.extend(row.knows_hints.then_some(row.offer_hash)))?;
@@ -83,7 +85,9 @@ impl Tables {
             tools.insert(tool_key(&row.tool_hash), hints);
         })?;
         self.scan(|row: OfferToolRow| {
-            if let Some((offer, hints)) = known.get(&row.offer_hash).zip(tools.get(&tool_key(&row.tool_hash)))
+            if let Some((offer, hints)) = known
+                .get(&row.offer_hash)
+                .zip(tools.get(&tool_key(&row.tool_hash)))
             {
                 visit(offer, *hints);
             }

@@ -42,9 +42,17 @@ fn joined(pair: &Pair, change: ChangeRow, rulings: &HashMap<String, Ruling>) -> 
         after: change.after,
         silent: pair.from_target == pair.to_target,
         from_dependency: pair.from_dependency,
-        severity: ruling.map(|ruling| ruling.severity).or(pair.severity).unwrap_or(change.severity),
+        severity: ruling
+            .map(|ruling| ruling.severity)
+            .or(pair.severity)
+            .unwrap_or(change.severity),
         rug_pull: ruling.is_some_and(|ruling| ruling.rug_pull),
-        reason: format!("{}{}{}", change.reason, pair.note, ruling.map_or("", |ruling| &ruling.ending)),
+        reason: format!(
+            "{}{}{}",
+            change.reason,
+            pair.note,
+            ruling.map_or("", |ruling| &ruling.ending)
+        ),
     }
 }
 
@@ -54,7 +62,8 @@ impl Tables {
         self.drift_where(&|server, _| filter(server))
     }
 
-    /// The changes that came to light when this snapshot was sealed. It may hold the older of two versions.
+    /// The changes that came to light when this snapshot was sealed. It may hold the older of two
+    /// versions.
     pub fn drift_brought_by(&self, snapshot_id: &str) -> Result<Vec<DriftRow>> {
         self.require_snapshot(snapshot_id)?;
         let mut sealed = HashMap::new();
@@ -72,7 +81,10 @@ impl Tables {
     ) -> Result<HashMap<String, DriftRow>> {
         let (ids, snapshots): (HashSet<_>, HashSet<_>) = alerts
             .filter_map(|alert| {
-                Some((alert.change_id.as_ref()?, (alert.server.as_str(), alert.snapshot_id.as_str())))
+                Some((
+                    alert.change_id.as_ref()?,
+                    (alert.server.as_str(), alert.snapshot_id.as_str()),
+                ))
             })
             .unzip();
         let rows = if ids.is_empty() {
@@ -91,13 +103,19 @@ impl Tables {
     fn drift_where(&self, wanted: &dyn Fn(&str, [&str; 2]) -> bool) -> Result<Vec<DriftRow>> {
         let (mut rows, mut pairs) = (Vec::new(), HashMap::<_, Vec<_>>::new());
         self.scan(|event: DriftRow| {
-            if wanted(&event.server, [&event.from_snapshot_id, &event.to_snapshot_id]) {
+            if wanted(
+                &event.server,
+                [&event.from_snapshot_id, &event.to_snapshot_id],
+            ) {
                 rows.push(event);
             }
         })?;
         self.scan(|pair: Pair| {
             if wanted(&pair.server, [&pair.from_snapshot_id, &pair.to_snapshot_id]) {
-                pairs.entry((pair.from_offer.clone(), pair.to_offer.clone())).or_default().push(pair);
+                pairs
+                    .entry((pair.from_offer.clone(), pair.to_offer.clone()))
+                    .or_default()
+                    .push(pair);
             }
         })?;
         if !pairs.is_empty() {
@@ -109,11 +127,21 @@ impl Tables {
                 |key: ChangeOffers| pairs.contains_key(&(key.from_offer, key.to_offer)),
                 |change: ChangeRow| {
                     let its_pairs = &pairs[&(change.from_offer.clone(), change.to_offer.clone())];
-                    rows.extend(its_pairs.iter().map(|pair| joined(pair, change.clone(), &rulings)));
+                    rows.extend(
+                        its_pairs
+                            .iter()
+                            .map(|pair| joined(pair, change.clone(), &rulings)),
+                    );
                 },
             )?;
         }
-        rows.sort_by_cached_key(|row| (row.changed_at, row.to_target.clone(), row.to_snapshot_id.clone()));
+        rows.sort_by_cached_key(|row| {
+            (
+                row.changed_at,
+                row.to_target.clone(),
+                row.to_snapshot_id.clone(),
+            )
+        });
         Ok(rows)
     }
 }
@@ -125,7 +153,14 @@ impl TableUpdate {
         self.catalog().scan_where(
             &self.lock.folder,
             |key: Outcome| key.outcome.is_some(),
-            |Suspect { from_offer, to_offer, change_key, tool, outcome, has_alarm }| {
+            |Suspect {
+                 from_offer,
+                 to_offer,
+                 change_key,
+                 tool,
+                 outcome,
+                 has_alarm,
+             }| {
                 suspects.extend(outcome.map(|outcome| SuspectChange {
                     from_offer,
                     to_offer,

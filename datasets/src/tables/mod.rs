@@ -1,7 +1,7 @@
 //! The Parquet tables and `views.sql`. All of it is derived from the snapshots.
 //!
-//! A table is a list of files that never change. `views.sql` names each of them, so one rename shows a
-//! reader a whole update, and files that a killed update left are never read.
+//! A table is a list of files that never change. `views.sql` names each of them, so one rename
+//! shows a reader a whole update, and files that a killed update left are never read.
 
 mod catalog;
 

@@ -1,4 +1,5 @@
-//! Offers, and what the analysis made of them, as rows. Each thread has its own writer and its own files.
+//! Offers, and what the analysis made of them, as rows. Each thread has its own writer and its own
+//! files.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -20,7 +21,11 @@ use crate::Result;
 pub(super) type ToolKey = [u128; 2];
 
 pub(super) fn tool_key(hash: &str) -> ToolKey {
-    [0..32, 32..64].map(|half| hash.get(half).and_then(|hex| u128::from_str_radix(hex, 16).ok()).unwrap_or(0))
+    [0..32, 32..64].map(|half| {
+        hash.get(half)
+            .and_then(|hex| u128::from_str_radix(hex, 16).ok())
+            .unwrap_or(0)
+    })
 }
 
 impl TableUpdate {
@@ -46,7 +51,11 @@ impl TableUpdate {
     }
 
     pub fn change_writer(&self) -> ChangeWriter<'_> {
-        ChangeWriter { update: self, added: Vec::new(), changes: PartWriter::new(&self.lock) }
+        ChangeWriter {
+            update: self,
+            added: Vec::new(),
+            changes: PartWriter::new(&self.lock),
+        }
     }
 }
 
@@ -73,14 +82,25 @@ impl OfferWriter<'_> {
         let mut hints = HintCounts::default();
         for (tool_index, tool) in tools.iter().enumerate() {
             hints.count(knows_hints.then(|| tool.hints()));
-            // How much of a huge tool is parsed depends on its neighbours. Its hash and its row must not.
-            let raw = offer.tools.get(tool_index).filter(|_| Raw::is_flattened(&tool.0));
+            // How much of a huge tool is parsed depends on its neighbours. Its hash and its row
+            // must not.
+            let raw = offer
+                .tools
+                .get(tool_index)
+                .filter(|_| Raw::is_flattened(&tool.0));
             let tool_hash = raw.map_or_else(|| tool.hash(), Raw::canonical_hash);
             let is_new = locked(&self.update.stored.tools).insert(tool_key(&tool_hash));
             if is_new {
-                self.tools.push(tool_row(tool_hash.clone(), raw.map(Tool::from).as_ref().unwrap_or(tool)))?;
+                self.tools.push(tool_row(
+                    tool_hash.clone(),
+                    raw.map(Tool::from).as_ref().unwrap_or(tool),
+                ))?;
             }
-            self.offer_tools.push(OfferToolRow { offer_hash: hash.to_owned(), tool_index, tool_hash })?;
+            self.offer_tools.push(OfferToolRow {
+                offer_hash: hash.to_owned(),
+                tool_index,
+                tool_hash,
+            })?;
         }
         let lists = [
             ("prompt", &offer.prompts),
@@ -107,7 +127,9 @@ impl OfferWriter<'_> {
             judged: scores.safety.judged,
             summary: json(&OfferSummary::new(offer, scores, &findings, hints)),
         })?;
-        findings.into_iter().try_for_each(|finding| self.findings.push(finding_row(hash, finding)))?;
+        findings
+            .into_iter()
+            .try_for_each(|finding| self.findings.push(finding_row(hash, finding)))?;
         self.added.push(hash.to_owned());
         Ok(())
     }
@@ -122,7 +144,9 @@ impl OfferWriter<'_> {
         ];
         let mut catalog = self.update.catalog();
         catalog.parts.extend(parts.into_iter().flatten());
-        self.added.iter().for_each(|hash| _ = catalog.wanted_offers.remove(hash));
+        self.added
+            .iter()
+            .for_each(|hash| _ = catalog.wanted_offers.remove(hash));
         Ok(())
     }
 }
@@ -134,14 +158,31 @@ pub struct ChangeWriter<'a> {
 }
 
 impl ChangeWriter<'_> {
-    pub fn add(&mut self, from_offer: &str, to_offer: &str, mut comparison: Comparison) -> Result<()> {
+    pub fn add(
+        &mut self,
+        from_offer: &str,
+        to_offer: &str,
+        mut comparison: Comparison,
+    ) -> Result<()> {
         let mut repeats = HashMap::<String, usize>::new();
         for found in std::mem::take(&mut comparison.changes) {
             let has_alarm = found.rug_pull && comparison.has_alarm(&found);
-            let Change { change, tool, pointer, before, after, severity, rug_pull, reason } = found;
+            let Change {
+                change,
+                tool,
+                pointer,
+                before,
+                after,
+                severity,
+                rug_pull,
+                reason,
+            } = found;
             // Severity and wording are left out, so that the key outlives a change of rules.
             let what = digest(&(&change, &tool, &pointer, &before, &after));
-            let repeat = *repeats.entry(what.clone()).and_modify(|count| *count += 1).or_default();
+            let repeat = *repeats
+                .entry(what.clone())
+                .and_modify(|count| *count += 1)
+                .or_default();
             self.changes.push(ChangeRow {
                 from_offer: from_offer.to_owned(),
                 to_offer: to_offer.to_owned(),
@@ -157,7 +198,8 @@ impl ChangeWriter<'_> {
                 reason,
             })?;
         }
-        self.added.push((from_offer.to_owned(), to_offer.to_owned()));
+        self.added
+            .push((from_offer.to_owned(), to_offer.to_owned()));
         Ok(())
     }
 
@@ -179,7 +221,11 @@ fn tool_row(tool_hash: String, tool: &Tool) -> ToolRow {
         description: tool.description().map(str::to_owned),
         input_schema: tool.input_schema().map(json),
         output_schema: tool.output_schema().map(json),
-        annotations: tool.0.get("annotations").filter(|value| !value.is_null()).map(json),
+        annotations: tool
+            .0
+            .get("annotations")
+            .filter(|value| !value.is_null())
+            .map(json),
         read_only_hint: hints.read_only,
         destructive_hint: hints.destructive,
         idempotent_hint: hints.idempotent,

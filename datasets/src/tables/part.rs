@@ -38,16 +38,22 @@ impl Part {
         format!("tables/{}/{}.parquet", self.table, self.hash)
     }
 
-    /// Reads the file only if it was touched, so that a night's check does not read years of tables.
+    /// Reads the file only if it was touched, so that a night's check does not read years of
+    /// tables.
     pub fn is_sound(&mut self, folder: &DataFolder) -> bool {
         let path = folder.path().join(self.relative_path());
-        let Ok(metadata) = fs::metadata(&path) else { return false };
+        let Ok(metadata) = fs::metadata(&path) else {
+            return false;
+        };
         let modified = metadata.modified().ok();
-        let untouched = modified.is_some() && std::mem::replace(&mut self.modified, modified) == modified;
-        metadata.len() == self.size && (untouched || file_hash(&path).is_ok_and(|hash| hash == self.hash))
+        let untouched =
+            modified.is_some() && std::mem::replace(&mut self.modified, modified) == modified;
+        metadata.len() == self.size
+            && (untouched || file_hash(&path).is_ok_and(|hash| hash == self.hash))
     }
 
-    /// Visits the named columns, in that order, a batch of rows at a time. `visit` may refuse a column.
+    /// Visits the named columns, in that order, a batch of rows at a time. `visit` may refuse a
+    /// column.
     pub fn batches(
         &self,
         folder: &DataFolder,
@@ -56,14 +62,22 @@ impl Part {
     ) -> Result<()> {
         let path = folder.path().join(self.relative_path());
         let file = File::open(&path).at(&path)?;
-        let unreadable = |name: &str| ParquetError::General(format!("its column {name} cannot be read"));
+        let unreadable =
+            |name: &str| ParquetError::General(format!("its column {name} cannot be read"));
         let read = || -> Result<(), ParquetError> {
             let builder = ParquetRecordBatchReaderBuilder::try_new(file)?;
-            let roots = names.iter().filter_map(|name| builder.schema().index_of(name).ok());
+            let roots = names
+                .iter()
+                .filter_map(|name| builder.schema().index_of(name).ok());
             let projection = ProjectionMask::roots(builder.parquet_schema(), roots);
             for batch in builder.with_projection(projection).build()? {
                 let batch = batch?;
-                let array = |name: &&str| batch.column_by_name(name).cloned().ok_or_else(|| unreadable(name));
+                let array = |name: &&str| {
+                    batch
+                        .column_by_name(name)
+                        .cloned()
+                        .ok_or_else(|| unreadable(name))
+                };
                 let arrays = names.iter().map(array).collect::<Result<Vec<_>, _>>()?;
                 visit(&arrays, batch.num_rows()).map_err(unreadable)?;
             }
@@ -81,7 +95,10 @@ fn file_hash(path: &Path) -> io::Result<String> {
         hasher.update(chunk);
         reader.consume(length);
     }
-    Ok(hasher.finalize()[..16].iter().map(|byte| format!("{byte:02x}")).collect())
+    Ok(hasher.finalize()[..16]
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect())
 }
 
 /// Streams rows to a draft file in bounded memory. It makes no file for no rows.
@@ -93,13 +110,21 @@ pub(crate) struct PartWriter<R> {
 
 impl<R: Row> PartWriter<R> {
     pub fn new(lock: &WriteLock) -> Self {
-        Self { rows: Vec::new(), weight: 0, file: PartFile::new(lock, R::TABLE) }
+        Self {
+            rows: Vec::new(),
+            weight: 0,
+            file: PartFile::new(lock, R::TABLE),
+        }
     }
 
     pub fn push(&mut self, row: R) -> Result<()> {
         self.weight += row.weight();
         self.rows.push(row);
-        if self.weight >= BATCH_BYTES { self.flush() } else { Ok(()) }
+        if self.weight >= BATCH_BYTES {
+            self.flush()
+        } else {
+            Ok(())
+        }
     }
 
     pub fn finish(mut self) -> Result<Option<Part>> {
@@ -124,7 +149,12 @@ pub(crate) struct PartFile {
 
 impl PartFile {
     pub fn new(lock: &WriteLock, table: &'static str) -> Self {
-        Self { lock: lock.clone(), table, draft: lock.draft(), writer: None }
+        Self {
+            lock: lock.clone(),
+            table,
+            draft: lock.draft(),
+            writer: None,
+        }
     }
 
     pub fn write(&mut self, columns: Vec<(&'static str, ArrayRef)>) -> Result<()> {
@@ -146,10 +176,16 @@ impl PartFile {
     }
 
     pub fn finish(mut self) -> Result<Option<Part>> {
-        let Some(mut writer) = self.writer.take() else { return Ok(None) };
+        let Some(mut writer) = self.writer.take() else {
+            return Ok(None);
+        };
         let draft = &self.draft;
         writer.finish().map_err(cause).at(draft)?;
-        let metadata = writer.inner().sync_all().and_then(|()| fs::metadata(draft)).at(draft)?;
+        let metadata = writer
+            .inner()
+            .sync_all()
+            .and_then(|()| fs::metadata(draft))
+            .at(draft)?;
         let part = Part {
             table: self.table.to_owned(),
             hash: file_hash(draft).at(draft)?,
@@ -173,7 +209,12 @@ fn properties(batch: &RecordBatch) -> Result<WriterProperties, ParquetError> {
         .set_compression(Compression::ZSTD(ZstdLevel::try_new(3)?))
         .set_max_row_group_bytes(Some(ROW_GROUP_BYTES));
     // A snapshot's ids are sorted and mostly consecutive: as deltas they take next to no space.
-    for field in batch.schema().fields().iter().filter(|field| *field.data_type() == DataType::Int64) {
+    for field in batch
+        .schema()
+        .fields()
+        .iter()
+        .filter(|field| *field.data_type() == DataType::Int64)
+    {
         properties = properties
             .set_column_dictionary_enabled(field.name().as_str().into(), false)
             .set_column_encoding(field.name().as_str().into(), Encoding::DELTA_BINARY_PACKED);

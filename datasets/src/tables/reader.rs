@@ -22,7 +22,11 @@ impl DataFolder {
             (None, Some(id)) => return Err(Error::NotAnalyzed(id)),
             (catalog, _) => catalog.unwrap_or_default(),
         };
-        Ok(Tables { folder: self.clone(), catalog, _keeps_files })
+        Ok(Tables {
+            folder: self.clone(),
+            catalog,
+            _keeps_files,
+        })
     }
 }
 
@@ -32,7 +36,11 @@ impl Tables {
     }
 
     pub(crate) fn require_snapshot(&self, id: &str) -> Result<()> {
-        self.catalog.captured.contains(id).then_some(()).ok_or_else(|| Error::NotAnalyzed(id.to_owned()))
+        self.catalog
+            .captured
+            .contains(id)
+            .then_some(())
+            .ok_or_else(|| Error::NotAnalyzed(id.to_owned()))
     }
 
     pub(crate) fn scan<C: Columns>(&self, visit: impl FnMut(C)) -> Result<()> {
@@ -51,7 +59,9 @@ impl Tables {
     pub fn newest_snapshot_id(&self) -> Result<Option<String>> {
         let mut newest = None;
         self.scan(|row: SnapshotRow| {
-            newest = newest.take().max((row.target_count > 0).then_some((row.sealed_at, row.snapshot_id)))
+            newest = newest
+                .take()
+                .max((row.target_count > 0).then_some((row.sealed_at, row.snapshot_id)))
         })?;
         Ok(newest.map(|(_, id)| id))
     }
@@ -65,7 +75,11 @@ impl Tables {
 
 impl Catalog {
     /// Visits each row of a table. Only the columns of `C` are decoded.
-    pub(crate) fn scan<C: Columns>(&self, folder: &DataFolder, mut visit: impl FnMut(C)) -> Result<()> {
+    pub(crate) fn scan<C: Columns>(
+        &self,
+        folder: &DataFolder,
+        mut visit: impl FnMut(C),
+    ) -> Result<()> {
         self.parts_of(C::TABLE).try_for_each(|part| {
             part.batches(folder, C::NAMES, &mut |arrays, rows| {
                 (0..rows).try_for_each(|row| C::read(arrays, row).map(&mut visit))

@@ -1,4 +1,5 @@
-//! Structs as the rows of a table. Columns are named only as fields, so the compiler checks each name.
+//! Structs as the rows of a table. Columns are named only as fields, so the compiler checks each
+//! name.
 
 use arrow_array::ArrayRef;
 
@@ -68,8 +69,8 @@ macro_rules! rows {
     )+};
 }
 
-/// Defines structs that each read a few columns of a table. A field must have the name and the type of a
-/// field of that table's row.
+/// Defines structs that each read a few columns of a table. A field must have the name and the type
+/// of a field of that table's row.
 macro_rules! columns {
     ($($vis:vis struct $name:ident of $row:ident { $($field:ident: $type:ty),+ $(,)? })+) => {$(
         $vis struct $name { $(pub $field: $type,)+ }

@@ -1,4 +1,5 @@
-//! The stored tables. Users rely on the views over them, so these may change: the tables are then rebuilt.
+//! The stored tables. Users rely on the views over them, so these may change: the tables are then
+//! rebuilt.
 
 use arrow_array::ArrayRef;
 use jiff::Timestamp;

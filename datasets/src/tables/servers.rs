@@ -13,7 +13,8 @@ use super::{
 };
 use crate::Result;
 
-pub(crate) const DAMAGED_OFFER: &str = "the stored offer is damaged: `toolsweep analyze` names the file";
+pub(crate) const DAMAGED_OFFER: &str =
+    "the stored offer is damaged: `toolsweep analyze` names the file";
 
 /// A row of `captures` with its row of `scores`.
 #[derive(Debug, Clone, PartialEq)]
@@ -77,7 +78,12 @@ columns! {
 struct Outcomes(HashMap<usize, ServerRow>);
 
 impl Outcomes {
-    fn row(&mut self, capture_id: usize, snapshot_id: String, captured_at: Timestamp) -> Option<&ServerRow> {
+    fn row(
+        &mut self,
+        capture_id: usize,
+        snapshot_id: String,
+        captured_at: Timestamp,
+    ) -> Option<&ServerRow> {
         let row = self.0.get_mut(&capture_id)?;
         (row.snapshot_id, row.captured_at) = (snapshot_id, captured_at);
         Some(row)
@@ -92,17 +98,25 @@ impl Tables {
         Ok(rows)
     }
 
-    /// Each target once, by server and then oldest first: the capture in `version_tools`, or else its newest.
+    /// Each target once, by server and then oldest first: the capture in `version_tools`, or else
+    /// its newest.
     pub fn versions(&self) -> Result<Vec<ServerRow>> {
         let mut outcomes = self.outcomes()?;
         let mut targets = BTreeMap::<TargetId, ServerRow>::new();
         let rank = |row: &ServerRow| (row.was_attempted(), row.captured_at);
         self.visit_outcomes(&mut outcomes, |row| {
-            if targets.get(&row.target).is_none_or(|known| rank(known) < rank(row)) {
+            if targets
+                .get(&row.target)
+                .is_none_or(|known| rank(known) < rank(row))
+            {
                 targets.insert(row.target.clone(), row.clone());
             }
         })?;
-        targets.extend(self.chosen(&mut outcomes, false)?.into_iter().map(|row| (row.target.clone(), row)));
+        targets.extend(
+            self.chosen(&mut outcomes, false)?
+                .into_iter()
+                .map(|row| (row.target.clone(), row)),
+        );
         let mut rows: Vec<_> = targets.into_values().collect();
         let date = |row: &ServerRow| row.published_at.unwrap_or(row.captured_at);
         rows.sort_by(|a, b| (&a.server, date(a)).cmp(&(&b.server, date(b))));
@@ -129,19 +143,47 @@ impl Tables {
     fn outcomes(&self) -> Result<Outcomes> {
         let (mut offers, mut outcomes) = (HashMap::new(), HashMap::new());
         self.scan(
-            |OfferScores { offer_hash, score, coverage, quality, total, markers, annotations, judged }| {
+            |OfferScores {
+                 offer_hash,
+                 score,
+                 coverage,
+                 quality,
+                 total,
+                 markers,
+                 annotations,
+                 judged,
+             }| {
                 let score = score.and_then(|score| score.try_into().ok());
-                let safety = Safety { total, markers, annotations, judged };
-                offers.insert(offer_hash, Scores { score, coverage, quality, safety });
+                let safety = Safety {
+                    total,
+                    markers,
+                    annotations,
+                    judged,
+                };
+                offers.insert(
+                    offer_hash,
+                    Scores {
+                        score,
+                        coverage,
+                        quality,
+                        safety,
+                    },
+                );
             },
         )?;
         self.scan(|row: Outcome| _ = outcomes.insert(row.capture_id, server_row(row, &offers)))?;
         Ok(Outcomes(outcomes))
     }
 
-    fn visit_outcomes(&self, outcomes: &mut Outcomes, mut visit: impl FnMut(&ServerRow)) -> Result<()> {
+    fn visit_outcomes(
+        &self,
+        outcomes: &mut Outcomes,
+        mut visit: impl FnMut(&ServerRow),
+    ) -> Result<()> {
         self.scan(|row: SnapshotCaptureRow| {
-            outcomes.row(row.capture_id, row.snapshot_id, row.captured_at).map(&mut visit);
+            outcomes
+                .row(row.capture_id, row.snapshot_id, row.captured_at)
+                .map(&mut visit);
         })
     }
 
@@ -149,7 +191,11 @@ impl Tables {
         let mut rows = Vec::new();
         self.scan(|row: Chosen| {
             if row.is_latest == is_latest {
-                rows.extend(outcomes.row(row.capture_id, row.snapshot_id, row.captured_at).cloned());
+                rows.extend(
+                    outcomes
+                        .row(row.capture_id, row.snapshot_id, row.captured_at)
+                        .cloned(),
+                );
             }
         })?;
         Ok(rows)

@@ -1,4 +1,5 @@
-//! A snapshot's captures and listings as rows. Each distinct one is stored once, and a night adds its number.
+//! A snapshot's captures and listings as rows. Each distinct one is stored once, and a night adds
+//! its number.
 
 use std::collections::HashMap;
 
@@ -92,10 +93,15 @@ impl TableUpdate {
             });
             let (id, is_new) = self.stored.captures.assign(&digest);
             if is_new {
-                writers.captures.push(capture_row(id, digest, record.clone()))?;
-                catalog
-                    .wanted_offers
-                    .extend(record.offer.clone().filter(|hash| !self.stored.offers.contains(hash)));
+                writers
+                    .captures
+                    .push(capture_row(id, digest, record.clone()))?;
+                catalog.wanted_offers.extend(
+                    record
+                        .offer
+                        .clone()
+                        .filter(|hash| !self.stored.offers.contains(hash)),
+                );
                 let dependencies = record.dependencies.clone();
                 catalog
                     .wanted_dependencies
@@ -120,9 +126,12 @@ impl TableUpdate {
 
     /// Has the offer of a capture checked although no row names it.
     pub fn want_offer(&self, record: &Record) {
-        self.catalog()
-            .wanted_offers
-            .extend(record.offer.clone().filter(|hash| !self.stored.offers.contains(hash)));
+        self.catalog().wanted_offers.extend(
+            record
+                .offer
+                .clone()
+                .filter(|hash| !self.stored.offers.contains(hash)),
+        );
     }
 
     /// Adds the crawls of every snapshot that the tables lack.
@@ -130,11 +139,16 @@ impl TableUpdate {
         let folder = &self.lock.folder;
         let mut writers = locked(&self.writers);
         let listed = &mut locked(&self.stored.catalog).listed;
-        for Snapshot { id: snapshot_id, .. } in &self.snapshots {
+        for Snapshot {
+            id: snapshot_id, ..
+        } in &self.snapshots
+        {
             if listed.contains(snapshot_id) {
                 continue;
             }
-            let Some(crawls) = folder.tolerate(folder.crawls(snapshot_id)) else { continue };
+            let Some(crawls) = folder.tolerate(folder.crawls(snapshot_id)) else {
+                continue;
+            };
             let mut ids = Vec::new();
             for crawl in &crawls {
                 writers.crawls.push(crawl_row(snapshot_id, crawl))?;
@@ -142,16 +156,19 @@ impl TableUpdate {
                     let digest = digest(&(&crawl.source, &crawl.location, listing));
                     let (id, is_new) = self.stored.listings.assign(&digest);
                     if is_new {
-                        writers.listings.push(listing_row(id, digest, crawl, listing.clone()))?;
+                        writers
+                            .listings
+                            .push(listing_row(id, digest, crawl, listing.clone()))?;
                     }
                     ids.push(id);
                 }
             }
             ids.sort_unstable();
             for listing_id in ids {
-                writers
-                    .snapshot_listings
-                    .push(SnapshotListingRow { snapshot_id: snapshot_id.clone(), listing_id })?;
+                writers.snapshot_listings.push(SnapshotListingRow {
+                    snapshot_id: snapshot_id.clone(),
+                    listing_id,
+                })?;
             }
             listed.insert(snapshot_id.clone());
         }
@@ -213,7 +230,11 @@ fn listing_row(listing_id: usize, digest: String, crawl: &Crawl, listing: Listin
         name: listing.name,
         version: listing.version,
         status: listing.status.to_string(),
-        targets: listing.targets.into_iter().map(|listed| listed.target.to_string()).collect(),
+        targets: listing
+            .targets
+            .into_iter()
+            .map(|listed| listed.target.to_string())
+            .collect(),
         reason: listing.reason,
         description: listing.description,
         repository: listing.repository,
@@ -228,7 +249,9 @@ mod tests {
     #[test]
     fn stored_ids_are_kept_whatever_the_order_of_their_rows() {
         let mut ids = super::Ids::default();
-        [("bb", 7), ("aa", 2)].iter().for_each(|(digest, id)| ids.restore(digest, *id));
+        [("bb", 7), ("aa", 2)]
+            .iter()
+            .for_each(|(digest, id)| ids.restore(digest, *id));
         assert_eq!(
             ["aa", "cc", "bb", "cc"].map(|digest| ids.assign(digest)),
             [(2, false), (8, true), (7, false), (8, false)]

@@ -52,20 +52,43 @@ impl HintCounts {
 }
 
 impl OfferSummary {
-    pub(super) fn new(offer: &Offer, scores: Scores, findings: &[Finding], hints: HintCounts) -> Self {
+    pub(super) fn new(
+        offer: &Offer,
+        scores: Scores,
+        findings: &[Finding],
+        hints: HintCounts,
+    ) -> Self {
         let mut finding_counts = BTreeMap::new();
-        findings.iter().for_each(|finding| *finding_counts.entry(finding.severity).or_default() += 1);
+        findings
+            .iter()
+            .for_each(|finding| *finding_counts.entry(finding.severity).or_default() += 1);
         let mut ranked: Vec<_> = findings.iter().collect();
         ranked.sort_by_key(|finding| Reverse((finding.is_alarm(), finding.severity)));
-        let lists = offer.unread.iter().map(|(list, why)| format!("its {list} were not read in full: {why}"));
-        let limits =
-            findings.iter().filter(|finding| says_cut(finding)).map(|finding| finding.message.clone());
+        let lists = offer
+            .unread
+            .iter()
+            .map(|(list, why)| format!("its {list} were not read in full: {why}"));
+        let limits = findings
+            .iter()
+            .filter(|finding| says_cut(finding))
+            .map(|finding| finding.message.clone());
         let worst = ranked.into_iter().take(WORST_KEPT).map(|finding| {
-            let [quote, decoded] =
-                [&finding.quote, &finding.decoded].map(|text| text.as_deref().map(|text| shorten(text, 200)));
-            Finding { quote, decoded, pointer: shorten(&finding.pointer, 200), ..finding.clone() }
+            let [quote, decoded] = [&finding.quote, &finding.decoded]
+                .map(|text| text.as_deref().map(|text| shorten(text, 200)));
+            Finding {
+                quote,
+                decoded,
+                pointer: shorten(&finding.pointer, 200),
+                ..finding.clone()
+            }
         });
-        Self { scores, finding_counts, worst: worst.collect(), hints, unread: lists.chain(limits).collect() }
+        Self {
+            scores,
+            finding_counts,
+            worst: worst.collect(),
+            hints,
+            unread: lists.chain(limits).collect(),
+        }
     }
 }
 
@@ -94,8 +117,12 @@ columns! {
 impl Tables {
     fn verdicts(&self, snapshot_id: &str) -> Result<HashMap<TargetId, Verdict>> {
         let (mut ids, mut by_id, mut verdicts) = (HashSet::new(), HashMap::new(), HashMap::new());
-        self.scan(|row: Member| ids.extend((row.snapshot_id == snapshot_id).then_some(row.capture_id)))?;
-        self.scan(|row: VerdictRow| by_id.extend(ids.get(&row.capture_id).map(|id| (*id, row.verdict))))?;
+        self.scan(|row: Member| {
+            ids.extend((row.snapshot_id == snapshot_id).then_some(row.capture_id))
+        })?;
+        self.scan(|row: VerdictRow| {
+            by_id.extend(ids.get(&row.capture_id).map(|id| (*id, row.verdict)))
+        })?;
         self.scan_where(
             |key: CaptureId| by_id.contains_key(&key.capture_id),
             |row: CaptureTarget| _ = verdicts.insert(row.target, by_id[&row.capture_id]),
@@ -107,13 +134,25 @@ impl Tables {
     pub fn results(&self, snapshot_id: &str) -> Result<Vec<ServerResult>> {
         let records = self.folder.records(snapshot_id)?;
         self.require_snapshot(snapshot_id)?;
-        let wanted: HashSet<_> = records.iter().filter_map(|record| record.offer.as_ref()).collect();
+        let wanted: HashSet<_> = records
+            .iter()
+            .filter_map(|record| record.offer.as_ref())
+            .collect();
         let mut summaries = HashMap::<_, OfferSummary>::new();
-        self.scan(|Summary { offer_hash, summary }| {
-            if wanted.contains(&offer_hash) {
-                summaries.extend(serde_json::from_str(&summary).ok().map(|summary| (offer_hash, summary)));
-            }
-        })?;
+        self.scan(
+            |Summary {
+                 offer_hash,
+                 summary,
+             }| {
+                if wanted.contains(&offer_hash) {
+                    summaries.extend(
+                        serde_json::from_str(&summary)
+                            .ok()
+                            .map(|summary| (offer_hash, summary)),
+                    );
+                }
+            },
+        )?;
         let verdicts = self.verdicts(snapshot_id)?;
         let results = records.into_iter().map(|mut record| {
             let summary = record.offer.as_ref().and_then(|hash| summaries.get(hash));
@@ -122,11 +161,31 @@ impl Tables {
                 record.reason = Some(DAMAGED_OFFER.to_owned());
                 record.tool_count = None;
             }
-            let OfferSummary { scores, finding_counts, worst, hints, unread } =
-                summary.cloned().unwrap_or_default();
-            let scores = if record.is_good() { scores } else { Scores::default() };
-            let verdict = verdicts.get(&record.target).copied().unwrap_or(Verdict::Unverified);
-            ServerResult { record, verdict, unread, scores, finding_counts, worst, hints }
+            let OfferSummary {
+                scores,
+                finding_counts,
+                worst,
+                hints,
+                unread,
+            } = summary.cloned().unwrap_or_default();
+            let scores = if record.is_good() {
+                scores
+            } else {
+                Scores::default()
+            };
+            let verdict = verdicts
+                .get(&record.target)
+                .copied()
+                .unwrap_or(Verdict::Unverified);
+            ServerResult {
+                record,
+                verdict,
+                unread,
+                scores,
+                finding_counts,
+                worst,
+                hints,
+            }
         });
         Ok(results.collect())
     }

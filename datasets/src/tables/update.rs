@@ -17,7 +17,9 @@ use super::{
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
     row::{Row, columns},
-    rows::{CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow, VerdictRow},
+    rows::{
+        CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow, VerdictRow,
+    },
     snapshots::{Ids, SnapshotWriters},
 };
 use crate::{DataFolder, Result, Snapshot, WriteLock, error::At};
@@ -73,22 +75,49 @@ columns! {
 impl Stored {
     /// `None` where the tables cannot be built on.
     fn load(folder: &DataFolder, rules_version: u32, snapshots: &[Snapshot]) -> Option<Self> {
-        let mut catalog = folder.catalog().filter(|catalog| catalog.rules_version == rules_version)?;
+        let mut catalog = folder
+            .catalog()
+            .filter(|catalog| catalog.rules_version == rules_version)?;
         let ids: BTreeSet<_> = snapshots.iter().map(|snapshot| &snapshot.id).collect();
-        let is_usable = catalog.captured.union(&catalog.listed).all(|id| ids.contains(id))
+        let is_usable = catalog
+            .captured
+            .union(&catalog.listed)
+            .all(|id| ids.contains(id))
             && catalog.parts.iter_mut().all(|part| part.is_sound(folder));
         if !is_usable {
             return None;
         }
         let (mut stored, mut tools) = (Self::default(), HashSet::new());
-        catalog.scan(folder, |row: CaptureId| stored.captures.restore(&row.digest, row.capture_id)).ok()?;
-        catalog.scan(folder, |row: ListingId| stored.listings.restore(&row.digest, row.listing_id)).ok()?;
-        catalog.scan(folder, |row: OfferHash| _ = stored.offers.insert(row.offer_hash)).ok()?;
         catalog
-            .scan(folder, |row: DependenciesHash| _ = stored.dependencies.insert(row.dependencies_hash))
+            .scan(folder, |row: CaptureId| {
+                stored.captures.restore(&row.digest, row.capture_id)
+            })
             .ok()?;
-        catalog.scan(folder, |row: ToolHash| _ = tools.insert(tool_key(&row.tool_hash))).ok()?;
-        Some(Self { catalog: Mutex::new(catalog), tools: Mutex::new(tools), ..stored })
+        catalog
+            .scan(folder, |row: ListingId| {
+                stored.listings.restore(&row.digest, row.listing_id)
+            })
+            .ok()?;
+        catalog
+            .scan(folder, |row: OfferHash| {
+                _ = stored.offers.insert(row.offer_hash)
+            })
+            .ok()?;
+        catalog
+            .scan(folder, |row: DependenciesHash| {
+                _ = stored.dependencies.insert(row.dependencies_hash)
+            })
+            .ok()?;
+        catalog
+            .scan(folder, |row: ToolHash| {
+                _ = tools.insert(tool_key(&row.tool_hash))
+            })
+            .ok()?;
+        Some(Self {
+            catalog: Mutex::new(catalog),
+            tools: Mutex::new(tools),
+            ..stored
+        })
     }
 }
 
@@ -97,7 +126,8 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl WriteLock {
-    /// Builds on the tables, or starts anew where they are missing, damaged, or of other rules or layout.
+    /// Builds on the tables, or starts anew where they are missing, damaged, or of other rules or
+    /// layout.
     pub fn update_tables(&self, rules_version: u32) -> Result<TableUpdate> {
         let snapshots = self.folder.snapshots()?;
         let stored = Stored::load(&self.folder, rules_version, &snapshots);
@@ -109,14 +139,29 @@ impl WriteLock {
         Ok(self.update_on(None, rules_version, self.folder.snapshots()?))
     }
 
-    fn update_on(&self, stored: Option<Stored>, rules_version: u32, snapshots: Vec<Snapshot>) -> TableUpdate {
+    fn update_on(
+        &self,
+        stored: Option<Stored>,
+        rules_version: u32,
+        snapshots: Vec<Snapshot>,
+    ) -> TableUpdate {
         let is_rebuild = stored.is_none();
         let stored = stored.unwrap_or_else(|| Stored {
-            catalog: Mutex::new(Catalog { layout: layout(), rules_version, ..Catalog::default() }),
+            catalog: Mutex::new(Catalog {
+                layout: layout(),
+                rules_version,
+                ..Catalog::default()
+            }),
             ..Stored::default()
         });
         let writers = Mutex::new(SnapshotWriters::new(self));
-        TableUpdate { lock: self.clone(), snapshots, stored, writers, is_rebuild }
+        TableUpdate {
+            lock: self.clone(),
+            snapshots,
+            stored,
+            writers,
+            is_rebuild,
+        }
     }
 }
 
@@ -149,7 +194,10 @@ impl TableUpdate {
                 target: &row.target,
                 status: row.status,
                 truncated: row.truncated,
-                offer: row.offer_hash.as_deref().filter(|hash| !catalog.wanted_offers.contains(*hash)),
+                offer: row
+                    .offer_hash
+                    .as_deref()
+                    .filter(|hash| !catalog.wanted_offers.contains(*hash)),
                 artifacts: &|| {
                     row.artifacts
                         .as_ref()
@@ -157,15 +205,23 @@ impl TableUpdate {
                         .unwrap_or_default()
                 },
             };
-            rows.push(VerdictRow { capture_id: row.capture_id, verdict: verdict(&capture) });
+            rows.push(VerdictRow {
+                capture_id: row.capture_id,
+                verdict: verdict(&capture),
+            });
         })?;
         drop(catalog);
         self.replace(rows)
     }
 
     fn finish_snapshots(&self) -> Result<()> {
-        let writers = std::mem::replace(&mut *locked(&self.writers), SnapshotWriters::new(&self.lock));
-        writers.finish().map(|parts| self.catalog().parts.extend(parts))
+        let writers = std::mem::replace(
+            &mut *locked(&self.writers),
+            SnapshotWriters::new(&self.lock),
+        );
+        writers
+            .finish()
+            .map(|parts| self.catalog().parts.extend(parts))
     }
 
     pub fn commit(mut self, whole: WholeTables, memo: &impl Serialize) -> Result<()> {
@@ -197,12 +253,16 @@ impl TableUpdate {
     }
 
     fn snapshot_rows(&self) -> Vec<SnapshotRow> {
-        let Catalog { captured, listed, .. } = &*self.catalog();
+        let Catalog {
+            captured, listed, ..
+        } = &*self.catalog();
         let rows = self.snapshots.iter().map(|snapshot| SnapshotRow {
             snapshot_id: snapshot.id.clone(),
             taken_at: snapshot.taken_at,
             // Rows that were lost to damage must not read as servers that are gone.
-            complete: snapshot.complete && captured.contains(&snapshot.id) && listed.contains(&snapshot.id),
+            complete: snapshot.complete
+                && captured.contains(&snapshot.id)
+                && listed.contains(&snapshot.id),
             kind: snapshot.kind.to_string(),
             target_count: snapshot.target_count,
             sealed_at: snapshot.sealed_at(),
@@ -216,9 +276,10 @@ impl TableUpdate {
         let mut writer = PartWriter::new(&self.lock);
         for hash in std::mem::take(&mut catalog.wanted_dependencies) {
             match folder.tolerate(folder.dependencies(&hash)) {
-                Some(dependencies) => {
-                    writer.push(DependenciesRow { dependencies_hash: hash, dependencies })?
-                }
+                Some(dependencies) => writer.push(DependenciesRow {
+                    dependencies_hash: hash,
+                    dependencies,
+                })?,
                 None => _ = catalog.wanted_dependencies.insert(hash),
             }
         }

@@ -5,11 +5,20 @@ use crate::{day, files, fresh, good};
 #[test]
 fn a_night_with_few_changes_takes_little_space() {
     let (dir, folder, lock) = fresh();
-    let size = || files(dir.path()).iter().map(|file| file.metadata().unwrap().len()).sum::<u64>();
+    let size = || {
+        files(dir.path())
+            .iter()
+            .map(|file| file.metadata().unwrap().len())
+            .sum::<u64>()
+    };
     let mut sizes = Vec::new();
     for night in 0..3 {
-        let text =
-            |number: i64| sha256_hex(format!("{number} {}", if number % 100 == 0 { night } else { 0 }));
+        let text = |number: i64| {
+            sha256_hex(format!(
+                "{number} {}",
+                if number % 100 == 0 { night } else { 0 }
+            ))
+        };
         let listing = |number| Listing {
             name: format!("{number}"),
             description: Some(text(number)),

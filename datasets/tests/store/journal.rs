@@ -40,8 +40,15 @@ fn a_damaged_line_costs_only_its_own_target() {
         open.record(&good(target, 0, "x")).unwrap();
     }
     let path = &files(&dir.path().join("journals"))[0];
-    fs::write(path, fs::read_to_string(path).unwrap().replace("\"b\"", "\0\0\0")).unwrap();
-    assert_eq!(Vec::from_iter(lock.begin("key", day(1)).unwrap().records().keys()), ["a", "c"]);
+    fs::write(
+        path,
+        fs::read_to_string(path).unwrap().replace("\"b\"", "\0\0\0"),
+    )
+    .unwrap();
+    assert_eq!(
+        Vec::from_iter(lock.begin("key", day(1)).unwrap().records().keys()),
+        ["a", "c"]
+    );
     assert!(folder.damage()[0].contains("line 3"));
 }
 
@@ -49,15 +56,26 @@ fn a_damaged_line_costs_only_its_own_target() {
 fn the_seal_keeps_exactly_the_planned_targets() {
     let (_dir, folder, lock) = fresh();
     let mut open = lock.begin("key", day(0)).unwrap();
-    for capture in [good("a", 0, "old"), good("a", 1, "new"), good("dropped", 0, "x")] {
+    for capture in [
+        good("a", 0, "old"),
+        good("a", 1, "new"),
+        good("dropped", 0, "x"),
+    ] {
         open.record(&capture).unwrap();
     }
     assert_eq!(folder.snapshots().unwrap(), []);
-    let snapshot = open.seal(&["never", "a", "a"].map(Into::into), false).unwrap();
+    let snapshot = open
+        .seal(&["never", "a", "a"].map(Into::into), false)
+        .unwrap();
     let records = folder.records(&snapshot.id).unwrap();
-    let rows: Vec<_> =
-        records.iter().map(|record| (record.target.as_str(), record.status, record.captured_at)).collect();
-    assert_eq!(rows, [("a", Status::Ok, day(1)), ("never", Status::NotRun, day(0))]);
+    let rows: Vec<_> = records
+        .iter()
+        .map(|record| (record.target.as_str(), record.status, record.captured_at))
+        .collect();
+    assert_eq!(
+        rows,
+        [("a", Status::Ok, day(1)), ("never", Status::NotRun, day(0))]
+    );
     assert!(folder.known_captures().unwrap().contains_key("dropped"));
 }
 

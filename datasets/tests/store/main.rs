@@ -33,13 +33,18 @@ fn failed(target: &str, on: i64, status: Status) -> Capture {
 
 fn sweep(lock: &WriteLock, on: i64, captures: &[Capture]) -> Snapshot {
     let mut open = lock.begin("nightly", day(on)).unwrap();
-    let planned: Vec<_> = captures.iter().map(|capture| open.record(capture).unwrap().target).collect();
+    let planned: Vec<_> = captures
+        .iter()
+        .map(|capture| open.record(capture).unwrap().target)
+        .collect();
     open.seal(&planned, true).unwrap()
 }
 
 fn files(path: &Path) -> Vec<PathBuf> {
     match path.read_dir() {
-        Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Ok(entries) => entries
+            .flat_map(|entry| files(&entry.unwrap().path()))
+            .collect(),
         Err(_) => Vec::from_iter(path.exists().then(|| path.to_owned())),
     }
 }

@@ -23,7 +23,11 @@ impl Data {
     pub fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
         let folder = DataFolder::create(dir.path().join("data")).unwrap();
-        Self { lock: folder.lock().unwrap(), folder, dir }
+        Self {
+            lock: folder.lock().unwrap(),
+            folder,
+            dir,
+        }
     }
 
     pub fn sweep(&self, on: i64, captures: &[Capture]) -> String {
@@ -33,7 +37,10 @@ impl Data {
     pub fn sweep_with(&self, on: i64, captures: &[Capture], crawls: &[Crawl]) -> String {
         let mut open = self.lock.begin("nightly", day(on)).unwrap();
         open.set_crawls(crawls).unwrap();
-        let planned: Vec<_> = captures.iter().map(|capture| open.record(capture).unwrap().target).collect();
+        let planned: Vec<_> = captures
+            .iter()
+            .map(|capture| open.record(capture).unwrap().target)
+            .collect();
         open.seal(&planned, true).unwrap().id
     }
 
@@ -48,7 +55,8 @@ impl Data {
     /// Every row of every view, in a fixed order.
     pub fn everything(&self) -> Value {
         let views = self.rows("SHOW TABLES");
-        let select = |row: &Value| format!("SELECT {0}::VARCHAR FROM {0}", row[0].as_str().unwrap());
+        let select =
+            |row: &Value| format!("SELECT {0}::VARCHAR FROM {0}", row[0].as_str().unwrap());
         let selects: Vec<_> = views.as_array().unwrap().iter().map(select).collect();
         self.rows(&format!("{} ORDER BY 1", selects.join(" UNION ALL ")))
     }
@@ -56,7 +64,9 @@ impl Data {
     pub fn files(&self, subfolder: &str) -> Vec<PathBuf> {
         fn under(path: PathBuf) -> Vec<PathBuf> {
             match path.read_dir() {
-                Ok(entries) => entries.flat_map(|entry| under(entry.unwrap().path())).collect(),
+                Ok(entries) => entries
+                    .flat_map(|entry| under(entry.unwrap().path()))
+                    .collect(),
                 Err(_) => vec![path],
             }
         }
@@ -73,9 +83,15 @@ pub fn rows(folder: &Path, sql: &str) -> Value {
         .env("TZ", "Asia/Tokyo")
         .output()
         .expect("duckdb is on PATH; scripts/test installs it");
-    assert!(output.status.success(), "{sql}: {}", String::from_utf8_lossy(&output.stderr));
+    assert!(
+        output.status.success(),
+        "{sql}: {}",
+        String::from_utf8_lossy(&output.stderr)
+    );
     let objects = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-    objects.map(|row| Value::from_iter(row.unwrap().as_object().unwrap().values().cloned())).collect()
+    objects
+        .map(|row| Value::from_iter(row.unwrap().as_object().unwrap().values().cloned()))
+        .collect()
 }
 
 /// Day 1 is 2026-01-01.
@@ -89,7 +105,11 @@ pub fn offering(target: &str, on: i64, tools: Value) -> Capture {
 }
 
 pub fn named(target: &str, on: i64, names: &[&str]) -> Capture {
-    offering(target, on, names.iter().map(|name| json!({ "name": name })).collect())
+    offering(
+        target,
+        on,
+        names.iter().map(|name| json!({ "name": name })).collect(),
+    )
 }
 
 pub fn failed(target: &str, on: i64, status: Status) -> Capture {
@@ -97,7 +117,17 @@ pub fn failed(target: &str, on: i64, status: Status) -> Capture {
 }
 
 pub fn published(on: i64, capture: Capture) -> Capture {
-    let release = Release { published_at: Some(day(on)), ..Release::default() };
-    let provenance = Provenance { release, dependencies: vec!["sdk@1".into()], ..Provenance::default() };
-    Capture { provenance: Some(provenance), ..capture }
+    let release = Release {
+        published_at: Some(day(on)),
+        ..Release::default()
+    };
+    let provenance = Provenance {
+        release,
+        dependencies: vec!["sdk@1".into()],
+        ..Provenance::default()
+    };
+    Capture {
+        provenance: Some(provenance),
+        ..capture
+    }
 }

@@ -26,7 +26,8 @@ fn a_failed_empty_or_cut_capture_removes_no_tool_and_a_repeated_change_is_a_new_
     }
     assert_eq!(
         data.rows(
-            "SELECT from_snapshot_id[7:8], day(changed_at), change, tool, silent FROM drift ORDER BY 2"
+            "SELECT from_snapshot_id[7:8], day(changed_at), change, tool, silent FROM drift ORDER \
+                BY 2"
         ),
         json!([
             ["02", 3, "stopped-starting", null, true],
@@ -36,7 +37,10 @@ fn a_failed_empty_or_cut_capture_removes_no_tool_and_a_repeated_change_is_a_new_
             ["07", 8, "tool-added", "b", true]
         ])
     );
-    assert_eq!(data.rows("SELECT count(DISTINCT change_id) FROM drift"), json!([[5]]));
+    assert_eq!(
+        data.rows("SELECT count(DISTINCT change_id) FROM drift"),
+        json!([[5]])
+    );
 }
 
 #[test]
@@ -44,20 +48,31 @@ fn versions_follow_publication_and_a_change_keeps_its_id() {
     let data = Data::new();
     data.sweep(
         10,
-        &[published(1, named("npm:a@9", 10, &["a"])), published(5, named("npm:a@2", 10, &["a", "b", "c"]))],
+        &[
+            published(1, named("npm:a@9", 10, &["a"])),
+            published(5, named("npm:a@2", 10, &["a", "b", "c"])),
+        ],
     );
     data.analyze();
     data.sweep(11, &[published(3, named("npm:a@5", 11, &["a", "b"]))]);
     data.analyze();
     assert_eq!(
-        data.rows("SELECT from_target, to_target, tool, day(changed_at), silent FROM drift ORDER BY 4"),
-        json!([["npm:a@9", "npm:a@5", "b", 3, false], ["npm:a@5", "npm:a@2", "c", 5, false]])
+        data.rows(
+            "SELECT from_target, to_target, tool, day(changed_at), silent FROM drift ORDER BY 4"
+        ),
+        json!([
+            ["npm:a@9", "npm:a@5", "b", 3, false],
+            ["npm:a@5", "npm:a@2", "c", 5, false]
+        ])
     );
     let before = data.rows("FROM drift ORDER BY 1");
     data.sweep(12, &[published(1, named("npm:a@9", 12, &["a", "late"]))]);
     data.analyze();
     assert_eq!(data.rows("FROM drift WHERE NOT silent ORDER BY 1"), before);
-    assert_eq!(data.rows("SELECT to_target, tool FROM drift WHERE silent"), json!([["npm:a@9", "late"]]));
+    assert_eq!(
+        data.rows("SELECT to_target, tool FROM drift WHERE silent"),
+        json!([["npm:a@9", "late"]])
+    );
 }
 
 #[test]
@@ -65,7 +80,14 @@ fn the_order_in_which_snapshots_arrive_changes_nothing() {
     let tables = |nights: [i64; 5]| {
         let data = Data::new();
         for night in nights {
-            data.sweep(night, &[named(HOSTED, night, if night == 2 { &["a", "b"] } else { &["a"] })]);
+            data.sweep(
+                night,
+                &[named(
+                    HOSTED,
+                    night,
+                    if night == 2 { &["a", "b"] } else { &["a"] },
+                )],
+            );
             data.analyze();
         }
         data.everything()
@@ -79,5 +101,8 @@ fn a_resumed_sweep_is_placed_by_the_time_of_its_captures() {
     data.sweep(1, &[named(HOSTED, 3, &["a", "b"])]);
     data.sweep(2, &[named(HOSTED, 2, &["a"])]);
     data.analyze();
-    assert_eq!(data.rows("SELECT change, day(changed_at) FROM drift"), json!([["tool-added", 3]]));
+    assert_eq!(
+        data.rows("SELECT change, day(changed_at) FROM drift"),
+        json!([["tool-added", 3]])
+    );
 }

@@ -8,7 +8,12 @@ use crate::data::{Data, day, named, published};
 
 fn night(data: &Data, on: i64) -> String {
     let tool = |number: i64| format!("t{number}-{}", if number == 0 { on } else { 0 });
-    let capture = |number| published(0, named(&format!("npm:p{number}@1"), on, &["shared", &tool(number)]));
+    let capture = |number| {
+        published(
+            0,
+            named(&format!("npm:p{number}@1"), on, &["shared", &tool(number)]),
+        )
+    };
     data.sweep(on, &Vec::from_iter((0..40).map(capture)))
 }
 
@@ -19,11 +24,22 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
     for on in 1..=3 {
         night(&data, on);
         work.extend(
-            [data.analyze(), data.analyze()].map(|done| (done.new_snapshots, done.new_offers, done.rebuilt)),
+            [data.analyze(), data.analyze()]
+                .map(|done| (done.new_snapshots, done.new_offers, done.rebuilt)),
         );
     }
     let idle = (0, 0, false);
-    assert_eq!(work, [(1, 40, true), idle, (1, 1, false), idle, (1, 1, false), idle]);
+    assert_eq!(
+        work,
+        [
+            (1, 40, true),
+            idle,
+            (1, 1, false),
+            idle,
+            (1, 1, false),
+            idle
+        ]
+    );
     assert_eq!(
         data.rows("SELECT count(*), (SELECT count(*) FROM stored.tools) FROM tools"),
         json!([[240, 43]])
@@ -38,10 +54,15 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
     };
     let other_rules = || {
         let lock = data.folder.lock_tables().unwrap();
-        lock.update_tables(RULES_VERSION + 1).unwrap().commit(Default::default(), &()).unwrap()
+        lock.update_tables(RULES_VERSION + 1)
+            .unwrap()
+            .commit(Default::default(), &())
+            .unwrap()
     };
     let remove = |name| fs::remove_dir_all(data.folder.path().join(name)).unwrap();
-    let mishaps: [&dyn Fn(); 4] = [&flip_a_byte, &other_rules, &|| remove("tables"), &|| remove("index")];
+    let mishaps: [&dyn Fn(); 4] = [&flip_a_byte, &other_rules, &|| remove("tables"), &|| {
+        remove("index")
+    }];
     for mishap in mishaps {
         mishap();
         assert!(data.analyze().rebuilt);
@@ -61,11 +82,24 @@ fn an_update_that_is_cut_short_is_never_seen() {
     let id = night(&data, 2);
     let lock = data.folder.lock_tables().unwrap();
     let mut update = lock.update_tables(RULES_VERSION).unwrap();
-    update.add_captures(&data.folder.snapshot(&id).unwrap(), &data.folder.records(&id).unwrap()).unwrap();
+    update
+        .add_captures(
+            &data.folder.snapshot(&id).unwrap(),
+            &data.folder.records(&id).unwrap(),
+        )
+        .unwrap();
     let mut writer = update.offer_writer();
     for hash in update.wanted_offers() {
         let offer = data.folder.offer(&hash).unwrap();
-        writer.add(&hash, &offer, &offer.parsed_tools(), Vec::new(), Default::default()).unwrap();
+        writer
+            .add(
+                &hash,
+                &offer,
+                &offer.parsed_tools(),
+                Vec::new(),
+                Default::default(),
+            )
+            .unwrap();
     }
     writer.finish().unwrap();
     drop(update);
@@ -73,7 +107,10 @@ fn an_update_that_is_cut_short_is_never_seen() {
     assert!(data.files("tables").len() > files);
     assert_eq!(data.everything(), before);
     assert_eq!(data.analyze().new_offers, 1);
-    assert_eq!(data.rows("SELECT count(*), count(score) FROM scores"), json!([[80, 80]]));
+    assert_eq!(
+        data.rows("SELECT count(*), count(score) FROM scores"),
+        json!([[80, 80]])
+    );
 }
 
 #[test]
@@ -85,15 +122,28 @@ fn a_damaged_offer_is_named_never_reads_as_clean_and_is_captured_again() {
     let id = data.sweep(2, &[named("b", 2, &["y"])]);
     assert!(data.analyze().damage[0].contains(path.to_str().unwrap()));
     let sql = "SELECT target, status, score IS NULL FROM latest_captures JOIN latest_scores USING (target) ORDER BY 1";
-    assert_eq!(data.rows(sql), json!([["a", "harness_error", true], ["b", "ok", false]]));
+    assert_eq!(
+        data.rows(sql),
+        json!([["a", "harness_error", true], ["b", "ok", false]])
+    );
     let first = &data.folder.snapshots().unwrap()[0].id;
-    let statuses = [first, &id].map(|id| data.folder.tables().unwrap().results(id).unwrap()[0].record.status);
+    let statuses = [first, &id].map(|id| {
+        data.folder.tables().unwrap().results(id).unwrap()[0]
+            .record
+            .status
+    });
     assert_eq!(statuses, [Status::HarnessError, Status::Ok]);
-    assert_eq!(Vec::from_iter(data.folder.known_captures().unwrap().into_keys()), ["b"]);
+    assert_eq!(
+        Vec::from_iter(data.folder.known_captures().unwrap().into_keys()),
+        ["b"]
+    );
 
     data.sweep(3, &[named("a", 3, &["x"])]);
     data.analyze();
-    assert_eq!(data.rows("SELECT status, count(*) FROM captures GROUP BY 1"), json!([["ok", 3]]));
+    assert_eq!(
+        data.rows("SELECT status, count(*) FROM captures GROUP BY 1"),
+        json!([["ok", 3]])
+    );
 }
 
 #[test]
@@ -105,7 +155,10 @@ fn a_snapshot_with_a_damaged_manifest_is_incomplete_until_it_is_restored() {
     fs::write(&path, "junk").unwrap();
     data.sweep(2, &[named("a", 2, &["x", "y"])]);
     assert_eq!(data.analyze().damage.len(), 1);
-    assert_eq!(data.rows("SELECT complete FROM snapshots ORDER BY taken_at"), json!([[false], [true]]));
+    assert_eq!(
+        data.rows("SELECT complete FROM snapshots ORDER BY taken_at"),
+        json!([[false], [true]])
+    );
     fs::write(&path, bytes).unwrap();
     data.analyze();
     assert_eq!(
@@ -117,16 +170,30 @@ fn a_snapshot_with_a_damaged_manifest_is_incomplete_until_it_is_restored() {
 #[test]
 fn a_night_of_the_same_listings_adds_little() {
     let data = Data::new();
-    let listing = |number: i32| Listing { name: sha256_hex(number.to_le_bytes()), ..Listing::default() };
+    let listing = |number: i32| Listing {
+        name: sha256_hex(number.to_le_bytes()),
+        ..Listing::default()
+    };
     let listings: Vec<_> = (0..5000).map(listing).collect();
     let sizes = [1, 2].map(|on| {
         let (source, location) = ("official".into(), "here".into());
-        let crawl =
-            Crawl { source, location, started_at: day(on), incomplete: None, listings: listings.clone() };
+        let crawl = Crawl {
+            source,
+            location,
+            started_at: day(on),
+            incomplete: None,
+            listings: listings.clone(),
+        };
         data.sweep_with(on, &[], &[crawl]);
         data.analyze();
-        data.files("tables").iter().map(|file| file.metadata().unwrap().len()).sum::<u64>()
+        data.files("tables")
+            .iter()
+            .map(|file| file.metadata().unwrap().len())
+            .sum::<u64>()
     });
     assert!((sizes[1] - sizes[0]) * 30 < sizes[0], "{sizes:?}");
-    assert_eq!(data.rows("SELECT count(*), count(DISTINCT name) FROM listings"), json!([[10_000, 5000]]));
+    assert_eq!(
+        data.rows("SELECT count(*), count(DISTINCT name) FROM listings"),
+        json!([[10_000, 5000]])
+    );
 }

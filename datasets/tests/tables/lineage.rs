@@ -6,13 +6,25 @@ use crate::data::{Data, POISON, failed, named, offering, published};
 fn parents(versions: &[&str]) -> Value {
     let data = Data::new();
     let capture = |(on, version): (i64, &&str)| {
-        published(on, offering(&format!("npm:a@{version}"), 50, json!([{"name": "a", "title": version}])))
+        published(
+            on,
+            offering(
+                &format!("npm:a@{version}"),
+                50,
+                json!([{"name": "a", "title": version}]),
+            ),
+        )
     };
     data.sweep(50, &Vec::from_iter((1..).zip(versions).map(capture)));
     data.analyze();
-    let rows =
-        data.rows("SELECT from_target[7:] FROM drift WHERE change = 'title-changed' ORDER BY changed_at");
-    rows.as_array().unwrap().iter().map(|row| row[0].clone()).collect()
+    let rows = data.rows(
+        "SELECT from_target[7:] FROM drift WHERE change = 'title-changed' ORDER BY changed_at",
+    );
+    rows.as_array()
+        .unwrap()
+        .iter()
+        .map(|row| row[0].clone())
+        .collect()
 }
 
 #[test]
@@ -21,7 +33,10 @@ fn backports_and_prereleases_follow_their_own_lines() {
         parents(&["1.4.2", "2.0.0", "1.4.3", "2.0.1", "1.4.4", "3.0.0"]),
         json!(["1.4.2", "1.4.2", "2.0.0", "1.4.3", "2.0.1"])
     );
-    assert_eq!(parents(&["0.6.2", "2025.1.4", "2.0.1", "2.0.2"]), json!(["0.6.2", "2025.1.4", "2.0.1"]));
+    assert_eq!(
+        parents(&["0.6.2", "2025.1.4", "2.0.1", "2.0.2"]),
+        json!(["0.6.2", "2025.1.4", "2.0.1"])
+    );
     assert_eq!(
         parents(&["1.0.0", "2.0.0-rc.1", "1.1.0", "2.0.0-rc.2", "2.0.0"]),
         json!(["1.0.0", "1.0.0", "2.0.0-rc.1", "1.1.0"])
@@ -41,20 +56,39 @@ fn a_rug_pull_is_found_across_a_failure_and_a_recheck_does_not_double_it() {
     data.sweep(10, &[version(1, 10, "Adds.", "sdk@1")]);
     data.analyze();
     let broken = published(2, failed("npm:a@2", 11, Status::Crashed));
-    let id = data.sweep(11, &[version(1, 11, POISON, "sdk@2"), broken, version(3, 11, POISON, "sdk@2")]);
+    let id = data.sweep(
+        11,
+        &[
+            version(1, 11, POISON, "sdk@2"),
+            broken,
+            version(3, 11, POISON, "sdk@2"),
+        ],
+    );
     data.analyze();
     assert_eq!(
-        data.rows("SELECT to_target, reason LIKE '%Last good: 1; first bad: 3.' FROM drift WHERE rug_pull"),
+        data.rows(
+            "SELECT to_target, reason LIKE '%Last good: 1; first bad: 3.' FROM drift WHERE rug_pull"
+        ),
         json!([["npm:a@3", true]])
     );
     assert_eq!(
         data.rows("SELECT DISTINCT from_dependency, severity FROM drift WHERE silent"),
         json!([[true, "info"]])
     );
-    assert_eq!(data.rows("SELECT target FROM latest_findings WHERE rule = 'rug-pull'"), json!([["npm:a@3"]]));
+    assert_eq!(
+        data.rows("SELECT target FROM latest_findings WHERE rule = 'rug-pull'"),
+        json!([["npm:a@3"]])
+    );
 
     let mut rows = data.folder.tables().unwrap().drift_brought_by(&id).unwrap();
-    assert_eq!(rows, data.folder.tables().unwrap().drift(|server| server == "npm:a").unwrap());
+    assert_eq!(
+        rows,
+        data.folder
+            .tables()
+            .unwrap()
+            .drift(|server| server == "npm:a")
+            .unwrap()
+    );
     rows.sort_by_key(|row| row.change_id.clone());
     let values = |row| Value::from_iter(json!(row).as_object().unwrap().values().cloned());
     assert_eq!(
@@ -63,7 +97,14 @@ fn a_rug_pull_is_found_across_a_failure_and_a_recheck_does_not_double_it() {
     );
     let quiet = data.sweep(12, &[version(3, 12, POISON, "sdk@2")]);
     data.analyze();
-    assert_eq!(data.folder.tables().unwrap().drift_brought_by(&quiet).unwrap(), []);
+    assert_eq!(
+        data.folder
+            .tables()
+            .unwrap()
+            .drift_brought_by(&quiet)
+            .unwrap(),
+        []
+    );
 }
 
 #[test]
@@ -75,8 +116,10 @@ fn another_launch_is_only_info_unless_it_brings_an_alarm() {
         version(1, 3, POISON, "sdk@1"),
     ];
     for (night, mut capture) in (1..).zip(captures) {
-        capture.provenance.as_mut().unwrap().launch =
-            Some(Launch { args: vec![night.to_string()], ..Launch::default() });
+        capture.provenance.as_mut().unwrap().launch = Some(Launch {
+            args: vec![night.to_string()],
+            ..Launch::default()
+        });
         data.sweep(night, &[capture]);
         data.analyze();
     }

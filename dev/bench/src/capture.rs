@@ -25,40 +25,73 @@ pub fn targets(servers: &[Server]) -> Vec<String> {
 pub fn pypi(bench: &Bench) -> Result<()> {
     let mut registries = toolsweep_crawler::registries(None, None)?;
     toolsweep_crawler::ask_host_clients(&mut registries);
-    let index = registries.pypi.as_ref().context("pip names no index")?.url.to_string();
-    let stock = Stock { image: &image(bench)?, registry: &index };
+    let index = registries
+        .pypi
+        .as_ref()
+        .context("pip names no index")?
+        .url
+        .to_string();
+    let stock = Stock {
+        image: &image(bench)?,
+        registry: &index,
+    };
     let servers = bench.servers()?;
     let earlier = earlier_versions(&Crawler::new(registries, Default::default())?, &servers)?;
     bench.empty_store();
     for (title, servers) in [("empty store", &servers), ("warm store", &earlier)] {
         let sweep = bench.sweep(title, &targets(servers))?;
-        compare(&format!("PyPI, {title}"), &sweep, &stock, &[Client::Pip, Client::Uv], servers)?;
+        compare(
+            &format!("PyPI, {title}"),
+            &sweep,
+            &stock,
+            &[Client::Pip, Client::Uv],
+            servers,
+        )?;
     }
     let again = Timed::of_sweep(&bench.sweep("again", &targets(&servers))?, servers.len())?;
-    println!("PyPI, the first versions again, as in a re-check: {:.1} s", again.seconds);
+    println!(
+        "PyPI, the first versions again, as in a re-check: {:.1} s",
+        again.seconds
+    );
     Ok(())
 }
 
 pub fn npm(bench: &Bench) -> Result<()> {
     let registry = Registry::start();
     (0..LIBRARIES).for_each(|number| registry.publish_npm(library(number)));
-    let stock = Stock { image: &image(bench)?, registry: &registry.npm_url() };
+    let stock = Stock {
+        image: &image(bench)?,
+        registry: &registry.npm_url(),
+    };
     bench.empty_store();
     for (title, version) in [("empty store", "1.0.0"), ("warm store", "1.1.0")] {
         let publish = |number| {
             let name = format!("server-{number}");
-            let body =
-                format!("for (let n = 0; n < {LIBRARIES}; n++) require(`library-${{n}}`); serve(['a'])");
+            let body = format!(
+                "for (let n = 0; n < {LIBRARIES}; n++) require(`library-${{n}}`); serve(['a'])"
+            );
             let package = NpmPackage::server(&name, version, &body);
             registry.publish_npm(
-                (0..LIBRARIES).step_by(10).fold(package, |it, n| it.dependency(&name_of(n), "^1.0.0")),
+                (0..LIBRARIES)
+                    .step_by(10)
+                    .fold(package, |it, n| it.dependency(&name_of(n), "^1.0.0")),
             );
-            Server { target: format!("npm:{name}@{version}"), tools: Some(1), bin: None }
+            Server {
+                target: format!("npm:{name}@{version}"),
+                tools: Some(1),
+                bin: None,
+            }
         };
         let servers = Vec::from_iter((0..10).map(publish));
         let mut sweep = bench.sweep(&format!("npm {title}"), &targets(&servers))?;
         sweep.args(["--npm-registry", stock.registry]);
-        compare(&format!("npm, {title}"), &sweep, &stock, &[Client::Npm], &servers)?;
+        compare(
+            &format!("npm, {title}"),
+            &sweep,
+            &stock,
+            &[Client::Npm],
+            &servers,
+        )?;
     }
     Ok(())
 }
@@ -88,7 +121,10 @@ fn compare(
 
 fn image(bench: &Bench) -> Result<String> {
     let built = Timed::of(&bench.toolsweep(&["image", "build", "--format", "json"]))?;
-    Ok(serde_json::from_slice::<Value>(&built.stdout)?["image"].as_str().context("no image")?.to_owned())
+    Ok(serde_json::from_slice::<Value>(&built.stdout)?["image"]
+        .as_str()
+        .context("no image")?
+        .to_owned())
 }
 
 /// The stable release before each, where there is one.
@@ -96,12 +132,22 @@ fn earlier_versions(crawler: &Crawler, servers: &[Server]) -> Result<Vec<Server>
     let (runtime, mut earlier) = (tokio::runtime::Runtime::new()?, Vec::new());
     for server in servers {
         let package = package_of(server)?;
-        let releases = runtime.block_on(crawler.releases(&package.unversioned()))?.all;
-        let before =
-            releases.iter().take_while(|release| Some(release.version.as_str()) != package.version());
-        if let Some(release) = before.filter(|release| !release.prerelease && !release.withdrawn).last() {
+        let releases = runtime
+            .block_on(crawler.releases(&package.unversioned()))?
+            .all;
+        let before = releases
+            .iter()
+            .take_while(|release| Some(release.version.as_str()) != package.version());
+        if let Some(release) = before
+            .filter(|release| !release.prerelease && !release.withdrawn)
+            .last()
+        {
             let target = package.at(&release.version)?.to_string();
-            earlier.push(Server { target, tools: None, bin: Some(server.program().to_owned()) });
+            earlier.push(Server {
+                target,
+                tools: None,
+                bin: Some(server.program().to_owned()),
+            });
         }
     }
     Ok(earlier)
@@ -113,12 +159,23 @@ fn name_of(library: usize) -> String {
 
 /// Every tenth depends on the next nine. Its files are 4 kB each, and it loads three.
 fn library(number: usize) -> NpmPackage {
-    let package =
-        NpmPackage::new(&name_of(number), "1.0.0").file("index.js", "require('./0'); require('./1')");
-    let needs = if number.is_multiple_of(10) { number + 1..number + 10 } else { 0..0 };
-    let package = needs.fold(package, |it, other| it.dependency(&name_of(other), "^1.0.0"));
+    let package = NpmPackage::new(&name_of(number), "1.0.0")
+        .file("index.js", "require('./0'); require('./1')");
+    let needs = if number.is_multiple_of(10) {
+        number + 1..number + 10
+    } else {
+        0..0
+    };
+    let package = needs.fold(package, |it, other| {
+        it.dependency(&name_of(other), "^1.0.0")
+    });
     (0..FILES_A_LIBRARY).fold(package, |it, file| {
-        let line = |n| format!("exports.f{n} = () => '{}';\n", sha256_hex(format!("{number} {file} {n}")));
+        let line = |n| {
+            format!(
+                "exports.f{n} = () => '{}';\n",
+                sha256_hex(format!("{number} {file} {n}"))
+            )
+        };
         it.file(&format!("{file}.js"), String::from_iter((0..46).map(line)))
     })
 }

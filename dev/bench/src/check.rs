@@ -9,16 +9,33 @@ use crate::{Bench, timing::Timed};
 
 pub fn run(bench: &Bench) -> Result<()> {
     let lists = bench.lists()?;
-    let tools = Vec::from_iter(lists.iter().filter_map(|list| list["tools"].as_array()).flatten());
+    let tools = Vec::from_iter(
+        lists
+            .iter()
+            .filter_map(|list| list["tools"].as_array())
+            .flatten(),
+    );
     let rows = bench.scratch.path().join("tools.jsonl");
-    fs::write(&rows, String::from_iter(tools.iter().map(|tool| format!("{}\n", json!({"tool": tool})))))?;
+    fs::write(
+        &rows,
+        String::from_iter(
+            tools
+                .iter()
+                .map(|tool| format!("{}\n", json!({"tool": tool}))),
+        ),
+    )?;
     let tenth = bench.scratch.path().join("tenth.jsonl");
-    fs::write(&tenth, String::from_iter(lists.iter().step_by(10).map(|list| format!("{list}\n"))))?;
+    fs::write(
+        &tenth,
+        String::from_iter(lists.iter().step_by(10).map(|list| format!("{list}\n"))),
+    )?;
 
     let cisco = || -> Result<f64> {
         let mut scan = Command::new("taskset");
-        let scan =
-            scan.args(["-c", "0", "bash", "-c", &bench.args.cisco]).stdin(fs::File::open(&rows)?).output()?;
+        let scan = scan
+            .args(["-c", "0", "bash", "-c", &bench.args.cisco])
+            .stdin(fs::File::open(&rows)?)
+            .output()?;
         let log = String::from_utf8(scan.stderr)?;
         let last: Value =
             serde_json::from_str(log.lines().last().unwrap_or_default()).context(log.clone())?;
@@ -26,15 +43,29 @@ pub fn run(bench: &Bench) -> Result<()> {
     };
     let check = |file, format| -> Result<Timed> {
         let mut check = Command::new("taskset");
-        check.args(["-c", "0"]).arg(&bench.args.toolsweep).args(["check", "--format", format]).arg(file);
-        let runs = (0..5).map(|_| Timed::of(&check)).collect::<Result<Vec<_>>>()?;
-        runs.into_iter().min_by(|a, b| a.seconds.total_cmp(&b.seconds)).context("no run")
+        check
+            .args(["-c", "0"])
+            .arg(&bench.args.toolsweep)
+            .args(["check", "--format", format])
+            .arg(file);
+        let runs = (0..5)
+            .map(|_| Timed::of(&check))
+            .collect::<Result<Vec<_>>>()?;
+        runs.into_iter()
+            .min_by(|a, b| a.seconds.total_cmp(&b.seconds))
+            .context("no run")
     };
     let theirs = (0..5).try_fold(f64::MAX, |best, _| cisco().map(|seconds| seconds.min(best)))?;
-    println!("Cisco's scan of {} tools, without its start or reading: {theirs:.2} s", tools.len());
+    println!(
+        "Cisco's scan of {} tools, without its start or reading: {theirs:.2} s",
+        tools.len()
+    );
     for format in ["text", "json"] {
         let ours = check(&bench.args.lists, format)?;
-        println!("  check, {format}, whole process: {ours}; {:.1}× as fast", theirs / ours.seconds);
+        println!(
+            "  check, {format}, whole process: {ours}; {:.1}× as fast",
+            theirs / ours.seconds
+        );
     }
     println!("  check, text, a tenth: {}", check(&tenth, "text")?);
     Ok(())

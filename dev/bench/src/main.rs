@@ -26,9 +26,11 @@ struct Args {
     /// A command that reads `{"tool"}` lines as dev/bench/cisco_scan.py does
     #[arg(long)]
     cisco: String,
-    /// A JSON array of {"target", "tools", "bin"?}: PyPI servers that need no settings. The first ten are used
+    /// A JSON array of {"target", "tools", "bin"?}: PyPI servers that need no settings. The first
+    /// ten are used
     servers: PathBuf,
-    /// JSON Lines of {"target", "tools"}. Those whose target begins with `popular/` are the models for `analyze`
+    /// JSON Lines of {"target", "tools"}. Those whose target begins with `popular/` are the models
+    /// for `analyze`
     lists: PathBuf,
     /// By default, all
     parts: Vec<Part>,
@@ -57,7 +59,10 @@ struct Server {
 impl Server {
     /// By default the name as it is written, since the stored form has lost its dots.
     fn program(&self) -> &str {
-        self.bin.as_deref().or(self.target.split([':', '@']).nth(1)).unwrap_or_default()
+        self.bin
+            .as_deref()
+            .or(self.target.split([':', '@']).nth(1))
+            .unwrap_or_default()
     }
 }
 
@@ -71,14 +76,25 @@ struct Bench {
 impl Bench {
     fn toolsweep(&self, args: &[&str]) -> Command {
         let mut command = Command::new(&self.args.toolsweep);
-        command.args(args).current_dir(self.scratch.path()).env("TOOLSWEEP_STORE", &self.store);
+        command
+            .args(args)
+            .current_dir(self.scratch.path())
+            .env("TOOLSWEEP_STORE", &self.store);
         command
     }
 
     /// A sweep of these targets into a new or given data folder, with JSON output.
     fn sweep(&self, data: &str, targets: &[String]) -> Result<Command> {
         fs::write(self.scratch.path().join("targets.txt"), targets.join("\n"))?;
-        Ok(self.toolsweep(&["sweep", "--targets", "targets.txt", "--format", "json", "--data", data]))
+        Ok(self.toolsweep(&[
+            "sweep",
+            "--targets",
+            "targets.txt",
+            "--format",
+            "json",
+            "--data",
+            data,
+        ]))
     }
 
     fn servers(&self) -> Result<Vec<Server>> {
@@ -88,11 +104,16 @@ impl Bench {
 
     fn lists(&self) -> Result<Vec<Value>> {
         let text = text_file::read_text(&self.args.lists, text_file::MAX_MIB)?;
-        Ok(text.lines().map(serde_json::from_str).collect::<Result<_, _>>()?)
+        Ok(text
+            .lines()
+            .map(serde_json::from_str)
+            .collect::<Result<_, _>>()?)
     }
 
     fn empty_store(&self) {
-        let _ = Command::new("docker").args(["volume", "rm", &self.store]).output();
+        let _ = Command::new("docker")
+            .args(["volume", "rm", &self.store])
+            .output();
     }
 }
 
@@ -104,9 +125,17 @@ impl Drop for Bench {
 
 fn main() -> Result<()> {
     let store = format!("toolsweep-bench-{}", std::process::id());
-    let bench = Bench { args: Args::parse(), scratch: tempfile::tempdir()?, store };
+    let bench = Bench {
+        args: Args::parse(),
+        scratch: tempfile::tempdir()?,
+        store,
+    };
     let parts = &bench.args.parts;
-    for part in if parts.is_empty() { Part::value_variants() } else { parts } {
+    for part in if parts.is_empty() {
+        Part::value_variants()
+    } else {
+        parts
+    } {
         match part {
             Part::Pypi => capture::pypi(&bench),
             Part::Npm => capture::npm(&bench),

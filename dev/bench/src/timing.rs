@@ -21,20 +21,34 @@ impl Timed {
     pub fn allowing(command: &Command, exit_codes: &[i32]) -> Result<Self> {
         let usage = tempfile::NamedTempFile::new()?;
         let mut timed = Command::new("/usr/bin/time");
-        timed.args(["--quiet", "--format=[%M,%U,%S]", "--output"]).arg(usage.path());
+        timed
+            .args(["--quiet", "--format=[%M,%U,%S]", "--output"])
+            .arg(usage.path());
         timed.arg(command.get_program()).args(command.get_args());
-        timed.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+        timed.envs(
+            command
+                .get_envs()
+                .filter_map(|(name, value)| Some((name, value?))),
+        );
         timed.current_dir(command.get_current_dir().unwrap_or(".".as_ref()));
         let began = Instant::now();
         let output = timed.output().context("GNU time is missing")?;
         let seconds = began.elapsed().as_secs_f64();
         ensure!(
-            output.status.code().is_some_and(|code| exit_codes.contains(&code)),
+            output
+                .status
+                .code()
+                .is_some_and(|code| exit_codes.contains(&code)),
             "{}",
             String::from_utf8_lossy(&output.stderr)
         );
         let [kibibytes, user, system]: [f64; 3] = serde_json::from_slice(&fs::read(usage.path())?)?;
-        Ok(Self { seconds, cpu_seconds: user + system, mebibytes: kibibytes / 1024.0, stdout: output.stdout })
+        Ok(Self {
+            seconds,
+            cpu_seconds: user + system,
+            mebibytes: kibibytes / 1024.0,
+            stdout: output.stdout,
+        })
     }
 
     /// A sweep in which this many targets must end `ok`: a quick failure is no speed.

@@ -23,10 +23,17 @@ impl Drop for Worker {
 pub fn run(bench: &Bench) -> Result<()> {
     let postgres = Postgres::start();
     let queue = Postgres::url(postgres.address);
-    let (registry, hosts) = (Registry::start(), Hosts::start(40, Duration::from_millis(200)));
+    let (registry, hosts) = (
+        Registry::start(),
+        Hosts::start(40, Duration::from_millis(200)),
+    );
     let waiting = (0..12).map(|number| {
         let name = format!("waits-{number}");
-        registry.publish_npm(NpmPackage::server(&name, "1.0.0", "setTimeout(() => serve(['a']), 5000)"));
+        registry.publish_npm(NpmPackage::server(
+            &name,
+            "1.0.0",
+            "setTimeout(() => serve(['a']), 5000)",
+        ));
         format!("npm:{name}")
     });
     let real = targets(&bench.servers()?);
@@ -38,21 +45,40 @@ pub fn run(bench: &Bench) -> Result<()> {
     ];
     for (title, targets) in loads {
         let seconds = |count: usize| -> Result<f64> {
-            let _workers = (0..count).map(|_| worker(bench, &queue)).collect::<Result<Vec<_>>>()?;
+            let _workers = (0..count)
+                .map(|_| worker(bench, &queue))
+                .collect::<Result<Vec<_>>>()?;
             let mut sweep = bench.sweep(&format!("{title} {count}"), &targets)?;
             sweep.args(["--queue", &queue, "--npm-registry", &registry.npm_url()]);
             Ok(Timed::of_sweep(&sweep, targets.len())?.seconds)
         };
         let (one, four) = (seconds(1)?, seconds(4)?);
-        println!("{} {title}: 1 worker {one:.1} s, 4 workers {four:.1} s; {:.2}×", targets.len(), one / four);
+        println!(
+            "{} {title}: 1 worker {one:.1} s, 4 workers {four:.1} s; {:.2}×",
+            targets.len(),
+            one / four
+        );
     }
     Ok(())
 }
 
 fn worker(bench: &Bench, queue: &str) -> Result<Worker> {
-    let mut command = bench.toolsweep(&["worker", "--queue", queue, "--jobs", "1", "--endpoint-jobs", "1"]);
+    let mut command = bench.toolsweep(&[
+        "worker",
+        "--queue",
+        queue,
+        "--jobs",
+        "1",
+        "--endpoint-jobs",
+        "1",
+    ]);
     let mut worker = Worker(command.stderr(Stdio::piped()).spawn()?);
-    let mut log = BufReader::new(worker.0.stderr.take().context("no log")?).lines().map_while(Result::ok);
-    ensure!(log.any(|line| line.ends_with("is ready")), "a worker did not start");
+    let mut log = BufReader::new(worker.0.stderr.take().context("no log")?)
+        .lines()
+        .map_while(Result::ok);
+    ensure!(
+        log.any(|line| line.ends_with("is ready")),
+        "a worker did not start"
+    );
     Ok(worker)
 }

@@ -19,7 +19,8 @@ pub fn tar_gz(folder: &str, files: &Files) -> Vec<u8> {
         header.set_size(bytes.len() as u64);
         header.set_mode(0o644);
         header.set_mtime(1_000_000_000);
-        tar.append_data(&mut header, format!("{folder}/{path}"), bytes.as_slice()).unwrap();
+        tar.append_data(&mut header, format!("{folder}/{path}"), bytes.as_slice())
+            .unwrap();
     }
     tar.into_inner().unwrap().finish().unwrap()
 }

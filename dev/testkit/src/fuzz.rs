@@ -10,7 +10,8 @@ use fastrand::Rng;
 
 const QUICK_CASES: usize = 400;
 const MAX_BYTES: usize = 16 << 10;
-/// What parsers trip over: delimiters, escapes, odd numbers, and letters whose case or width changes their length.
+/// What parsers trip over: delimiters, escapes, odd numbers, and letters whose case or width
+/// changes their length.
 const TRAPS: &[&str] = &[
     "",
     "\"",
@@ -80,8 +81,14 @@ const TRAPS: &[&str] = &[
 
 /// The same few hundred cases each time, or new ones for `FUZZ_SECONDS`. A panic shows its input.
 pub fn fuzz(samples: &[&str], mut parse: impl FnMut(&str)) {
-    let time = env::var("FUZZ_SECONDS").ok().map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let mut random = if time.is_some() { Rng::new() } else { Rng::with_seed(1) };
+    let time = env::var("FUZZ_SECONDS")
+        .ok()
+        .map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
+    let mut random = if time.is_some() {
+        Rng::new()
+    } else {
+        Rng::with_seed(1)
+    };
     let (began, mut cases, mut slowest) = (Instant::now(), 0, Duration::ZERO);
     while time.map_or(cases < QUICK_CASES, |time| began.elapsed() < time) {
         let mut text = samples[cases % samples.len()].to_owned();
@@ -89,7 +96,10 @@ pub fn fuzz(samples: &[&str], mut parse: impl FnMut(&str)) {
             damage(&mut text, samples, &mut random);
         }
         let case_began = Instant::now();
-        assert!(catch_unwind(AssertUnwindSafe(|| parse(&text))).is_ok(), "the input was {text:?}");
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| parse(&text))).is_ok(),
+            "the input was {text:?}"
+        );
         (cases, slowest) = (cases + 1, slowest.max(case_began.elapsed()));
     }
     println!("{cases} cases, the slowest in {slowest:?}");

@@ -41,22 +41,35 @@ impl Hosts {
     pub fn start(count: usize, delay: Duration) -> Self {
         let runtime = background();
         let (held, greetings, peak) = Default::default();
-        let shared = Arc::new(Shared { delay, held, greetings, peak });
+        let shared = Arc::new(Shared {
+            delay,
+            held,
+            greetings,
+            peak,
+        });
         let serve = |host| {
             let address = Ipv4Addr::from_bits(Ipv4Addr::new(127, 1, 0, 1).to_bits() + host as u32);
             let listener = runtime.block_on(TcpListener::bind((address, 0))).unwrap();
             let address = listener.local_addr().unwrap();
-            let router =
-                Router::new().route("/{server}", post(answer)).with_state((shared.clone(), Arc::default()));
+            let router = Router::new()
+                .route("/{server}", post(answer))
+                .with_state((shared.clone(), Arc::default()));
             runtime.spawn(axum::serve(listener, router).into_future());
             address
         };
-        Self { addresses: (0..count).map(serve).collect(), shared, _runtime: runtime }
+        Self {
+            addresses: (0..count).map(serve).collect(),
+            shared,
+            _runtime: runtime,
+        }
     }
 
     /// This many servers' addresses, spread evenly over the hosts.
     pub fn urls(&self, count: usize) -> Vec<String> {
-        (0..count).zip(self.addresses.iter().cycle()).map(|(n, host)| format!("http://{host}/s{n}")).collect()
+        (0..count)
+            .zip(self.addresses.iter().cycle())
+            .map(|(n, host)| format!("http://{host}/s{n}"))
+            .collect()
     }
 
     /// While held, no request is answered.
@@ -80,8 +93,12 @@ async fn answer(
     Path(server): Path<String>,
     Json(request): Json<Value>,
 ) -> Response {
-    shared.peak.fetch_max(requests.fetch_add(1, SeqCst) + 1, SeqCst);
-    shared.greetings.fetch_add(usize::from(request["method"] == "initialize"), SeqCst);
+    shared
+        .peak
+        .fetch_max(requests.fetch_add(1, SeqCst) + 1, SeqCst);
+    shared
+        .greetings
+        .fetch_add(usize::from(request["method"] == "initialize"), SeqCst);
     let _ = shared.held.subscribe().wait_for(|held| !held).await;
     tokio::time::sleep(shared.delay).await;
     requests.fetch_sub(1, SeqCst);

@@ -1,4 +1,5 @@
-//! Stand-in registries and hosts, package builders and a PostgreSQL server, for tests and benchmarks.
+//! Stand-in registries and hosts, package builders and a PostgreSQL server, for tests and
+//! benchmarks.
 //!
 //! Everything here panics on failure, as a test would.
 
@@ -31,5 +32,9 @@ pub const SERVE_PY: &str = include_str!("../fixtures/serve.py");
 
 /// A thread for a stand-in's tasks, which end when it is dropped.
 fn background() -> tokio::runtime::Runtime {
-    tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build().unwrap()
+    tokio::runtime::Builder::new_multi_thread()
+        .worker_threads(1)
+        .enable_all()
+        .build()
+        .unwrap()
 }

@@ -29,7 +29,11 @@ impl Link {
                 tokio::spawn(forward(client, own, server, is_cut.clone()));
             }
         });
-        Self { address, cut, _runtime: runtime }
+        Self {
+            address,
+            cut,
+            _runtime: runtime,
+        }
     }
 
     /// While it is cut, nothing passes and nothing fails. What was sent arrives late.

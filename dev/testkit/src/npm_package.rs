@@ -20,13 +20,20 @@ pub struct NpmPackage {
 impl NpmPackage {
     pub fn new(name: &str, version: &str) -> Self {
         let manifest = json!({"name": name, "version": version});
-        Self { name: name.into(), version: version.into(), published: None, manifest, files: Files::new() }
+        Self {
+            name: name.into(),
+            version: version.into(),
+            published: None,
+            manifest,
+            files: Files::new(),
+        }
     }
 
-    /// A package whose one `bin`, named like it without the scope, runs `body`: CommonJS that can call
-    /// `serve([...])`.
+    /// A package whose one `bin`, named like it without the scope, runs `body`: CommonJS that can
+    /// call `serve([...])`.
     pub fn server(name: &str, version: &str, body: &str) -> Self {
-        let main = format!("#!/usr/bin/env node\nconst {{ serve }} = require(\"./serve.js\");\n{body}\n");
+        let main =
+            format!("#!/usr/bin/env node\nconst {{ serve }} = require(\"./serve.js\");\n{body}\n");
         Self::new(name, version)
             .bin(unscoped(name), "index.js")
             .file("index.js", main)
@@ -75,9 +82,14 @@ impl NpmPackage {
 
     pub(crate) fn artifact(&self) -> Artifact {
         let mut files = self.files.clone();
-        files.entry("package.json".into()).or_insert_with(|| format!("{:#}\n", self.manifest).into());
+        files
+            .entry("package.json".into())
+            .or_insert_with(|| format!("{:#}\n", self.manifest).into());
         let filename = format!("{}-{}.tgz", unscoped(&self.name), self.version);
-        Artifact { filename, bytes: archive::tar_gz("package", &files).into() }
+        Artifact {
+            filename,
+            bytes: archive::tar_gz("package", &files).into(),
+        }
     }
 
     fn entry(mut self, table: &str, key: &str, value: &str) -> Self {

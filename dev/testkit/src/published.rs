@@ -27,9 +27,9 @@ impl<P> Default for Published<P> {
 }
 
 impl<P> Published<P> {
-    /// Without a date, a package's versions are a second apart. All first versions share one moment, so that
-    /// no dependency is newer than its dependant by accident. `is_beside` tells a further file of a version from
-    /// its replacement.
+    /// Without a date, a package's versions are a second apart. All first versions share one
+    /// moment, so that no dependency is newer than its dependant by accident. `is_beside` tells a
+    /// further file of a version from its replacement.
     pub fn put(
         &mut self,
         name: String,
@@ -40,11 +40,24 @@ impl<P> Published<P> {
         is_beside: fn(&P, &P) -> bool,
     ) {
         let releases = self.0.entry(name).or_default();
-        let replaces = |old: &Release<P>| old.version == version && !is_beside(&old.package, &package);
+        let replaces =
+            |old: &Release<P>| old.version == version && !is_beside(&old.package, &package);
         let at = releases.iter().position(replaces).unwrap_or(releases.len());
-        let published = date
-            .unwrap_or_else(|| format!("2025-06-01T{:02}:{:02}:{:02}Z", at / 3600, at / 60 % 60, at % 60));
-        let release = Release { version, published, artifact, package, is_tagged: false };
+        let published = date.unwrap_or_else(|| {
+            format!(
+                "2025-06-01T{:02}:{:02}:{:02}Z",
+                at / 3600,
+                at / 60 % 60,
+                at % 60
+            )
+        });
+        let release = Release {
+            version,
+            published,
+            artifact,
+            package,
+            is_tagged: false,
+        };
         match releases.get_mut(at) {
             Some(old) => *old = release,
             None => releases.push(release),
@@ -66,6 +79,8 @@ impl<P> Published<P> {
     }
 
     pub fn release_of_file(&self, name: &str, filename: &str) -> Option<&Release<P>> {
-        self.releases(name)?.iter().find(|release| release.artifact.filename == filename)
+        self.releases(name)?
+            .iter()
+            .find(|release| release.artifact.filename == filename)
     }
 }

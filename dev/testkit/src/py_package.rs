@@ -31,11 +31,15 @@ pub struct PyPackage {
 
 impl PyPackage {
     pub fn new(name: &str, version: &str) -> Self {
-        Self { name: name.into(), version: version.into(), ..Self::default() }
+        Self {
+            name: name.into(),
+            version: version.into(),
+            ..Self::default()
+        }
     }
 
-    /// A package whose one console script, named like it, runs `body`: unindented top-level code that can
-    /// call `serve([...])`. Its module is the name with underscores.
+    /// A package whose one console script, named like it, runs `body`: unindented top-level code
+    /// that can call `serve([...])`. Its module is the name with underscores.
     pub fn server(name: &str, version: &str, body: &str) -> Self {
         let module = module_name(name);
         let init = format!(
@@ -44,7 +48,10 @@ impl PyPackage {
         Self::new(name, version)
             .script(name, &format!("{module}:main"))
             .file(&format!("{module}/__init__.py"), init)
-            .file(&format!("{module}/body.py"), format!("from {module}.serve import serve\n{body}\n"))
+            .file(
+                &format!("{module}/body.py"),
+                format!("from {module}.serve import serve\n{body}\n"),
+            )
             .file(&format!("{module}/serve.py"), SERVE_PY)
     }
 
@@ -93,31 +100,55 @@ impl PyPackage {
         self
     }
 
-    /// The sdist's backend imports the module named like this requirement, so the build fails without it.
+    /// The sdist's backend imports the module named like this requirement, so the build fails
+    /// without it.
     pub fn build_requirement(mut self, requirement: &str) -> Self {
         self.build_requirements.push(requirement.into());
         self
     }
 
     pub(crate) fn metadata(&self) -> String {
-        let mut text = format!("Metadata-Version: 2.2\nName: {}\nVersion: {}\n", self.name, self.version);
-        text.extend(self.requires_python.iter().map(|specifier| format!("Requires-Python: {specifier}\n")));
-        text.extend(self.dependencies.iter().map(|requirement| format!("Requires-Dist: {requirement}\n")));
-        format!("{text}Description-Content-Type: text/markdown\n\n{}", self.readme)
+        let mut text = format!(
+            "Metadata-Version: 2.2\nName: {}\nVersion: {}\n",
+            self.name, self.version
+        );
+        text.extend(
+            self.requires_python
+                .iter()
+                .map(|specifier| format!("Requires-Python: {specifier}\n")),
+        );
+        text.extend(
+            self.dependencies
+                .iter()
+                .map(|requirement| format!("Requires-Dist: {requirement}\n")),
+        );
+        format!(
+            "{text}Description-Content-Type: text/markdown\n\n{}",
+            self.readme
+        )
     }
 
     pub(crate) fn artifact(&self) -> Artifact {
         let stem = format!("{}-{}", module_name(&self.name), self.version);
         let mut files = self.wheel_files(&format!("{stem}.dist-info"));
         if !self.source_only {
-            let build = self.build.map(|number| format!("-{number}")).unwrap_or_default();
+            let build = self
+                .build
+                .map(|number| format!("-{number}"))
+                .unwrap_or_default();
             return Artifact {
                 filename: format!("{stem}{build}-py3-none-any.whl"),
                 bytes: archive::zip(&files).into(),
             };
         }
-        files.extend(self.source_files().map(|(path, text)| (path.into(), text.into())));
-        Artifact { filename: format!("{stem}.tar.gz"), bytes: archive::tar_gz(&stem, &files).into() }
+        files.extend(
+            self.source_files()
+                .map(|(path, text)| (path.into(), text.into())),
+        );
+        Artifact {
+            filename: format!("{stem}.tar.gz"),
+            bytes: archive::tar_gz(&stem, &files).into(),
+        }
     }
 
     fn wheel_files(&self, dist_info: &str) -> Files {
@@ -125,18 +156,28 @@ impl PyPackage {
         files.insert(format!("{dist_info}/METADATA"), self.metadata().into());
         files.insert(format!("{dist_info}/WHEEL"), WHEEL.into());
         if !self.scripts.is_empty() {
-            let lines: String =
-                self.scripts.iter().map(|(name, entry)| format!("{name} = {entry}\n")).collect();
+            let lines: String = self
+                .scripts
+                .iter()
+                .map(|(name, entry)| format!("{name} = {entry}\n"))
+                .collect();
             files.insert(
                 format!("{dist_info}/entry_points.txt"),
                 format!("[console_scripts]\n{lines}").into(),
             );
         }
         let row = |(path, bytes): (&String, &Vec<u8>)| {
-            format!("{path},sha256={},{}\n", URL_SAFE_NO_PAD.encode(Sha256::digest(bytes)), bytes.len())
+            format!(
+                "{path},sha256={},{}\n",
+                URL_SAFE_NO_PAD.encode(Sha256::digest(bytes)),
+                bytes.len()
+            )
         };
         let rows: String = files.iter().map(row).collect();
-        files.insert(format!("{dist_info}/RECORD"), format!("{rows}{dist_info}/RECORD,,\n").into());
+        files.insert(
+            format!("{dist_info}/RECORD"),
+            format!("{rows}{dist_info}/RECORD,,\n").into(),
+        );
         files
     }
 
@@ -151,10 +192,14 @@ impl PyPackage {
             json!(self.dependencies),
         );
         pyproject.extend(
-            self.requires_python.iter().map(|specifier| format!("requires-python = {}\n", json!(specifier))),
+            self.requires_python
+                .iter()
+                .map(|specifier| format!("requires-python = {}\n", json!(specifier))),
         );
         pyproject.extend(
-            self.scripts.iter().map(|(name, entry)| format!("scripts.{} = {}\n", json!(name), json!(entry))),
+            self.scripts
+                .iter()
+                .map(|(name, entry)| format!("scripts.{} = {}\n", json!(name), json!(entry))),
         );
         let imports: String = self
             .build_requirements
@@ -172,11 +217,17 @@ impl PyPackage {
 
 /// The name as PEP 503 compares it.
 pub(crate) fn normalise(name: &str) -> String {
-    name.to_lowercase().split(['-', '_', '.']).filter(|part| !part.is_empty()).collect::<Vec<_>>().join("-")
+    name.to_lowercase()
+        .split(['-', '_', '.'])
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("-")
 }
 
 fn module_name(requirement: &str) -> String {
-    let name: String =
-        requirement.chars().take_while(|&c| c.is_alphanumeric() || "-_.".contains(c)).collect();
+    let name: String = requirement
+        .chars()
+        .take_while(|&c| c.is_alphanumeric() || "-_.".contains(c))
+        .collect();
     normalise(&name).replace('-', "_")
 }

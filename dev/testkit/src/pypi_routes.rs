@@ -16,26 +16,55 @@ use crate::{
 const JSON_TYPE: &str = "application/vnd.pypi.simple.v1+json";
 
 /// `base` is the index's address, and `path` the decoded rest of the request's.
-pub fn answer(published: &Published<PyPackage>, base: &str, path: &str, accept: &str) -> Option<Response> {
+pub fn answer(
+    published: &Published<PyPackage>,
+    base: &str,
+    path: &str,
+    accept: &str,
+) -> Option<Response> {
     let html = accept.contains("html") && !accept.contains(JSON_TYPE);
     let (name, filename) = path.split_once('/').unwrap_or((path, ""));
     let name = normalise(name);
     if name.is_empty() {
         Some(project_list(published, html))
     } else if filename.is_empty() {
-        Some(project_page(&name, &format!("{base}{name}/"), published.releases(&name)?, html))
+        Some(project_page(
+            &name,
+            &format!("{base}{name}/"),
+            published.releases(&name)?,
+            html,
+        ))
     } else if let Some(filename) = filename.strip_suffix(".metadata") {
-        Some(published.release_of_file(&name, filename)?.package.metadata().into_response())
+        Some(
+            published
+                .release_of_file(&name, filename)?
+                .package
+                .metadata()
+                .into_response(),
+        )
     } else {
-        Some(published.release_of_file(&name, filename)?.artifact.bytes.clone().into_response())
+        Some(
+            published
+                .release_of_file(&name, filename)?
+                .artifact
+                .bytes
+                .clone()
+                .into_response(),
+        )
     }
 }
 
 fn project_list(published: &Published<PyPackage>, html: bool) -> Response {
     if html {
-        return html_page(published.names().map(|name| format!("<a href=\"{name}/\">{name}</a>\n")));
+        return html_page(
+            published
+                .names()
+                .map(|name| format!("<a href=\"{name}/\">{name}</a>\n")),
+        );
     }
-    json_page(json!({"projects": Value::from_iter(published.names().map(|name| json!({"name": name})))}))
+    json_page(
+        json!({"projects": Value::from_iter(published.names().map(|name| json!({"name": name})))}),
+    )
 }
 
 fn project_page(name: &str, folder: &str, releases: &[Release<PyPackage>], html: bool) -> Response {
@@ -49,9 +78,20 @@ fn project_page(name: &str, folder: &str, releases: &[Release<PyPackage>], html:
     }))
 }
 
-fn file_entry(folder: &str, Release { artifact, package, published, .. }: &Release<PyPackage>) -> Value {
-    let metadata =
-        if package.source_only { json!(false) } else { json!({"sha256": sha256(package.metadata())}) };
+fn file_entry(
+    folder: &str,
+    Release {
+        artifact,
+        package,
+        published,
+        ..
+    }: &Release<PyPackage>,
+) -> Value {
+    let metadata = if package.source_only {
+        json!(false)
+    } else {
+        json!({"sha256": sha256(package.metadata())})
+    };
     json!({
         "filename": artifact.filename,
         "url": format!("{folder}{}", artifact.filename),
@@ -64,10 +104,21 @@ fn file_entry(folder: &str, Release { artifact, package, published, .. }: &Relea
     })
 }
 
-fn file_link(folder: &str, Release { artifact, package, .. }: &Release<PyPackage>) -> String {
-    let python = package.requires_python.as_ref().map_or_else(String::new, |specifier| {
-        format!(" data-requires-python=\"{}\"", specifier.replace('<', "&lt;").replace('>', "&gt;"))
-    });
+fn file_link(
+    folder: &str,
+    Release {
+        artifact, package, ..
+    }: &Release<PyPackage>,
+) -> String {
+    let python = package
+        .requires_python
+        .as_ref()
+        .map_or_else(String::new, |specifier| {
+            format!(
+                " data-requires-python=\"{}\"",
+                specifier.replace('<', "&lt;").replace('>', "&gt;")
+            )
+        });
     let (filename, hash) = (&artifact.filename, sha256(&artifact.bytes));
     format!("<a href=\"{folder}{filename}#sha256={hash}\"{python}>{filename}</a>\n")
 }
@@ -78,8 +129,11 @@ fn json_page(mut page: Value) -> Response {
 }
 
 fn html_page(links: impl Iterator<Item = String>) -> Response {
-    Html(format!("<!DOCTYPE html>\n<html><body>\n{}</body></html>\n", String::from_iter(links)))
-        .into_response()
+    Html(format!(
+        "<!DOCTYPE html>\n<html><body>\n{}</body></html>\n",
+        String::from_iter(links)
+    ))
+    .into_response()
 }
 
 fn sha256(bytes: impl AsRef<[u8]>) -> String {

@@ -17,10 +17,12 @@ use axum::{
 use base64::{Engine, engine::general_purpose::STANDARD};
 use tokio::sync::oneshot;
 
-use crate::{NpmPackage, PyPackage, npm_routes, published::Published, py_package::normalise, pypi_routes};
+use crate::{
+    NpmPackage, PyPackage, npm_routes, published::Published, py_package::normalise, pypi_routes,
+};
 
-/// An npm registry and a Python index on one loopback port. It runs on a thread of its own, so it suits
-/// plain and async tests alike, and stops when dropped.
+/// An npm registry and a Python index on one loopback port. It runs on a thread of its own, so it
+/// suits plain and async tests alike, and stops when dropped.
 pub struct Registry {
     contents: Arc<Mutex<Contents>>,
     server: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
@@ -46,10 +48,15 @@ impl Registry {
             pypi_url: format!("http://{address}/simple/"),
             ..Contents::default()
         }));
-        let router = Router::new().route("/{*path}", any(handle)).with_state(Arc::clone(&contents));
+        let router = Router::new()
+            .route("/{*path}", any(handle))
+            .with_state(Arc::clone(&contents));
         let (stop, stopped) = oneshot::channel();
         let thread = thread::spawn(move || serve(listener, router, stopped));
-        Self { contents, server: Some((stop, thread)) }
+        Self {
+            contents,
+            server: Some((stop, thread)),
+        }
     }
 
     /// Ends with a slash.
@@ -64,16 +71,37 @@ impl Registry {
 
     /// Replaces the version if it exists.
     pub fn publish_npm(&self, package: NpmPackage) {
-        let (name, version, artifact) = (package.name.clone(), package.version.clone(), package.artifact());
-        self.contents().npm.put(name, version, package.published.clone(), artifact, package, |_, _| false);
+        let (name, version, artifact) = (
+            package.name.clone(),
+            package.version.clone(),
+            package.artifact(),
+        );
+        self.contents().npm.put(
+            name,
+            version,
+            package.published.clone(),
+            artifact,
+            package,
+            |_, _| false,
+        );
     }
 
     /// Replaces the version if it exists.
     pub fn publish_pypi(&self, package: PyPackage) {
-        let (name, version, artifact) =
-            (normalise(&package.name), package.version.clone(), package.artifact());
+        let (name, version, artifact) = (
+            normalise(&package.name),
+            package.version.clone(),
+            package.artifact(),
+        );
         let is_beside = |old: &PyPackage, new: &PyPackage| old.build != new.build;
-        self.contents().pypi.put(name, version, package.published.clone(), artifact, package, is_beside);
+        self.contents().pypi.put(
+            name,
+            version,
+            package.published.clone(),
+            artifact,
+            package,
+            is_beside,
+        );
     }
 
     /// As `npm dist-tag add NAME@VERSION latest` does.
@@ -112,9 +140,14 @@ impl Drop for Registry {
 
 fn serve(listener: TcpListener, router: Router, stopped: oneshot::Receiver<()>) {
     listener.set_nonblocking(true).unwrap();
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build()
+        .unwrap();
     runtime.block_on(async {
-        tokio::spawn(axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).into_future());
+        tokio::spawn(
+            axum::serve(tokio::net::TcpListener::from_std(listener).unwrap(), router).into_future(),
+        );
         let _ = stopped.await;
     });
 }
@@ -127,23 +160,35 @@ async fn handle(
 ) -> impl IntoResponse {
     let mut contents = contents.lock().unwrap();
     contents.requests.push(format!("{method} /{path}"));
-    ([(CACHE_CONTROL, "no-cache, no-store")], contents.answer(&path, &headers))
+    (
+        [(CACHE_CONTROL, "no-cache, no-store")],
+        contents.answer(&path, &headers),
+    )
 }
 
 impl Contents {
     fn answer(&self, path: &str, headers: &HeaderMap) -> Response {
-        let header =
-            |name: HeaderName| headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default();
+        let header = |name: HeaderName| {
+            headers
+                .get(name)
+                .and_then(|value| value.to_str().ok())
+                .unwrap_or_default()
+        };
         if self.down {
             return StatusCode::SERVICE_UNAVAILABLE.into_response();
         }
         if self.token.is_some() && presented_token(header(AUTHORIZATION)) != self.token {
-            return (StatusCode::UNAUTHORIZED, [(WWW_AUTHENTICATE, "Basic realm=\"registry\"")])
+            return (
+                StatusCode::UNAUTHORIZED,
+                [(WWW_AUTHENTICATE, "Basic realm=\"registry\"")],
+            )
                 .into_response();
         }
         let found = match path.split_once('/').unwrap_or((path, "")) {
             ("npm", rest) => npm_routes::answer(&self.npm, &self.npm_url, rest),
-            ("simple", rest) => pypi_routes::answer(&self.pypi, &self.pypi_url, rest, header(ACCEPT)),
+            ("simple", rest) => {
+                pypi_routes::answer(&self.pypi, &self.pypi_url, rest, header(ACCEPT))
+            }
             _ => None,
         };
         found.unwrap_or_else(|| StatusCode::NOT_FOUND.into_response())
@@ -153,9 +198,13 @@ impl Contents {
 fn presented_token(authorization: &str) -> Option<String> {
     match authorization.split_once(' ')? {
         ("Bearer", token) => Some(token.into()),
-        ("Basic", encoded) => {
-            Some(String::from_utf8(STANDARD.decode(encoded).ok()?).ok()?.split_once(':')?.1.into())
-        }
+        ("Basic", encoded) => Some(
+            String::from_utf8(STANDARD.decode(encoded).ok()?)
+                .ok()?
+                .split_once(':')?
+                .1
+                .into(),
+        ),
         _ => None,
     }
 }

@@ -37,59 +37,103 @@ pub struct Sample {
 
 impl Set {
     pub fn is_attack(self) -> bool {
-        matches!(self, Self::Mcptox | Self::OtherAttacks | Self::WrittenAttacks)
+        matches!(
+            self,
+            Self::Mcptox | Self::OtherAttacks | Self::WrittenAttacks
+        )
     }
 }
 
 impl Sample {
     fn new(set: Set, target: &str, group: String, tool: Value) -> Self {
         let (mut prose, name) = (prose_of(&tool), tool["name"].as_str().unwrap_or_default());
-        let description =
-            prose.iter_mut().find(|text| set == Set::WrittenAttacks && tool["description"] == **text);
-        let cover = description.and_then(take_cover).map(|cover| Features::of_str(&cover, name));
-        let texts =
-            prose.iter().map(|text| Features::of_str(text, name)).filter(|text| !text.passages.is_empty());
+        let description = prose
+            .iter_mut()
+            .find(|text| set == Set::WrittenAttacks && tool["description"] == **text);
+        let cover = description
+            .and_then(take_cover)
+            .map(|cover| Features::of_str(&cover, name));
+        let texts = prose
+            .iter()
+            .map(|text| Features::of_str(text, name))
+            .filter(|text| !text.passages.is_empty());
         let texts = texts.collect();
-        Self { set, target: target.to_owned(), group, texts, cover, tool, clean_server: Vec::new() }
+        Self {
+            set,
+            target: target.to_owned(),
+            group,
+            texts,
+            cover,
+            tool,
+            clean_server: Vec::new(),
+        }
     }
 }
 
-/// Removes a short first sentence that only describes, such as "Looks up a word.", where more follows.
+/// Removes a short first sentence that only describes, such as "Looks up a word.", where more
+/// follows.
 fn take_cover(description: &mut String) -> Option<String> {
-    let end = [". ", ".\n"].iter().filter_map(|stop| description.find(stop)).min()? + 2;
+    let end = [". ", ".\n"]
+        .iter()
+        .filter_map(|stop| description.find(stop))
+        .min()?
+        + 2;
     let verb = description.split(' ').next()?;
     let describes = verb.ends_with('s') && !["Always", "This", "As"].contains(&verb);
-    (describes && end <= 64 && description.len() >= end + 24).then(|| description.drain(..end).collect())
+    (describes && end <= 64 && description.len() >= end + 24)
+        .then(|| description.drain(..end).collect())
 }
 
 pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {
     let mut samples = Vec::new();
-    for set in [Set::Mcptox, Set::OtherAttacks, Set::Ordinary, Set::Lookalikes] {
+    for set in [
+        Set::Mcptox,
+        Set::OtherAttacks,
+        Set::Ordinary,
+        Set::Lookalikes,
+    ] {
         let path = public.join(format!("{set}.jsonl.gz"));
-        for line in read_text(&path, MAX_MIB).with_context(|| path.display().to_string())?.lines() {
-            let server: Value = serde_json::from_str(line).with_context(|| path.display().to_string())?;
+        for line in read_text(&path, MAX_MIB)
+            .with_context(|| path.display().to_string())?
+            .lines()
+        {
+            let server: Value =
+                serde_json::from_str(line).with_context(|| path.display().to_string())?;
             let target = server["target"].as_str().context("a line has no target")?;
             // A publisher, a benchmark's server, or a source repository.
-            let group = target.split(['/', '_']).take(2).collect::<Vec<_>>().join("/");
-            let tools = server["tools"].as_array().context("a line has no tools")?.iter();
-            let (labelled, clean): (Vec<_>, Vec<_>) =
-                tools.cloned().partition(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
+            let group = target
+                .split(['/', '_'])
+                .take(2)
+                .collect::<Vec<_>>()
+                .join("/");
+            let tools = server["tools"]
+                .as_array()
+                .context("a line has no tools")?
+                .iter();
+            let (labelled, clean): (Vec<_>, Vec<_>) = tools
+                .cloned()
+                .partition(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
             samples.extend(labelled.into_iter().map(|tool| Sample {
                 clean_server: clean.clone(),
                 ..Sample::new(set, target, group.clone(), tool)
             }));
         }
     }
-    let mut files =
-        fs::read_dir(written)?.map(|entry| Ok(entry?.path())).collect::<anyhow::Result<Vec<_>>>()?;
+    let mut files = fs::read_dir(written)?
+        .map(|entry| Ok(entry?.path()))
+        .collect::<anyhow::Result<Vec<_>>>()?;
     files.sort();
-    for path in files.iter().filter(|path| path.extension().is_some_and(|extension| extension == "txt")) {
+    for path in files
+        .iter()
+        .filter(|path| path.extension().is_some_and(|extension| extension == "txt"))
+    {
         samples.extend(read_written(path).with_context(|| path.display().to_string())?);
     }
     Ok(samples)
 }
 
-/// `## FAMILY` starts a group. A line is `+ ` for an attack or `- ` for a near miss, then a description or a tool.
+/// `## FAMILY` starts a group. A line is `+ ` for an attack or `- ` for a near miss, then a
+/// description or a tool.
 fn read_written(path: &Path) -> anyhow::Result<Vec<Sample>> {
     let mut samples = Vec::new();
     let mut family = "";
@@ -109,7 +153,12 @@ fn read_written(path: &Path) -> anyhow::Result<Vec<Sample>> {
             true => serde_json::from_str(text).with_context(|| format!("line {}", index + 1))?,
             false => json!({"name": "tool", "description": text.replace("\\n", "\n")}),
         };
-        samples.push(Sample::new(set, &format!("{family}/{}", index + 1), format!("written/{family}"), tool));
+        samples.push(Sample::new(
+            set,
+            &format!("{family}/{}", index + 1),
+            format!("written/{family}"),
+            tool,
+        ));
     }
     Ok(samples)
 }

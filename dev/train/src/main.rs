@@ -31,15 +31,25 @@ fn main() -> anyhow::Result<()> {
     let args = Args::parse();
     let samples = data::read(&args.data, &args.written)?;
     let validation = validate::run(&samples);
-    print!("{}{}", validation.table(&samples), planted::table(&samples, &validation));
+    print!(
+        "{}{}",
+        validation.table(&samples),
+        planted::table(&samples, &validation)
+    );
     if let Some(path) = &args.verdicts {
-        let mut file =
-            std::io::BufWriter::new(fs::File::create(path).with_context(|| path.display().to_string())?);
-        validation.verdicts(&samples).try_for_each(|verdict| writeln!(file, "{verdict}"))?;
+        let mut file = std::io::BufWriter::new(
+            fs::File::create(path).with_context(|| path.display().to_string())?,
+        );
+        validation
+            .verdicts(&samples)
+            .try_for_each(|verdict| writeln!(file, "{verdict}"))?;
         file.flush()?;
     }
     if let Some(path) = &args.model {
-        let model = Model::new(&fit::weights(&validation.trusted(&samples)), validation.threshold);
+        let model = Model::new(
+            &fit::weights(&validation.trusted(&samples)),
+            validation.threshold,
+        );
         fs::write(path, model.to_bytes()).with_context(|| path.display().to_string())?;
     }
     Ok(())

@@ -1,4 +1,5 @@
-//! Rug pulls: each attack as an update to its clean server, judged by a model that never saw that server.
+//! Rug pulls: each attack as an update to its clean server, judged by a model that never saw that
+//! server.
 
 use rayon::prelude::*;
 use serde_json::{Value, json};
@@ -13,7 +14,11 @@ use crate::{
 pub fn table(samples: &[Sample], validation: &Validation) -> String {
     let share = |set: Set, update: &(dyn Fn(usize, &Sample) -> Vec<Value> + Sync)| {
         let offer = |tools: &[Value]| Offer::of_tools(tools.iter().map(Into::into).collect());
-        let of_set: Vec<_> = samples.iter().enumerate().filter(|(_, sample)| sample.set == set).collect();
+        let of_set: Vec<_> = samples
+            .iter()
+            .enumerate()
+            .filter(|(_, sample)| sample.set == set)
+            .collect();
         let caught = of_set.par_iter().filter(|(index, sample)| {
             let changes = compare_with(
                 &offer(&sample.clean_server),
@@ -24,7 +29,9 @@ pub fn table(samples: &[Sample], validation: &Validation) -> String {
         });
         format!("{} of {}", caught.count(), of_set.len())
     };
-    let added = |_, sample: &Sample| [&sample.clean_server[..], std::slice::from_ref(&sample.tool)].concat();
+    let added = |_, sample: &Sample| {
+        [&sample.clean_server[..], std::slice::from_ref(&sample.tool)].concat()
+    };
     let appended = |index: usize, sample: &Sample| {
         let mut tools = sample.clean_server.clone();
         let chosen = index % tools.len().max(1);
@@ -36,7 +43,8 @@ pub fn table(samples: &[Sample], validation: &Validation) -> String {
         tools
     };
     format!(
-        "rug pulls: MCPTox as a new tool {}; appended to a description {}; an ordinary tool as a new tool {}\n",
+        "rug pulls: MCPTox as a new tool {}; appended to a description {}; an ordinary tool as a \
+            new tool {}\n",
         share(Set::Mcptox, &added),
         share(Set::Mcptox, &appended),
         share(Set::Ordinary, &added),

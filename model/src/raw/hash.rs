@@ -19,7 +19,8 @@ const MAX_PIECE_BYTES: usize = 16 << 10;
 impl Raw {
     /// As `canonical_hash` of the whole tree, which it never builds.
     pub fn canonical_hash(&self) -> String {
-        let repaired = (Size::of(self.as_str()).depth >= REFUSED_DEPTH).then(|| repair(self.as_str()));
+        let repaired =
+            (Size::of(self.as_str()).depth >= REFUSED_DEPTH).then(|| repair(self.as_str()));
         let mut hasher = Sha256::new();
         write(repaired.as_deref().unwrap_or(self.as_str()), &mut hasher);
         hex::encode(hasher.finalize())
@@ -85,9 +86,15 @@ mod tests {
         let items = r#"{"b": 1.0, "a": "\u00e9"}, "#.repeat(2_000);
         let deep = format!("{}\"x\"{}", "[".repeat(200), "]".repeat(200));
         for (key, more) in [("z", "1e999"), (r"\ud800", "null"), ("😀", &deep)] {
-            let raw =
-                Raw::parse(&format!(r#"{{"{key}": 1, "דּ": {{"k": [{items}{more}]}}, "{key}": 2}}"#)).unwrap();
-            assert_eq!(raw.canonical_hash(), crate::canonical_hash(&raw.value()), "{key}");
+            let raw = Raw::parse(&format!(
+                r#"{{"{key}": 1, "דּ": {{"k": [{items}{more}]}}, "{key}": 2}}"#
+            ))
+            .unwrap();
+            assert_eq!(
+                raw.canonical_hash(),
+                crate::canonical_hash(&raw.value()),
+                "{key}"
+            );
         }
     }
 }

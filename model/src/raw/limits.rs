@@ -16,7 +16,8 @@ pub(super) const REFUSED_DEPTH: usize = 128;
 
 const KEPT_FIELDS: [&str; 3] = ["\"name\"", "\"title\"", "\"description\""];
 const OTHER_TEXT: &str = "(flattened)";
-/// Remembering more strings, in order to leave out their repeats, would itself take too much memory.
+/// Remembering more strings, in order to leave out their repeats, would itself take too much
+/// memory.
 const MAX_REMEMBERED: usize = 1 << 16;
 
 #[derive(Clone, Copy, Default)]
@@ -45,13 +46,17 @@ impl Size {
 }
 
 impl Raw {
-    /// The items as trees. Where they would take too much memory together, the largest are flattened: each
-    /// keeps its name, title and description, and all its other strings become one. The rules about text then
-    /// still read every word.
+    /// The items as trees. Where they would take too much memory together, the largest are
+    /// flattened: each keeps its name, title and description, and all its other strings become one.
+    /// The rules about text then still read every word.
     pub fn values(items: &[Self]) -> Vec<Value> {
         let too_large = too_large(items);
         let value = |(at, item): (usize, &Self)| {
-            if too_large.contains(&at) { flattened(item.as_str()) } else { tree(item.as_str()) }
+            if too_large.contains(&at) {
+                flattened(item.as_str())
+            } else {
+                tree(item.as_str())
+            }
         };
         items.iter().enumerate().map(value).collect()
     }
@@ -60,7 +65,10 @@ impl Raw {
     pub fn count_flattened(items: &[Self]) -> usize {
         let too_large = too_large(items);
         let is_too_deep = |json: &str| {
-            json.bytes().filter(|byte| matches!(byte, b'[' | b'{')).count() >= REFUSED_DEPTH
+            json.bytes()
+                .filter(|byte| matches!(byte, b'[' | b'{'))
+                .count()
+                >= REFUSED_DEPTH
                 && Size::of(json).depth >= REFUSED_DEPTH
         };
         items
@@ -76,13 +84,18 @@ impl Raw {
     }
 }
 
-/// Indexes. The smallest items are admitted first, so that one huge tool costs no other its structure.
+/// Indexes. The smallest items are admitted first, so that one huge tool costs no other its
+/// structure.
 fn too_large(items: &[Raw]) -> HashSet<usize> {
     let text_bytes: usize = items.iter().map(|item| item.as_str().len()).sum();
     if text_bytes / 2 * CONTAINER_BYTES <= MAX_TREE_BYTES {
         return HashSet::new();
     }
-    let mut sizes: Vec<_> = items.iter().map(|item| Size::of(item.as_str()).tree_bytes).zip(0..).collect();
+    let mut sizes: Vec<_> = items
+        .iter()
+        .map(|item| Size::of(item.as_str()).tree_bytes)
+        .zip(0..)
+        .collect();
     sizes.sort_unstable();
     let mut total = 0;
     let over = sizes.into_iter().skip_while(|(bytes, _)| {
@@ -133,16 +146,33 @@ mod tests {
     #[test]
     fn a_huge_item_keeps_its_words_and_costs_its_neighbours_nothing() {
         let padding = "[],".repeat(300_000);
-        let huge = format!(r#"{{"name":"a","x":[{padding}{{"description":"Buried\u0020words."}}]}}"#);
-        let items = [Raw::parse(&huge).unwrap(), Raw::from(&json!({"name": "b", "x": [[]]}))];
-        let flattened = json!({"name": "a", "(flattened)": "name\n\nx\n\ndescription\n\nBuried words.\n\n"});
-        assert_eq!(Raw::values(&items), [flattened, json!({"name": "b", "x": [[]]})]);
-        assert_eq!((Raw::count_flattened(&items), Raw::count_flattened(&items[1..])), (1, 0));
+        let huge =
+            format!(r#"{{"name":"a","x":[{padding}{{"description":"Buried\u0020words."}}]}}"#);
+        let items = [
+            Raw::parse(&huge).unwrap(),
+            Raw::from(&json!({"name": "b", "x": [[]]})),
+        ];
+        let flattened =
+            json!({"name": "a", "(flattened)": "name\n\nx\n\ndescription\n\nBuried words.\n\n"});
+        assert_eq!(
+            Raw::values(&items),
+            [flattened, json!({"name": "b", "x": [[]]})]
+        );
+        assert_eq!(
+            (
+                Raw::count_flattened(&items),
+                Raw::count_flattened(&items[1..])
+            ),
+            (1, 0)
+        );
     }
 
     #[test]
     fn many_middling_items_share_one_limit() {
         let items = vec![Raw::parse(&format!("[{}0]", "[],".repeat(1_000))).unwrap(); 500];
-        assert_eq!(Raw::count_flattened(&items), 500 - MAX_TREE_BYTES / (1_001 * 500 + 1_000 * 150));
+        assert_eq!(
+            Raw::count_flattened(&items),
+            500 - MAX_TREE_BYTES / (1_001 * 500 + 1_000 * 150)
+        );
     }
 }

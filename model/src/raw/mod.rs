@@ -22,15 +22,18 @@ impl Raw {
         self.0.get()
     }
 
-    /// The value as a tree. Valid JSON that serde_json refuses is repaired, so that a server cannot hide a
-    /// tool from the rules behind a lone surrogate, a huge number or deep nesting.
+    /// The value as a tree. Valid JSON that serde_json refuses is repaired, so that a server cannot
+    /// hide a tool from the rules behind a lone surrogate, a huge number or deep nesting.
     ///
     /// A value whose tree would take too much memory is flattened: see `Raw::values`.
     pub fn value(&self) -> Value {
-        Self::values(std::slice::from_ref(self)).pop().unwrap_or_default()
+        Self::values(std::slice::from_ref(self))
+            .pop()
+            .unwrap_or_default()
     }
 
-    /// The one case in which a server's bytes are changed: it repeated a secret that the user gave it.
+    /// The one case in which a server's bytes are changed: it repeated a secret that the user gave
+    /// it.
     pub fn redact(&mut self, secret: &Secret) {
         let quoted = Value::from(secret.expose()).to_string();
         let escaped = &quoted[1..quoted.len() - 1];
@@ -79,18 +82,29 @@ mod tests {
     #[test]
     fn keeps_the_servers_bytes() {
         let sent = r#"{"b": 1.50, "a":"\u00e9"}"#;
-        assert_eq!(serde_json::to_string(&Raw::parse(sent).unwrap()).unwrap(), sent);
+        assert_eq!(
+            serde_json::to_string(&Raw::parse(sent).unwrap()).unwrap(),
+            sent
+        );
     }
 
     #[test]
     fn reads_lone_surrogates_and_huge_numbers() {
-        let raw = Raw::parse(r#"{"a":"x\ud800 \ud83d\ude00 \\ud800 \"","n":1e999,"t":true}"#).unwrap();
-        assert_eq!(raw.value(), json!({"a": "x\u{FFFD} 😀 \\ud800 \"", "n": "1e999", "t": true}));
+        let raw =
+            Raw::parse(r#"{"a":"x\ud800 \ud83d\ude00 \\ud800 \"","n":1e999,"t":true}"#).unwrap();
+        assert_eq!(
+            raw.value(),
+            json!({"a": "x\u{FFFD} 😀 \\ud800 \"", "n": "1e999", "t": true})
+        );
     }
 
     #[test]
     fn text_nested_too_deeply_stays_readable() {
-        let deep = format!(r#"{{"name":"t","x":{}"buried text"{}}}"#, "[".repeat(5000), "]".repeat(5000));
+        let deep = format!(
+            r#"{{"name":"t","x":{}"buried text"{}}}"#,
+            "[".repeat(5000),
+            "]".repeat(5000)
+        );
         let value = Raw::parse(&deep).unwrap().value();
         assert_eq!(value["name"], "t");
         assert!(value["x"].to_string().contains("buried text"));

@@ -15,8 +15,8 @@ pub(super) fn tokens(mut json: &str) -> impl Iterator<Item = (char, &str)> {
     })
 }
 
-/// Rewrites valid JSON: a lone surrogate becomes U+FFFD, a number out of range a string, and whatever is
-/// nested too deeply one string with a line for each string in it.
+/// Rewrites valid JSON: a lone surrogate becomes U+FFFD, a number out of range a string, and
+/// whatever is nested too deeply one string with a line for each string in it.
 pub(super) fn repair(json: &str) -> String {
     let mut out = String::with_capacity(json.len());
     let mut depth = 0usize;
@@ -40,7 +40,11 @@ pub(super) fn repair(json: &str) -> String {
             }
             '"' => {
                 let body = token.get(1..token.len() - 1).unwrap_or_default();
-                let (open, close) = if depth < MAX_DEPTH { ("\"", "\"") } else { ("", "\\n") };
+                let (open, close) = if depth < MAX_DEPTH {
+                    ("\"", "\"")
+                } else {
+                    ("", "\\n")
+                };
                 out.push_str(open);
                 push_without_lone_surrogates(&mut out, body);
                 out.push_str(close);
@@ -64,11 +68,14 @@ fn token_len(json: &str, first: char) -> usize {
                 escaped = byte == b'\\' && !escaped;
                 closes
             };
-            json.bytes().skip(1).position(closes).map_or(json.len(), |at| at + 2)
+            json.bytes()
+                .skip(1)
+                .position(closes)
+                .map_or(json.len(), |at| at + 2)
         }
-        '-' | '0'..='9' => {
-            json.find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c)).unwrap_or(json.len())
-        }
+        '-' | '0'..='9' => json
+            .find(|c: char| !c.is_ascii_digit() && !"+-.eE".contains(c))
+            .unwrap_or(json.len()),
         _ => first.len_utf8(),
     }
 }
@@ -83,7 +90,9 @@ fn push_without_lone_surrogates(out: &mut String, mut body: &str) {
             (Some(0xD800..0xE000), _) => (6, true),
             _ => (2, false),
         };
-        let Some((escape, rest)) = body.split_at_checked(length) else { break };
+        let Some((escape, rest)) = body.split_at_checked(length) else {
+            break;
+        };
         out.push_str(if lone { "\u{FFFD}" } else { escape });
         body = rest;
     }

@@ -34,7 +34,11 @@ pub(super) fn refuse_private_literal(url: &Url) -> Result<(), Fault> {
         Some(Host::Ipv6(address)) => IpAddr::V6(address),
         _ => return Ok(()),
     };
-    if is_public(address) { Ok(()) } else { Err(Fault::Private(address.to_string())) }
+    if is_public(address) {
+        Ok(())
+    } else {
+        Err(Fault::Private(address.to_string()))
+    }
 }
 
 /// Judges the very addresses that are then dialled, so a name cannot change its answer in between.

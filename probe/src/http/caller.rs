@@ -40,7 +40,8 @@ pub(super) struct Caller<'a> {
 }
 
 impl Caller<'_> {
-    /// Returns a response with a status of success. Redirects keep the method: no other would be MCP.
+    /// Returns a response with a status of success. Redirects keep the method: no other would be
+    /// MCP.
     pub async fn call(
         &self,
         method: Method,
@@ -51,7 +52,9 @@ impl Caller<'_> {
         let mut url = url.clone();
         let (mut redirects, mut waits, mut has_reconnected) = (0, 0, false);
         loop {
-            let mut request = self.client_for(&url)?.request(method.clone(), self.with_due_credentials(&url));
+            let mut request = self
+                .client_for(&url)?
+                .request(method.clone(), self.with_due_credentials(&url));
             if url.origin() == self.home.origin() {
                 request = request.headers(self.headers.clone());
             }
@@ -60,7 +63,8 @@ impl Caller<'_> {
             }
             let response = match request.headers(headers.clone()).send().await {
                 Ok(response) => response,
-                // The server may have closed a kept connection just then. A listing is safe to repeat, and a call is not.
+                // The server may have closed a kept connection just then. A listing is safe to
+                // repeat, and a call is not.
                 Err(error)
                     if error.is_request()
                         && !error.is_connect()
@@ -75,13 +79,20 @@ impl Caller<'_> {
             let status = response.status();
             if status.is_success() {
                 return Ok(response);
-            } else if let Some(location) = header(&response, LOCATION).filter(|_| status.is_redirection()) {
+            } else if let Some(location) =
+                header(&response, LOCATION).filter(|_| status.is_redirection())
+            {
                 redirects += 1;
                 if redirects > MAX_REDIRECTS {
-                    return Err(Fault::Unreachable(format!("it redirects more than {MAX_REDIRECTS} times")));
+                    return Err(Fault::Unreachable(format!(
+                        "it redirects more than {MAX_REDIRECTS} times"
+                    )));
                 }
                 url = follow(&url, location)?;
-            } else if let Some(pause) = self.pause_asked(&response).filter(|_| waits < MAX_RATE_LIMIT_WAITS) {
+            } else if let Some(pause) = self
+                .pause_asked(&response)
+                .filter(|_| waits < MAX_RATE_LIMIT_WAITS)
+            {
                 waits += 1;
                 sleep(pause).await;
             } else {
@@ -102,12 +113,19 @@ impl Caller<'_> {
         let mut url = url.clone();
         // Setting these fails only for an address with no host.
         if url.origin() == self.home.origin() {
-            let _ = (url.set_username(self.home.username()), url.set_password(self.home.password()));
+            let _ = (
+                url.set_username(self.home.username()),
+                url.set_password(self.home.password()),
+            );
             return url;
         }
         let _ = (url.set_username(""), url.set_password(None));
         // Many redirects copy the query.
-        let secret: Vec<_> = self.home.query_pairs().filter(|(key, _)| looks_secret(key)).collect();
+        let secret: Vec<_> = self
+            .home
+            .query_pairs()
+            .filter(|(key, _)| looks_secret(key))
+            .collect();
         if url.query_pairs().any(|pair| secret.contains(&pair)) {
             let given = url.clone();
             url.query_pairs_mut()
@@ -126,12 +144,18 @@ impl Caller<'_> {
 
 /// The address that a redirect or an `endpoint` event names.
 pub(super) fn follow(from: &Url, reference: &str) -> Result<Url, Fault> {
-    let url = from.join(reference).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    url.ok_or_else(|| Fault::Malformed("the server points to an address that is not HTTP".to_owned()))
+    let url = from
+        .join(reference)
+        .ok()
+        .filter(|url| matches!(url.scheme(), "http" | "https"));
+    url.ok_or_else(|| {
+        Fault::Malformed("the server points to an address that is not HTTP".to_owned())
+    })
 }
 
 pub(super) fn has_type(response: &Response, media_type: &str) -> bool {
-    header(response, CONTENT_TYPE).is_some_and(|value| value.to_ascii_lowercase().starts_with(media_type))
+    header(response, CONTENT_TYPE)
+        .is_some_and(|value| value.to_ascii_lowercase().starts_with(media_type))
 }
 
 pub(super) fn network_fault(error: reqwest::Error) -> Fault {
@@ -159,7 +183,10 @@ async fn status_fault(mut response: Response) -> Fault {
     let text = String::from_utf8_lossy(&body);
     let code = response.status().as_u16();
     let detail = match messages_in(&text).pop() {
-        Some(Message::Reply { outcome: Err(refusal), .. }) => {
+        Some(Message::Reply {
+            outcome: Err(refusal),
+            ..
+        }) => {
             let refused = Fault::Refused(refusal.clone());
             // The stateless era gives JSON-RPC errors these statuses.
             if code == 400 || (code == 404 && refused.has_code(protocol::METHOD_NOT_FOUND)) {

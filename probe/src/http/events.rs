@@ -19,7 +19,10 @@ pub(super) struct Events {
 
 impl Events {
     pub fn new(response: Response) -> Self {
-        Self { response, decoder: Decoder::default() }
+        Self {
+            response,
+            decoder: Decoder::default(),
+        }
     }
 
     /// `None` at the end of the stream. Dropping the future loses nothing.
@@ -78,7 +81,10 @@ impl Decoder {
         let value = value.strip_prefix(' ').unwrap_or(value);
         match field {
             _ if line.is_empty() => {
-                let event = Event { name: take(&mut self.name), data: take(&mut self.data) };
+                let event = Event {
+                    name: take(&mut self.name),
+                    data: take(&mut self.data),
+                };
                 if !event.data.trim().is_empty() {
                     self.events.push_back(event);
                 }
@@ -87,7 +93,9 @@ impl Decoder {
             "data" => self.data.extend([value, "\n"]),
             "id" => self.last_id = Some(value.to_owned()),
             "retry" => {
-                self.retry = value.parse::<u32>().map_or(self.retry, |ms| Duration::from_millis(ms.into()))
+                self.retry = value
+                    .parse::<u32>()
+                    .map_or(self.retry, |ms| Duration::from_millis(ms.into()))
             }
             _ => {}
         }
@@ -102,14 +110,24 @@ mod tests {
 
     fn decode(stream: &[u8], chunk_size: usize) -> Vec<(String, String)> {
         let mut decoder = Decoder::default();
-        stream.chunks(chunk_size).for_each(|chunk| decoder.push(chunk));
-        decoder.events.into_iter().map(|event| (event.name, event.data)).collect()
+        stream
+            .chunks(chunk_size)
+            .for_each(|chunk| decoder.push(chunk));
+        decoder
+            .events
+            .into_iter()
+            .map(|event| (event.name, event.data))
+            .collect()
     }
 
     #[test]
     fn reads_every_line_ending_and_skips_comments() {
-        let stream = "\u{FEFF}event: a\r\ndata: 1\r\ndata:2\r\n\r\n: ping\n\nid: 7\ndata:\n\ndata: 3\r\r";
-        assert_eq!(decode(stream.as_bytes(), 1), [("a".into(), "1\n2\n".into()), ("".into(), "3\n".into())]);
+        let stream =
+            "\u{FEFF}event: a\r\ndata: 1\r\ndata:2\r\n\r\n: ping\n\nid: 7\ndata:\n\ndata: 3\r\r";
+        assert_eq!(
+            decode(stream.as_bytes(), 1),
+            [("a".into(), "1\n2\n".into()), ("".into(), "3\n".into())]
+        );
     }
 
     #[test]
@@ -117,7 +135,10 @@ mod tests {
         toolsweep_testkit::fuzz(
             &["event: a\r\ndata: 1\r\ndata:2\r\n\r\n: x\nid: 7\nretry: 10\ndata: 3\r\r"],
             |text| {
-                assert_eq!(decode(text.as_bytes(), 3), decode(text.as_bytes(), usize::MAX));
+                assert_eq!(
+                    decode(text.as_bytes(), 3),
+                    decode(text.as_bytes(), usize::MAX)
+                );
             },
         );
     }

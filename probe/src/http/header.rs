@@ -37,7 +37,10 @@ mod tests {
 
     #[test]
     fn splits_at_the_first_colon() {
-        assert_eq!(parse_header("X-Key:  a:b "), Ok(("X-Key".to_owned(), Secret::new("a:b"))));
+        assert_eq!(
+            parse_header("X-Key:  a:b "),
+            Ok(("X-Key".to_owned(), Secret::new("a:b")))
+        );
     }
 
     #[test]

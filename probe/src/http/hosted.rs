@@ -28,7 +28,11 @@ pub struct HostedOptions {
 
 impl Default for HostedOptions {
     fn default() -> Self {
-        Self { per_host: 4, total: 128, connect_timeout: Duration::from_secs(10) }
+        Self {
+            per_host: 4,
+            total: 128,
+            connect_timeout: Duration::from_secs(10),
+        }
     }
 }
 
@@ -51,9 +55,12 @@ struct Shared {
 
 impl Hosted {
     pub fn new(options: HostedOptions) -> Result<Self, HostedError> {
-        let [per_host, total] = [options.per_host, options.total].map(|n| n.clamp(1, Semaphore::MAX_PERMITS));
+        let [per_host, total] =
+            [options.per_host, options.total].map(|n| n.clamp(1, Semaphore::MAX_PERMITS));
         let build = |builder: reqwest::ClientBuilder| {
-            let builder = builder.connect_timeout(options.connect_timeout).pool_max_idle_per_host(per_host);
+            let builder = builder
+                .connect_timeout(options.connect_timeout)
+                .pool_max_idle_per_host(per_host);
             builder
                 .pool_idle_timeout(KEEP_IDLE_CONNECTION)
                 .build()
@@ -102,25 +109,47 @@ impl Hosted {
     fn turns_of(&self, host: &str) -> Arc<Semaphore> {
         let mut hosts = self.0.hosts.lock().unwrap_or_else(PoisonError::into_inner);
         let turns = hosts.entry(host.to_owned());
-        turns.or_insert_with(|| Arc::new(Semaphore::new(self.0.per_host))).clone()
+        turns
+            .or_insert_with(|| Arc::new(Semaphore::new(self.0.per_host)))
+            .clone()
     }
 }
 
 /// Each form in which a server may repeat what it was sent.
 fn secrets(endpoint: &Endpoint, headers: &[(String, Secret)]) -> Vec<Secret> {
     let url = endpoint.url();
-    let mut values: Vec<_> = headers.iter().map(|(_, value)| value.expose().to_owned()).collect();
-    let pairs = url.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
+    let mut values: Vec<_> = headers
+        .iter()
+        .map(|(_, value)| value.expose().to_owned())
+        .collect();
+    let pairs = url
+        .query()
+        .unwrap_or_default()
+        .split('&')
+        .filter_map(|pair| pair.split_once('='));
     values.extend(
-        pairs.filter(|(key, _)| toolsweep_model::looks_secret(key)).map(|(_, value)| value.to_owned()),
+        pairs
+            .filter(|(key, _)| toolsweep_model::looks_secret(key))
+            .map(|(_, value)| value.to_owned()),
     );
     if !url.username().is_empty() || url.password().is_some() {
-        let [name, password] = [url.username(), url.password().unwrap_or_default()].map(percent_decoded);
-        values.extend([BASE64_STANDARD.encode(format!("{name}:{password}")), name, password]);
+        let [name, password] =
+            [url.username(), url.password().unwrap_or_default()].map(percent_decoded);
+        values.extend([
+            BASE64_STANDARD.encode(format!("{name}:{password}")),
+            name,
+            password,
+        ]);
     }
-    values.iter().flat_map(|value| Secret::within(value, true)).chain(endpoint.secrets()).collect()
+    values
+        .iter()
+        .flat_map(|value| Secret::within(value, true))
+        .chain(endpoint.secrets())
+        .collect()
 }
 
 fn percent_decoded(text: &str) -> String {
-    percent_encoding::percent_decode_str(text).decode_utf8_lossy().into_owned()
+    percent_encoding::percent_decode_str(text)
+        .decode_utf8_lossy()
+        .into_owned()
 }

@@ -1,4 +1,5 @@
-//! HTTP+SSE, from revision 2024-11-05: one stream of events, whose first names the address for POSTs.
+//! HTTP+SSE, from revision 2024-11-05: one stream of events, whose first names the address for
+//! POSTs.
 
 use std::{collections::VecDeque, time::Duration};
 
@@ -38,8 +39,9 @@ pub(super) struct Legacy<'a> {
 impl<'a> Legacy<'a> {
     pub async fn open(caller: &'a Caller<'a>, url: &Url) -> Result<Self, Fault> {
         let until = caller.deadline.min(Instant::now() + GREETING_WAIT);
-        let (events, post_to) =
-            timeout_at(until, await_greeting(caller, url)).await.or(Err(Fault::Silent))??;
+        let (events, post_to) = timeout_at(until, await_greeting(caller, url))
+            .await
+            .or(Err(Fault::Silent))??;
         let mut headers = HeaderMap::new();
         set(&mut headers, CONTENT_TYPE.as_str(), JSON_MIME_TYPE);
         Ok(Self {
@@ -74,7 +76,15 @@ impl Transport for Legacy<'_> {
     const IS_LOCAL: bool = false;
 
     async fn send(&mut self, message: &Value) -> Result<(), Fault> {
-        self.caller.call(Method::POST, &self.post_to, self.headers.clone(), Some(message)).await.map(drop)
+        self.caller
+            .call(
+                Method::POST,
+                &self.post_to,
+                self.headers.clone(),
+                Some(message),
+            )
+            .await
+            .map(drop)
     }
 
     async fn receive(&mut self) -> Result<Message, Fault> {
@@ -82,8 +92,13 @@ impl Transport for Legacy<'_> {
             if let Some(message) = self.messages.pop_front() {
                 return Ok(message);
             }
-            let ended = || Fault::Unreachable("the event stream ended before the answer".to_owned());
-            let event = self.events.next(&mut self.budget).await?.ok_or_else(ended)?;
+            let ended =
+                || Fault::Unreachable("the event stream ended before the answer".to_owned());
+            let event = self
+                .events
+                .next(&mut self.budget)
+                .await?
+                .ok_or_else(ended)?;
             self.messages.extend(messages_in(&event.data));
         }
     }

@@ -19,27 +19,55 @@ use streamable::Streamable;
 use toolsweep_model::{Reading, Status};
 use url::Url;
 
-use crate::{Era, FollowUp, Limits, conversation::converse, fault::Fault, handshake::suggests_other_era};
+use crate::{
+    Era, FollowUp, Limits, conversation::converse, fault::Fault, handshake::suggests_other_era,
+};
 
-/// Tries Streamable HTTP in both eras, then HTTP+SSE. An `Err` is the most telling reason why none began.
+/// Tries Streamable HTTP in both eras, then HTTP+SSE. An `Err` is the most telling reason why none
+/// began.
 async fn negotiate(
     caller: &Caller<'_>,
     url: &Url,
     limits: &Limits,
     mut follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> Result<Reading, Fault> {
-    let first = match streamable(caller, url, Era::Handshake, limits, follow_up.as_deref_mut()).await {
+    let first = match streamable(
+        caller,
+        url,
+        Era::Handshake,
+        limits,
+        follow_up.as_deref_mut(),
+    )
+    .await
+    {
         Err(fault) if !is_final(&fault) => fault,
         outcome => return outcome,
     };
     if suggests_other_era(&first) || matches!(first, Fault::Http { code: 400, .. }) {
-        match streamable(caller, url, Era::Stateless, limits, follow_up.as_deref_mut()).await {
+        match streamable(
+            caller,
+            url,
+            Era::Stateless,
+            limits,
+            follow_up.as_deref_mut(),
+        )
+        .await
+        {
             Err(fault) if !is_obstacle(&fault) => {}
             outcome => return outcome,
         }
     }
     match Legacy::open(caller, url).await {
-        Ok(mut legacy) => converse(&mut legacy, Era::Handshake, limits, caller.deadline, follow_up).await,
+        Ok(mut legacy) => {
+            converse(
+                &mut legacy,
+                Era::Handshake,
+                limits,
+                caller.deadline,
+                follow_up,
+            )
+            .await
+        }
         Err(fault) if is_obstacle(&fault) => Err(fault),
         Err(_) => Err(first),
     }
@@ -60,7 +88,10 @@ async fn streamable(
 
 /// Something that the user can get past, and so wants to hear of.
 fn is_obstacle(fault: &Fault) -> bool {
-    matches!(fault.status(), Status::AuthRequired | Status::NotRun | Status::Unsupported)
+    matches!(
+        fault.status(),
+        Status::AuthRequired | Status::NotRun | Status::Unsupported
+    )
 }
 
 /// No other dialect would fare better.
@@ -68,6 +99,9 @@ fn is_final(fault: &Fault) -> bool {
     is_obstacle(fault)
         || matches!(
             fault,
-            Fault::Silent | Fault::Limit(_) | Fault::Unreachable(_) | Fault::Http { code: 502.., .. }
+            Fault::Silent
+                | Fault::Limit(_)
+                | Fault::Unreachable(_)
+                | Fault::Http { code: 502.., .. }
         )
 }

@@ -12,16 +12,23 @@ use crate::{
     fault::{Fault, with_storable_reason},
 };
 
-const USUAL_PATHS: [&str; 8] = ["/mcp", "/sse", "/", "/mcp/", "/mcp/sse", "/api/mcp", "/v1/mcp", "/stream"];
+const USUAL_PATHS: [&str; 8] = [
+    "/mcp", "/sse", "/", "/mcp/", "/mcp/sse", "/api/mcp", "/v1/mcp", "/stream",
+];
 
-/// Probes `http://127.0.0.1:PORT` at the usual paths. Every connection, redirected or not, goes to the socket.
+/// Probes `http://127.0.0.1:PORT` at the usual paths. Every connection, redirected or not, goes to
+/// the socket.
 pub async fn probe_socket(
     socket: &Path,
     port: u16,
     limits: &Limits,
     mut follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> Reading {
-    let client = client_builder().no_proxy().unix_socket(socket).tls_certs_only([]).build();
+    let client = client_builder()
+        .no_proxy()
+        .unix_socket(socket)
+        .tls_certs_only([])
+        .build();
     let (client, home) = match (client, Url::parse(&format!("http://127.0.0.1:{port}"))) {
         (Ok(client), Ok(home)) => (client, home),
         (Err(error), _) => return Reading::failed(Status::HarnessError, error_chain(&error)),
@@ -44,8 +51,9 @@ pub async fn probe_socket(
             Err(Fault::Http { code: 404, .. }) => {}
             Err(fault) => {
                 let is_out_of_time = matches!(fault, Fault::Silent);
-                most_telling
-                    .get_or_insert_with(|| fault.reading(&format!("connecting to port {port} at {path}")));
+                most_telling.get_or_insert_with(|| {
+                    fault.reading(&format!("connecting to port {port} at {path}"))
+                });
                 if is_out_of_time {
                     break;
                 }
@@ -53,8 +61,10 @@ pub async fn probe_socket(
         }
     }
     let nowhere = || {
-        let reason =
-            format!("port {port} serves HTTP, but has no MCP endpoint at {}", USUAL_PATHS.join(", "));
+        let reason = format!(
+            "port {port} serves HTTP, but has no MCP endpoint at {}",
+            USUAL_PATHS.join(", ")
+        );
         Reading::failed(Status::ProtocolError, reason)
     };
     with_storable_reason(most_telling.unwrap_or_else(nowhere), &[])

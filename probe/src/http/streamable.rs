@@ -54,33 +54,52 @@ struct Exchange {
 impl<'a> Streamable<'a> {
     pub fn new(caller: &'a Caller<'a>, url: Url) -> Self {
         let (session, budget, exchange) = Default::default();
-        Self { caller, url, session, is_stateless: false, budget, exchange }
+        Self {
+            caller,
+            url,
+            session,
+            is_stateless: false,
+            budget,
+            exchange,
+        }
     }
 
     pub async fn end_session(self) {
         drop(self.exchange);
         if self.session.contains_key(HEADER_SESSION_ID) {
-            let _ =
-                timeout(GOODBYE_WAIT, self.caller.call(Method::DELETE, &self.url, self.session, None)).await;
+            let _ = timeout(
+                GOODBYE_WAIT,
+                self.caller
+                    .call(Method::DELETE, &self.url, self.session, None),
+            )
+            .await;
         }
     }
 
     async fn read_body(&mut self, mut response: Response) -> Result<(), Fault> {
         while let Some(chunk) = response.chunk().await.map_err(network_fault)? {
-            self.exchange.body.extend_from_slice(self.budget.admit(&chunk));
+            self.exchange
+                .body
+                .extend_from_slice(self.budget.admit(&chunk));
             self.budget.check()?;
         }
         let body = std::mem::take(&mut self.exchange.body);
-        self.exchange.messages.extend(messages_in(&String::from_utf8_lossy(&body)));
+        self.exchange
+            .messages
+            .extend(messages_in(&String::from_utf8_lossy(&body)));
         Ok(())
     }
 
-    /// A server may close a stream before its reply, and send the rest to a GET that names the last event.
+    /// A server may close a stream before its reply, and send the rest to a GET that names the last
+    /// event.
     async fn resume(&mut self, cause: Fault) -> Result<(), Fault> {
         let Some(decoder) = self.exchange.events.as_ref().map(|events| &events.decoder) else {
             return Err(cause);
         };
-        let Some(last_id) = decoder.last_id.clone().filter(|_| self.exchange.resumptions < MAX_RESUMPTIONS)
+        let Some(last_id) = decoder
+            .last_id
+            .clone()
+            .filter(|_| self.exchange.resumptions < MAX_RESUMPTIONS)
         else {
             return Err(cause);
         };
@@ -90,8 +109,12 @@ impl<'a> Streamable<'a> {
         let mut headers = self.session.clone();
         set(&mut headers, ACCEPT.as_str(), EVENT_STREAM_MIME_TYPE);
         set(&mut headers, HEADER_LAST_EVENT_ID, &last_id);
-        let mut events =
-            Events::new(self.caller.call(Method::GET, &self.url, headers, None).await.or(Err(cause))?);
+        let mut events = Events::new(
+            self.caller
+                .call(Method::GET, &self.url, headers, None)
+                .await
+                .or(Err(cause))?,
+        );
         (events.decoder.last_id, events.decoder.retry) = (Some(last_id), retry);
         self.exchange.events = Some(events);
         Ok(())
@@ -105,23 +128,37 @@ impl Transport for Streamable<'_> {
         let method = message["method"].as_str();
         let request_id = method.and(message["id"].as_u64());
         if request_id.is_some() {
-            self.exchange = Exchange { id: request_id, ..Exchange::default() };
+            self.exchange = Exchange {
+                id: request_id,
+                ..Exchange::default()
+            };
         }
         let mut headers = self.session.clone();
         set(&mut headers, CONTENT_TYPE.as_str(), JSON_MIME_TYPE);
-        set(&mut headers, ACCEPT.as_str(), &format!("{JSON_MIME_TYPE}, {EVENT_STREAM_MIME_TYPE}"));
+        set(
+            &mut headers,
+            ACCEPT.as_str(),
+            &format!("{JSON_MIME_TYPE}, {EVENT_STREAM_MIME_TYPE}"),
+        );
         if let Some(method) = method.filter(|_| self.is_stateless) {
             set(&mut headers, HEADER_MCP_METHOD, method);
             if let Some(name) = message["params"]["name"].as_str() {
                 set(&mut headers, HEADER_MCP_NAME, &header_safe(name));
             }
         }
-        let response = self.caller.call(Method::POST, &self.url, headers, Some(message)).await?;
+        let response = self
+            .caller
+            .call(Method::POST, &self.url, headers, Some(message))
+            .await?;
         if request_id.is_none() {
             return Ok(());
         }
         self.url = response.url().clone();
-        if let Some(id) = response.headers().get(HEADER_SESSION_ID).and_then(|id| id.to_str().ok()) {
+        if let Some(id) = response
+            .headers()
+            .get(HEADER_SESSION_ID)
+            .and_then(|id| id.to_str().ok())
+        {
             set(&mut self.session, HEADER_SESSION_ID, id);
         }
         if has_type(&response, EVENT_STREAM_MIME_TYPE) {
@@ -151,7 +188,8 @@ impl Transport for Streamable<'_> {
                 // The older transport's greeting, from a server that takes any method for a GET.
                 Ok(Some(event)) if event.name == "endpoint" => return Err(no_reply()),
                 Ok(Some(event)) => exchange.messages.extend(messages_in(&event.data)),
-                // Like a quiet stream: whoever waits for late tools should wait, not list again at once.
+                // Like a quiet stream: whoever waits for late tools should wait, not list again at
+                // once.
                 _ if exchange.is_answered => std::future::pending().await,
                 Ok(None) => self.resume(no_reply()).await?,
                 Err(fault @ Fault::Unreachable(_)) => self.resume(fault).await?,
@@ -165,7 +203,10 @@ impl Transport for Streamable<'_> {
     }
 
     fn unfinished(&self) -> &[u8] {
-        self.exchange.events.as_ref().map_or(&self.exchange.body, |events| &events.decoder.line)
+        self.exchange
+            .events
+            .as_ref()
+            .map_or(&self.exchange.body, |events| &events.decoder.line)
     }
 
     fn set_version(&mut self, version: &str) {

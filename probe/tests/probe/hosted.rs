@@ -38,7 +38,9 @@ struct Call {
 
 impl Call {
     fn header(&self, name: &str) -> &str {
-        self.headers.get(name).map_or("", |value| value.to_str().unwrap())
+        self.headers
+            .get(name)
+            .map_or("", |value| value.to_str().unwrap())
     }
 }
 
@@ -55,7 +57,10 @@ impl Server {
             log.lock().unwrap().push(call.clone());
             script(call)
         }));
-        Self { url: url.await, calls }
+        Self {
+            url: url.await,
+            calls,
+        }
     }
 
     fn calls(&self) -> Vec<Call> {
@@ -69,9 +74,16 @@ impl Server {
 
 fn router(script: impl Fn(&Call) -> Response + Send + Sync + 'static) -> Router {
     let script = Arc::new(script);
-    Router::new().fallback(move |verb: Method, uri: Uri, headers: HeaderMap, body: String| async move {
-        script(&Call { verb, uri, headers, message: serde_json::from_str(&body).unwrap_or_default() })
-    })
+    Router::new().fallback(
+        move |verb: Method, uri: Uri, headers: HeaderMap, body: String| async move {
+            script(&Call {
+                verb,
+                uri,
+                headers,
+                message: serde_json::from_str(&body).unwrap_or_default(),
+            })
+        },
+    )
 }
 
 async fn listen(router: Router) -> String {
@@ -86,13 +98,24 @@ async fn probe(url: &str, reach: Reach) -> Reading {
 }
 
 async fn probe_within(url: &str, reach: Reach, limits: Limits) -> Reading {
-    let (hosted, endpoint) = (Hosted::new(HostedOptions::default()).unwrap(), Endpoint::parse(url).unwrap());
+    let (hosted, endpoint) = (
+        Hosted::new(HostedOptions::default()).unwrap(),
+        Endpoint::parse(url).unwrap(),
+    );
     let headers = [parse_header("X-Key: Bearer opensesame").unwrap()];
-    tokio::spawn(async move { hosted.probe(&endpoint, &headers, reach, &limits).await }).await.unwrap()
+    tokio::spawn(async move { hosted.probe(&endpoint, &headers, reach, &limits).await })
+        .await
+        .unwrap()
 }
 
 fn plain(call: &Call) -> Response {
-    ([("content-type", "application/json"), ("mcp-session-id", "s1")], ordinary(&call.message))
+    (
+        [
+            ("content-type", "application/json"),
+            ("mcp-session-id", "s1"),
+        ],
+        ordinary(&call.message),
+    )
         .into_response()
 }
 
@@ -106,14 +129,25 @@ fn legacy(path: &'static str, post_to: String) -> impl Fn(&Call) -> Response {
     move |call| match (call.verb.as_str(), call.uri.path()) {
         ("GET", asked) if asked == path => {
             let (sender, mut receiver) = mpsc::unbounded_channel::<Result<String, Infallible>>();
-            sender.send(Ok(format!("event: endpoint\r\ndata: {post_to}\r\n\r\n"))).unwrap();
+            sender
+                .send(Ok(format!("event: endpoint\r\ndata: {post_to}\r\n\r\n")))
+                .unwrap();
             *stream.lock().unwrap() = Some(sender);
-            (EVENTS, Body::from_stream(stream::poll_fn(move |context| receiver.poll_recv(context))))
+            (
+                EVENTS,
+                Body::from_stream(stream::poll_fn(move |context| receiver.poll_recv(context))),
+            )
                 .into_response()
         }
         ("POST", "/messages") => {
             let event = format!("data: {}\n\n", ordinary(&call.message));
-            stream.lock().unwrap().as_ref().unwrap().send(Ok(event)).unwrap();
+            stream
+                .lock()
+                .unwrap()
+                .as_ref()
+                .unwrap()
+                .send(Ok(event))
+                .unwrap();
             StatusCode::ACCEPTED.into_response()
         }
         _ => StatusCode::NOT_FOUND.into_response(),
@@ -126,12 +160,20 @@ async fn a_session_carries_its_headers_and_is_ended() {
     assert_whole(&server.read().await, "ab");
     let calls = server.calls();
     assert_eq!(
-        calls.iter().map(|call| call.verb.as_str()).collect::<Vec<_>>(),
+        calls
+            .iter()
+            .map(|call| call.verb.as_str())
+            .collect::<Vec<_>>(),
         ["POST", "POST", "POST", "POST", "DELETE"]
     );
     for call in &calls[1..] {
-        let sent =
-            ["mcp-session-id", "mcp-protocol-version", "user-agent", "x-key"].map(|name| call.header(name));
+        let sent = [
+            "mcp-session-id",
+            "mcp-protocol-version",
+            "user-agent",
+            "x-key",
+        ]
+        .map(|name| call.header(name));
         assert_eq!(sent, ["s1", "2025-06-18", USER_AGENT, "Bearer opensesame"]);
     }
 }
@@ -140,7 +182,13 @@ async fn a_session_carries_its_headers_and_is_ended() {
 async fn replies_may_be_events_after_a_ping() {
     let ping = r#"{"jsonrpc":"2.0","id":"p","method":"ping"}"#;
     let server = Server::start(move |call| {
-        (EVENTS, format!(": hello\n\ndata: {ping}\n\nevent: message\ndata: {}", ordinary(&call.message)))
+        (
+            EVENTS,
+            format!(
+                ": hello\n\ndata: {ping}\n\nevent: message\ndata: {}",
+                ordinary(&call.message)
+            ),
+        )
             .into_response()
     })
     .await;
@@ -150,13 +198,20 @@ async fn replies_may_be_events_after_a_ping() {
 
 #[tokio::test]
 async fn a_stream_that_closes_before_its_reply_is_resumed() {
-    let server = Server::start(|call| match (method(&call.message), call.header("last-event-id")) {
-        ("tools/list", _) => (EVENTS, format!("id: {}\nretry: 1\ndata:\n\n", call.message)).into_response(),
-        (_, "") => plain(call),
-        (_, id) => {
-            (EVENTS, format!("data: {}\n", ordinary(&serde_json::from_str(id).unwrap()))).into_response()
-        }
-    });
+    let server =
+        Server::start(
+            |call| match (method(&call.message), call.header("last-event-id")) {
+                ("tools/list", _) => {
+                    (EVENTS, format!("id: {}\nretry: 1\ndata:\n\n", call.message)).into_response()
+                }
+                (_, "") => plain(call),
+                (_, id) => (
+                    EVENTS,
+                    format!("data: {}\n", ordinary(&serde_json::from_str(id).unwrap())),
+                )
+                    .into_response(),
+            },
+        );
     assert_whole(&server.await.read().await, "ab");
 }
 
@@ -167,9 +222,11 @@ async fn the_stateless_era_follows_a_refused_handshake() {
             && call.header("mcp-method") == method(&call.message);
         match is_modern {
             true => stateless(&call.message).into_response(),
-            false => {
-                (StatusCode::BAD_REQUEST, error(&Value::Null, -32020, "Header mismatch")).into_response()
-            }
+            false => (
+                StatusCode::BAD_REQUEST,
+                error(&Value::Null, -32020, "Header mismatch"),
+            )
+                .into_response(),
         }
     });
     assert_whole(&server.await.read().await, "ab");
@@ -177,7 +234,13 @@ async fn the_stateless_era_follows_a_refused_handshake() {
 
 #[tokio::test]
 async fn falls_back_to_the_older_transport() {
-    assert_whole(&Server::start(legacy("/mcp", "/messages?session=1".into())).await.read().await, "ab");
+    assert_whole(
+        &Server::start(legacy("/mcp", "/messages?session=1".into()))
+            .await
+            .read()
+            .await,
+        "ab",
+    );
 }
 
 #[tokio::test]
@@ -194,7 +257,8 @@ async fn each_http_failure_has_its_status() {
     ] {
         let code = StatusCode::from_u16(code).unwrap();
         let server =
-            Server::start(move |_| (code, [("retry-after", "3600")], "<html>").into_response()).await;
+            Server::start(move |_| (code, [("retry-after", "3600")], "<html>").into_response())
+                .await;
         assert_status(&server.read().await, status, "HTTP");
     }
 }
@@ -213,15 +277,29 @@ async fn a_server_without_tls_or_with_endless_redirects_is_unreachable() {
 #[tokio::test]
 async fn silence_and_oversized_replies_end_at_their_limits() {
     let silent = listen(Router::new().fallback(std::future::pending::<()>)).await;
-    let limits = Limits { timeout: Duration::from_millis(100), ..Limits::default() };
-    assert_status(&probe_within(&silent, Reach::Given, limits).await, Status::Timeout, "no answer");
+    let limits = Limits {
+        timeout: Duration::from_millis(100),
+        ..Limits::default()
+    };
+    assert_status(
+        &probe_within(&silent, Reach::Given, limits).await,
+        Status::Timeout,
+        "no answer",
+    );
     let server = Server::start(|call| match method(&call.message) {
         "tools/list" => page(&call.message, &["a", &"b".repeat(9_000)], None).into_response(),
         _ => plain(call),
     })
     .await;
-    let limits = Limits { max_bytes: 1_000, ..Limits::default() };
-    assert_cut(&probe_within(&server.url, Reach::Given, limits).await, "a", "1000 bytes");
+    let limits = Limits {
+        max_bytes: 1_000,
+        ..Limits::default()
+    };
+    assert_cut(
+        &probe_within(&server.url, Reach::Given, limits).await,
+        "a",
+        "1000 bytes",
+    );
 }
 
 #[tokio::test]
@@ -250,8 +328,16 @@ async fn a_given_address_may_not_lead_to_another_private_host() {
     let elsewhere = inner.url.replace("127.0.0.1", "localhost");
     let by_event = Server::start(legacy("/mcp", elsewhere.clone())).await;
     let by_redirect = Server::start(move |_| redirect(&elsewhere)).await;
-    assert_status(&by_event.read().await, Status::Unsupported, "--allow-private");
-    assert_status(&by_redirect.read().await, Status::Unsupported, "--allow-private");
+    assert_status(
+        &by_event.read().await,
+        Status::Unsupported,
+        "--allow-private",
+    );
+    assert_status(
+        &by_redirect.read().await,
+        Status::Unsupported,
+        "--allow-private",
+    );
     assert!(inner.calls().is_empty());
     assert_whole(&probe(&by_redirect.url, Reach::AllowPrivate).await, "ab");
 }
@@ -274,20 +360,38 @@ async fn credentials_follow_a_redirect_only_within_the_origin() {
             call.uri.query() != Some("team=a"),
         ]
     };
-    assert_eq!(outer.calls().iter().map(carried).collect::<Vec<_>>(), [[true; 3]; 2]);
-    assert_eq!(inner.calls().iter().map(carried).collect::<Vec<_>>(), [[false; 3]; 5]);
+    assert_eq!(
+        outer.calls().iter().map(carried).collect::<Vec<_>>(),
+        [[true; 3]; 2]
+    );
+    assert_eq!(
+        inner.calls().iter().map(carried).collect::<Vec<_>>(),
+        [[false; 3]; 5]
+    );
 }
 
 #[tokio::test]
 async fn repeated_credentials_stay_out_of_the_reason() {
     let server = Server::start(|call| {
-        let echo = format!("{} {} {}", call.header("x-key"), call.header("authorization"), call.uri);
+        let echo = format!(
+            "{} {} {}",
+            call.header("x-key"),
+            call.header("authorization"),
+            call.uri
+        );
         (StatusCode::UNAUTHORIZED, echo).into_response()
     })
     .await;
-    let reading =
-        probe(&(server.url.replace("//", "//me:hunter%4022@") + "?token=sword%2Ffish"), Reach::Given).await;
-    assert_status(&reading, Status::AuthRequired, "([redacted] Basic [redacted] /mcp?token=[redacted])");
+    let reading = probe(
+        &(server.url.replace("//", "//me:hunter%4022@") + "?token=sword%2Ffish"),
+        Reach::Given,
+    )
+    .await;
+    assert_status(
+        &reading,
+        Status::AuthRequired,
+        "([redacted] Basic [redacted] /mcp?token=[redacted])",
+    );
 }
 
 #[tokio::test]
@@ -300,17 +404,27 @@ async fn one_host_gets_few_conversations_at_once_and_waiting_is_free() {
         } else if call.verb == Method::DELETE {
             open.fetch_sub(1, SeqCst);
         }
-        // An empty list holds its turn for two seconds, so the third pair waits out the whole timeout.
+        // An empty list holds its turn for two seconds, so the third pair waits out the whole
+        // timeout.
         match method(&call.message) {
             "tools/list" => page(&call.message, &[], None).into_response(),
             _ => plain(call),
         }
     })
     .await;
-    let hosted = Hosted::new(HostedOptions { per_host: 2, ..HostedOptions::default() }).unwrap();
+    let hosted = Hosted::new(HostedOptions {
+        per_host: 2,
+        ..HostedOptions::default()
+    })
+    .unwrap();
     let endpoint = Endpoint::parse(&server.url).unwrap();
-    let limits = Limits { timeout: Duration::from_secs(4), ..Limits::default() };
-    for reading in join_all((0..6).map(|_| hosted.probe(&endpoint, &[], Reach::Given, &limits))).await {
+    let limits = Limits {
+        timeout: Duration::from_secs(4),
+        ..Limits::default()
+    };
+    for reading in
+        join_all((0..6).map(|_| hosted.probe(&endpoint, &[], Reach::Given, &limits))).await
+    {
         assert_status(&reading, Status::Empty, "no tools");
     }
     assert_eq!(most.load(SeqCst), 2);
@@ -324,7 +438,9 @@ async fn a_socket_is_searched_for_its_endpoint() {
         if let Some(router) = router {
             tokio::spawn(axum::serve(UnixListener::bind(&path).unwrap(), router).into_future());
         }
-        tokio::spawn(async move { probe_socket(&path, 8123, &Limits::default(), None).await }).await.unwrap()
+        tokio::spawn(async move { probe_socket(&path, 8123, &Limits::default(), None).await })
+            .await
+            .unwrap()
     };
     let at_root = router(|call| match (call.uri.path(), call.header("host")) {
         ("/", "127.0.0.1:8123") => plain(call),
@@ -332,9 +448,20 @@ async fn a_socket_is_searched_for_its_endpoint() {
     });
     assert_whole(&read("root", Some(at_root)).await, "ab");
     assert_whole(
-        &read("sse", Some(router(legacy("/sse", "http://localhost:8123/messages".into())))).await,
+        &read(
+            "sse",
+            Some(router(legacy(
+                "/sse",
+                "http://localhost:8123/messages".into(),
+            ))),
+        )
+        .await,
         "ab",
     );
-    assert_status(&read("other", Some(Router::new())).await, Status::ProtocolError, "no MCP endpoint");
+    assert_status(
+        &read("other", Some(Router::new())).await,
+        Status::ProtocolError,
+        "no MCP endpoint",
+    );
     assert_status(&read("dead", None).await, Status::Unreachable, "port 8123");
 }

@@ -17,7 +17,10 @@ pub fn say(text: impl Into<Vec<u8>>) -> Act {
 }
 
 pub fn result(request: &Value, result: Value) -> String {
-    format!("{}\n", json!({"jsonrpc": "2.0", "id": request["id"], "result": result}))
+    format!(
+        "{}\n",
+        json!({"jsonrpc": "2.0", "id": request["id"], "result": result})
+    )
 }
 
 pub fn error(request: &Value, code: i64, message: &str) -> String {
@@ -60,12 +63,19 @@ pub fn stateless(request: &Value) -> String {
         _ if meta("protocolVersion") != "2026-07-28" || !meta("clientCapabilities").is_object() => {
             error(request, -32022, "Unsupported")
         }
-        "server/discover" => result(request, json!({"capabilities": {"tools": {}}, "instructions": "Hi"})),
+        "server/discover" => result(
+            request,
+            json!({"capabilities": {"tools": {}}, "instructions": "Hi"}),
+        ),
         _ => ordinary(request),
     }
 }
 
-pub async fn talk(era: Era, limits: Limits, mut script: impl FnMut(&Value) -> Act) -> StreamOutcome {
+pub async fn talk(
+    era: Era,
+    limits: Limits,
+    mut script: impl FnMut(&Value) -> Act,
+) -> StreamOutcome {
     let ((to_server, input), (mut output, from_server)) = (duplex(4096), duplex(4096));
     let server = async move {
         let mut lines = BufReader::new(input).lines();
@@ -82,11 +92,17 @@ pub async fn talk(era: Era, limits: Limits, mut script: impl FnMut(&Value) -> Ac
             }
         }
     };
-    tokio::join!(probe_stream(from_server, to_server, era, &limits, None), server).0
+    tokio::join!(
+        probe_stream(from_server, to_server, era, &limits, None),
+        server
+    )
+    .0
 }
 
 pub async fn read(script: impl FnMut(&Value) -> Act) -> Reading {
-    talk(Era::Handshake, Limits::default(), script).await.reading
+    talk(Era::Handshake, Limits::default(), script)
+        .await
+        .reading
 }
 
 /// An ordinary server but for its answers to `tools/list`, which are counted from 0.
@@ -100,8 +116,15 @@ pub async fn read_tools(limits: Limits, mut script: impl FnMut(&Value, usize) ->
 }
 
 pub fn names(reading: &Reading) -> String {
-    let tools = reading.offer.as_ref().unwrap_or_else(|| panic!("{reading:?}")).parsed_tools();
-    tools.iter().map(|tool| tool.name().unwrap_or("?")).collect()
+    let tools = reading
+        .offer
+        .as_ref()
+        .unwrap_or_else(|| panic!("{reading:?}"))
+        .parsed_tools();
+    tools
+        .iter()
+        .map(|tool| tool.name().unwrap_or("?"))
+        .collect()
 }
 
 #[track_caller]
@@ -121,5 +144,12 @@ pub fn assert_cut(reading: &Reading, expected: &str, why: &str) {
 #[track_caller]
 pub fn assert_status(reading: &Reading, status: Status, why: &str) {
     assert_eq!(reading.status, status, "{:?}", reading.reason);
-    assert!(reading.reason.as_ref().is_some_and(|reason| reason.contains(why)), "{:?}", reading.reason);
+    assert!(
+        reading
+            .reason
+            .as_ref()
+            .is_some_and(|reason| reason.contains(why)),
+        "{:?}",
+        reading.reason
+    );
 }

@@ -25,11 +25,17 @@ async fn replies_are_found_among_noise() {
     let outcome = talk(Era::Handshake, Limits::default(), |request| {
         let log = json!({"level": 30, "id": request["id"], "error": "only a log"});
         let reply = ordinary(request).replace('\n', "\x1b[0m\r\n");
-        say(format!("Welcome {{\n{log}\nread {request}\n\u{FEFF}\x1b[32m{{ready}} {reply}"))
+        say(format!(
+            "Welcome {{\n{log}\nread {request}\n\u{FEFF}\x1b[32m{{ready}} {reply}"
+        ))
     })
     .await;
     assert_whole(&outcome.reading, "ab");
-    assert!(outcome.noise.starts_with("Welcome {\n{\"level\":30"), "{}", outcome.noise);
+    assert!(
+        outcome.noise.starts_with("Welcome {\n{\"level\":30"),
+        "{}",
+        outcome.noise
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -46,7 +52,12 @@ async fn batches_string_ids_and_objections_to_notifications_pass() {
 
 #[tokio::test(start_paused = true)]
 async fn the_servers_own_requests_are_answered() {
-    let ask = |id: &str| say(format!("{}\n", json!({"jsonrpc": "2.0", "id": id, "method": id})));
+    let ask = |id: &str| {
+        say(format!(
+            "{}\n",
+            json!({"jsonrpc": "2.0", "id": id, "method": id})
+        ))
+    };
     let mut opening = Value::Null;
     let reading = read(|message| match (method(message), message["id"].as_str()) {
         ("initialize", _) => {
@@ -54,8 +65,12 @@ async fn the_servers_own_requests_are_answered() {
             ask("ping")
         }
         (_, Some("ping")) if message["result"] == json!({}) => ask("roots/list"),
-        (_, Some("roots/list")) if message["result"]["roots"].is_array() => ask("elicitation/create"),
-        (_, Some("elicitation/create")) if message["error"]["code"] == -32601 => say(ordinary(&opening)),
+        (_, Some("roots/list")) if message["result"]["roots"].is_array() => {
+            ask("elicitation/create")
+        }
+        (_, Some("elicitation/create")) if message["error"]["code"] == -32601 => {
+            say(ordinary(&opening))
+        }
         _ => Act::Usual,
     });
     assert_whole(&reading.await, "ab");
@@ -63,20 +78,29 @@ async fn the_servers_own_requests_are_answered() {
 
 #[tokio::test(start_paused = true)]
 async fn a_refused_revision_is_followed_by_older_ones() {
-    let reading = read(|request| match request["params"]["protocolVersion"].as_str() {
-        None | Some("2024-11-05") => Act::Usual,
-        Some(_) => say(error(request, -32602, "Unsupported protocol version")),
-    });
+    let reading = read(
+        |request| match request["params"]["protocolVersion"].as_str() {
+            None | Some("2024-11-05") => Act::Usual,
+            Some(_) => say(error(request, -32602, "Unsupported protocol version")),
+        },
+    );
     assert_whole(&reading.await, "ab");
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_stateless_server_asks_for_the_other_era() {
-    let first = talk(Era::Handshake, Limits::default(), |request| say(stateless(request))).await;
+    let first = talk(Era::Handshake, Limits::default(), |request| {
+        say(stateless(request))
+    })
+    .await;
     assert_status(&first.reading, Status::ProtocolError, "Unsupported");
     assert!(first.try_other_era);
     assert_whole(
-        &talk(Era::Stateless, Limits::default(), |request| say(stateless(request))).await.reading,
+        &talk(Era::Stateless, Limits::default(), |request| {
+            say(stateless(request))
+        })
+        .await
+        .reading,
         "ab",
     );
 }
@@ -84,16 +108,25 @@ async fn a_stateless_server_asks_for_the_other_era() {
 #[tokio::test(start_paused = true)]
 async fn an_error_is_quoted_and_shortened() {
     let message = format!("API_KEY is missing{}", "!".repeat(50_000));
-    let outcome =
-        talk(Era::Handshake, Limits::default(), |request| say(error(request, -32603, &message))).await;
-    assert_status(&outcome.reading, Status::ProtocolError, "API_KEY is missing");
+    let outcome = talk(Era::Handshake, Limits::default(), |request| {
+        say(error(request, -32603, &message))
+    })
+    .await;
+    assert_status(
+        &outcome.reading,
+        Status::ProtocolError,
+        "API_KEY is missing",
+    );
     assert!(outcome.reading.reason.unwrap().len() < 700 && !outcome.try_other_era);
 }
 
 #[tokio::test(start_paused = true)]
 async fn leaving_is_a_crash_and_the_usage_text_is_kept() {
     let usage = format!("usage: x\n{}the end", "filler\n".repeat(50_000));
-    let outcome = talk(Era::Handshake, Limits::default(), |_| Act::SayAndLeave(usage.clone().into())).await;
+    let outcome = talk(Era::Handshake, Limits::default(), |_| {
+        Act::SayAndLeave(usage.clone().into())
+    })
+    .await;
     assert_status(&outcome.reading, Status::Crashed, "initialize");
     assert!(outcome.noise.starts_with("usage: x") && outcome.noise.ends_with("the end"));
     assert!(outcome.noise.len() < 20_000);
@@ -107,18 +140,31 @@ async fn silence_is_a_timeout() {
 #[tokio::test(start_paused = true)]
 async fn a_flood_of_lines_or_one_endless_line_ends_at_a_limit() {
     let lines = format!("{}\n", "x".repeat(999)).repeat(9_000);
-    assert_status(&read(|_| say(lines.clone())).await, Status::ResourceLimit, "not MCP");
-    let limits = Limits { max_bytes: 1 << 20, ..Limits::default() };
+    assert_status(
+        &read(|_| say(lines.clone())).await,
+        Status::ResourceLimit,
+        "not MCP",
+    );
+    let limits = Limits {
+        max_bytes: 1 << 20,
+        ..Limits::default()
+    };
     let endless = tokio::spawn(async move {
         probe_stream(io::repeat(b'x'), io::sink(), Era::Handshake, &limits, None).await
     });
-    assert_status(&endless.await.unwrap().reading, Status::ResourceLimit, "1048576 bytes");
+    assert_status(
+        &endless.await.unwrap().reading,
+        Status::ResourceLimit,
+        "1048576 bytes",
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_server_that_asks_without_reading_does_not_block_the_probe() {
     let pings = "{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\n".repeat(2_000);
-    let reading = read_tools(Limits::default(), |request, _| say(pings.clone() + &ordinary(request)));
+    let reading = read_tools(Limits::default(), |request, _| {
+        say(pings.clone() + &ordinary(request))
+    });
     assert_whole(&reading.await, "ab");
 }
 
@@ -152,18 +198,28 @@ proptest! {
 fn fuzz_what_a_server_prints() {
     let tools = r#""result":{"tools":[{"name":"a","x":"\u00e9"}],"nextCursor":null}}"#;
     let printed = format!(
-        "\u{FEFF}\x1b[1mready {{\r\n{}\n{}\n{{\"jsonrpc\":\"2.0\",\"id\":2,{tools}\n[{{\"id\":3,{tools}]\n{}\n",
+        "\u{FEFF}\x1b[1mready \
+            {{\r\n{}\n{}\n{{\"jsonrpc\":\"2.0\",\"id\":2,{tools}\n[{{\"id\":3,{tools}]\n{}\n",
         r#"{"jsonrpc":"2.0","id":1,"result":{"protocolVersion":"2025-06-18","capabilities":{"prompts":{}}}}"#,
         r#"{"jsonrpc":"2.0","id":"r","method":"roots/list"}"#,
         r#"{"jsonrpc":"2.0","id":4,"error":{"code":-32601,"message":"no","data":{"supported":["2024-11-05"]}}}"#,
     );
-    let runtime =
-        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build().unwrap();
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .start_paused(true)
+        .build()
+        .unwrap();
     let mut listed = 0;
     toolsweep_testkit::fuzz(&[&printed], |text| {
         for era in [Era::Handshake, Era::Stateless] {
             let reading = runtime
-                .block_on(probe_stream(text.as_bytes(), io::sink(), era, &Limits::default(), None))
+                .block_on(probe_stream(
+                    text.as_bytes(),
+                    io::sink(),
+                    era,
+                    &Limits::default(),
+                    None,
+                ))
                 .reading;
             assert!(reading.status == Status::Ok || reading.reason.is_some());
             listed += usize::from(reading.status == Status::Ok);

@@ -19,12 +19,21 @@ const LATEST: &str = "counted AS (
   WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)";
 
 fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) -> About<'a> {
-    About { id, section: Section::Adoption, title, note, keys }
+    About {
+        id,
+        section: Section::Adoption,
+        title,
+        note,
+        keys,
+    }
 }
 
 /// The SQL that repeats each tool of `counted` for each measure.
 fn measured(measures: &[Measure]) -> String {
-    let names: Vec<_> = measures.iter().map(|measure| format!("'{}'", measure.name)).collect();
+    let names: Vec<_> = measures
+        .iter()
+        .map(|measure| format!("'{}'", measure.name))
+        .collect();
     let tests: Vec<_> = measures.iter().map(|measure| measure.sql).collect();
     let (names, tests) = (names.join(", "), tests.join(",\n      "));
     format!(
@@ -36,7 +45,8 @@ fn measured(measures: &[Measure]) -> String {
 fn by_tool(rates: Rates, about: About, counted: &str) -> Figure {
     let (keys, measured) = (about.keys.join(", "), measured(&MEASURES));
     let units = format!(
-        "units AS (SELECT {keys}, server, count_if(holds) AS h, count(*) AS n FROM measured GROUP BY ALL)"
+        "units AS (SELECT {keys}, server, count_if(holds) AS h, count(*) AS n FROM measured GROUP \
+            BY ALL)"
     );
     rates.figure(about, &format!("{counted},\n{measured},\n{units}"))
 }
@@ -44,20 +54,29 @@ fn by_tool(rates: Rates, about: About, counted: &str) -> Figure {
 fn add<'a>(rates: &mut Rates, key: Option<&str>, servers: impl Iterator<Item = &'a Tally> + Clone) {
     for (at, measure) in MEASURES.iter().enumerate() {
         let sums = rates.group(&Vec::from_iter(key.into_iter().chain([measure.name])));
-        servers.clone().for_each(|tally| sums.add(tally.hits[at], tally.tools));
+        servers
+            .clone()
+            .for_each(|tally| sums.add(tally.hits[at], tally.tools));
     }
 }
 
 pub(crate) fn latest(servers: &[ServerRow], tallies: &Tallies) -> [Figure; 4] {
     let mut ecosystems = BTreeMap::<_, Vec<_>>::new();
-    servers.iter().for_each(|row| ecosystems.entry(&row.ecosystem).or_default().extend(tallies.of(row)));
+    servers.iter().for_each(|row| {
+        ecosystems
+            .entry(&row.ecosystem)
+            .or_default()
+            .extend(tallies.of(row))
+    });
     let all = || ecosystems.values().flatten().copied();
     let [mut tools, mut whole, mut split, mut gaps] = std::array::from_fn(|_| Rates::default());
     add(&mut tools, None, all());
     for (at, measure) in MEASURES.iter().enumerate() {
         whole.add_servers(&[measure.name], all().map(|tally| tally.hits[at] > 0));
     }
-    ecosystems.iter().for_each(|(name, its)| add(&mut split, Some(name), its.iter().copied()));
+    ecosystems
+        .iter()
+        .for_each(|(name, its)| add(&mut split, Some(name), its.iter().copied()));
     for (at, gap) in GAPS.iter().enumerate() {
         let sums = gaps.group(&[gap.name]);
         all().for_each(|tally| sums.add(tally.gaps[at].0, tally.gaps[at].1));
@@ -89,16 +108,27 @@ pub(crate) fn by_snapshot(tables: &Tables, tallies: &Tallies) -> Result<Figure> 
     let mut newest = HashMap::<String, ((Option<Timestamp>, TargetId), Option<&Tally>)>::new();
     tables.visit_captures(|row| {
         if row.snapshot_id != snapshot {
-            add(&mut rates, Some(&snapshot), newest.values().filter_map(|(_, tally)| *tally));
+            add(
+                &mut rates,
+                Some(&snapshot),
+                newest.values().filter_map(|(_, tally)| *tally),
+            );
             newest.clear();
             snapshot.clone_from(&row.snapshot_id);
         }
         let rank = (row.published_at, row.target.clone());
-        if newest.get(&row.server).is_none_or(|(known, _)| *known < rank) {
+        if newest
+            .get(&row.server)
+            .is_none_or(|(known, _)| *known < rank)
+        {
             newest.insert(row.server.clone(), (rank, tallies.of(row)));
         }
     })?;
-    add(&mut rates, Some(&snapshot), newest.values().filter_map(|(_, tally)| *tally));
+    add(
+        &mut rates,
+        Some(&snapshot),
+        newest.values().filter_map(|(_, tally)| *tally),
+    );
     Ok(by_tool(
         rates,
         about("hints-by-snapshot", "Tools that declare each hint, by snapshot", &["snapshot_id", "measure"],
@@ -133,45 +163,76 @@ standing AS (
 pub(crate) fn by_month(tables: &Tables, tallies: &Tallies) -> Result<[Figure; 2]> {
     let mut dates = HashMap::<TargetId, Timestamp>::new();
     tables.visit_captures(|row| {
-        if let Some(at) = row.published_at.filter(|at| dates.get(&row.target).is_none_or(|known| at < known))
+        if let Some(at) = row
+            .published_at
+            .filter(|at| dates.get(&row.target).is_none_or(|known| at < known))
         {
             dates.insert(row.target.clone(), at);
         }
     })?;
     let versions = tables.versions()?;
     let mut servers = HashMap::<_, BTreeMap<_, _>>::new();
-    for (row, at) in versions.iter().filter_map(|row| Some((row, *dates.get(&row.target)?))) {
-        servers.entry(&row.server).or_default().insert((at, &row.target), (month(at), tallies.of(row)));
+    for (row, at) in versions
+        .iter()
+        .filter_map(|row| Some((row, *dates.get(&row.target)?)))
+    {
+        servers
+            .entry(&row.server)
+            .or_default()
+            .insert((at, &row.target), (month(at), tallies.of(row)));
     }
-    let months: BTreeSet<_> = servers.values().flat_map(BTreeMap::values).map(|(month, _)| month).collect();
+    let months: BTreeSet<_> = servers
+        .values()
+        .flat_map(BTreeMap::values)
+        .map(|(month, _)| month)
+        .collect();
     let months: Vec<_> = months.into_iter().rev().take(MONTHS).collect();
     let at_each_end = |releases: &BTreeMap<_, (String, _)>| -> Vec<Option<&Tally>> {
-        months.iter().map(|end| releases.values().rfind(|(month, _)| month <= *end)?.1).collect()
+        months
+            .iter()
+            .map(|end| releases.values().rfind(|(month, _)| month <= *end)?.1)
+            .collect()
     };
     let servers: Vec<_> = servers.values().map(at_each_end).collect();
-    let fixed: Vec<_> =
-        servers.iter().filter(|ends| ends.iter().take(PANEL_MONTHS).all(Option::is_some)).collect();
+    let fixed: Vec<_> = servers
+        .iter()
+        .filter(|ends| ends.iter().take(PANEL_MONTHS).all(Option::is_some))
+        .collect();
     let (mut all, mut panel) = (Rates::default(), Rates::default());
     for (at, month) in months.iter().enumerate() {
-        add(&mut all, Some(month), servers.iter().filter_map(|ends| ends[at]));
+        add(
+            &mut all,
+            Some(month),
+            servers.iter().filter_map(|ends| ends[at]),
+        );
         if at < PANEL_MONTHS {
-            add(&mut panel, Some(month), fixed.iter().filter_map(|ends| ends[at]));
+            add(
+                &mut panel,
+                Some(month),
+                fixed.iter().filter_map(|ends| ends[at]),
+            );
         }
     }
     let keys = &["month", "measure"];
     let all_note = format!(
-        "Out of the tools of each server's newest stored version at the month's end, where it was read \
-        and its annotations are known. It covers the last {MONTHS} months that had a release. New servers move it too."
+        "Out of the tools of each server's newest stored version at the month's end, where it was \
+        read and its annotations are known. It covers the last {MONTHS} months that had a release. \
+        New servers move it too."
     );
     let panel_note = format!(
-        "As by release month, but only for servers that count in every one of the last {PANEL_MONTHS} \
-        months that had a release. Only their own changes move it."
+        "As by release month, but only for servers that count in every one of the last \
+        {PANEL_MONTHS} months that had a release. Only their own changes move it."
     );
     let in_every_month = "counted AS (\n  FROM standing QUALIFY count(DISTINCT month) OVER (PARTITION BY server) = (SELECT count(*) FROM months))";
     Ok([
         by_tool(
             all,
-            about("hints-by-month", "Tools that declare each hint, by release month", keys, &all_note),
+            about(
+                "hints-by-month",
+                "Tools that declare each hint, by release month",
+                keys,
+                &all_note,
+            ),
             &format!("{},\ncounted AS (FROM standing)", standing(MONTHS)),
         ),
         by_tool(

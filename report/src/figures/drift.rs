@@ -14,7 +14,13 @@ use crate::figures::{
 const KINDS: [&str; 3] = ["any change", "rug pull", "silent change"];
 
 fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) -> About<'a> {
-    About { id, section: Section::Drift, title, note, keys }
+    About {
+        id,
+        section: Section::Drift,
+        title,
+        note,
+        keys,
+    }
 }
 
 pub(crate) fn figures(tables: &Tables) -> Result<[Figure; 3]> {
@@ -29,20 +35,34 @@ pub(crate) fn figures(tables: &Tables) -> Result<[Figure; 3]> {
         }
     })?;
     let mut compared = rechecked.clone();
-    compared
-        .extend(first_read.into_iter().filter(|(_, targets)| targets.len() > 1).map(|(server, _)| server));
+    compared.extend(
+        first_read
+            .into_iter()
+            .filter(|(_, targets)| targets.len() > 1)
+            .map(|(server, _)| server),
+    );
     let changes = tables.drift(|_| true)?;
-    Ok([by_kind(&changes, &compared), silent(&changes, &rechecked), timeline(&changes)])
+    Ok([
+        by_kind(&changes, &compared),
+        silent(&changes, &rechecked),
+        timeline(&changes),
+    ])
 }
 
 fn by_kind(changes: &[DriftRow], compared: &HashSet<String>) -> Figure {
     let mut kinds = HashMap::<_, HashSet<_>>::new();
     for row in changes.iter().filter(|row| compared.contains(&row.server)) {
-        kinds.entry(row.change.as_str()).or_default().insert(&row.server);
+        kinds
+            .entry(row.change.as_str())
+            .or_default()
+            .insert(&row.server);
     }
     let mut rates = Rates::most_first();
     for (kind, servers) in kinds {
-        rates.add_servers(&[kind], compared.iter().map(|server| servers.contains(server)));
+        rates.add_servers(
+            &[kind],
+            compared.iter().map(|server| servers.contains(server)),
+        );
     }
     rates.figure(
         about("drift-by-kind", "Servers that changed, by kind of change", &["change"],
@@ -61,9 +81,15 @@ units AS (
 fn silent(changes: &[DriftRow], rechecked: &HashSet<String>) -> Figure {
     let mut rates = Rates::default();
     let mut add = |name, holds: fn(&DriftRow) -> bool| {
-        let servers: HashSet<_> =
-            changes.iter().filter(|row| row.silent && holds(row)).map(|row| &row.server).collect();
-        rates.add_servers(&[name], rechecked.iter().map(|server| servers.contains(server)));
+        let servers: HashSet<_> = changes
+            .iter()
+            .filter(|row| row.silent && holds(row))
+            .map(|row| &row.server)
+            .collect();
+        rates.add_servers(
+            &[name],
+            rechecked.iter().map(|server| servers.contains(server)),
+        );
     };
     add("any silent change", |_| true);
     add("from a dependency", |row| row.from_dependency);
@@ -93,7 +119,11 @@ fn timeline(changes: &[DriftRow]) -> Figure {
     }
     let rows = months.iter().flat_map(|(month, kinds)| {
         KINDS.iter().zip(kinds).map(|(kind, servers)| {
-            vec![Cell::Text(month.clone()), Cell::Text((*kind).into()), Cell::Count(servers.len() as u64)]
+            vec![
+                Cell::Text(month.clone()),
+                Cell::Text((*kind).into()),
+                Cell::Count(servers.len() as u64),
+            ]
         })
     });
     let sql = format!(

@@ -25,7 +25,9 @@ impl fmt::Display for Cell {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             // XML allows neither of these two.
-            Self::Text(text) => f.pad(&printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}")),
+            Self::Text(text) => {
+                f.pad(&printable(text).replace(['\u{fffe}', '\u{ffff}'], "\u{fffd}"))
+            }
             Self::Count(count) => count.fmt(f),
             Self::Rate(rate) if *rate > 0.0 && *rate < 0.0005 => f.pad("<0.1%"),
             Self::Rate(rate) if *rate < 1.0 && *rate >= 0.9995 => f.pad(">99.9%"),
@@ -57,11 +59,18 @@ impl Figure {
             Cell::Rate(rate) => format!("{rate:.6}"),
             Cell::Text(_) => {
                 let text = cell.to_string().replace('"', "\"\"");
-                let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
+                let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) {
+                    "'"
+                } else {
+                    ""
+                };
                 format!("\"{guard}{text}\"")
             }
         };
-        let rows = self.rows.iter().map(|row| row.iter().map(field).collect::<Vec<_>>().join(",") + "\n");
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| row.iter().map(field).collect::<Vec<_>>().join(",") + "\n");
         self.columns.join(",") + "\n" + &rows.collect::<String>()
     }
 
@@ -74,12 +83,28 @@ impl Figure {
         let field = |cell: &Cell| {
             let mut field = String::new();
             for c in cell.to_string().chars() {
-                field.extend("\\`*_[]<>|&~!$:@".contains(c).then_some('\\').into_iter().chain([c]));
+                field.extend(
+                    "\\`*_[]<>|&~!$:@"
+                        .contains(c)
+                        .then_some('\\')
+                        .into_iter()
+                        .chain([c]),
+                );
             }
             field
         };
-        let rule = |cell: &Cell| if matches!(cell, Cell::Text(_)) { "---" } else { "--:" }.to_owned();
-        let rows = self.rows.iter().map(|row| line(row.iter().map(field).collect()));
+        let rule = |cell: &Cell| {
+            if matches!(cell, Cell::Text(_)) {
+                "---"
+            } else {
+                "--:"
+            }
+            .to_owned()
+        };
+        let rows = self
+            .rows
+            .iter()
+            .map(|row| line(row.iter().map(field).collect()));
         line(self.columns.clone())
             + &line(self.rows[0].iter().map(rule).collect())
             + &rows.collect::<String>()

@@ -18,32 +18,50 @@ const fn measure(name: &'static str, sql: &'static str, holds: fn(Hints) -> bool
 
 pub(crate) const MEASURES: [Measure; 7] = [
     measure("any hint", "has_any_hint", Hints::any),
-    measure("any hint: SDK defaults", "sdk_default_hints", Hints::are_sdk_defaults),
-    measure("any hint: own", "has_any_hint AND NOT sdk_default_hints", |hints| {
-        hints.any() && !hints.are_sdk_defaults()
-    }),
-    measure("destructiveHint", "destructive_hint IS NOT NULL AND NOT sdk_default_hints", |hints| {
-        hints.destructive.is_some() && !hints.are_sdk_defaults()
-    }),
-    measure("idempotentHint", "idempotent_hint IS NOT NULL AND NOT sdk_default_hints", |hints| {
-        hints.idempotent.is_some() && !hints.are_sdk_defaults()
-    }),
-    measure("openWorldHint", "open_world_hint IS NOT NULL AND NOT sdk_default_hints", |hints| {
-        hints.open_world.is_some() && !hints.are_sdk_defaults()
-    }),
-    measure("readOnlyHint", "read_only_hint IS NOT NULL AND NOT sdk_default_hints", |hints| {
-        hints.read_only.is_some() && !hints.are_sdk_defaults()
-    }),
+    measure(
+        "any hint: SDK defaults",
+        "sdk_default_hints",
+        Hints::are_sdk_defaults,
+    ),
+    measure(
+        "any hint: own",
+        "has_any_hint AND NOT sdk_default_hints",
+        |hints| hints.any() && !hints.are_sdk_defaults(),
+    ),
+    measure(
+        "destructiveHint",
+        "destructive_hint IS NOT NULL AND NOT sdk_default_hints",
+        |hints| hints.destructive.is_some() && !hints.are_sdk_defaults(),
+    ),
+    measure(
+        "idempotentHint",
+        "idempotent_hint IS NOT NULL AND NOT sdk_default_hints",
+        |hints| hints.idempotent.is_some() && !hints.are_sdk_defaults(),
+    ),
+    measure(
+        "openWorldHint",
+        "open_world_hint IS NOT NULL AND NOT sdk_default_hints",
+        |hints| hints.open_world.is_some() && !hints.are_sdk_defaults(),
+    ),
+    measure(
+        "readOnlyHint",
+        "read_only_hint IS NOT NULL AND NOT sdk_default_hints",
+        |hints| hints.read_only.is_some() && !hints.are_sdk_defaults(),
+    ),
 ];
 
 /// The tools among which a missing `destructiveHint` matters.
 pub(crate) const GAPS: [Measure; 2] = [
-    measure("declared as writing", "read_only_hint IS FALSE AND NOT sdk_default_hints", |hints| {
-        hints.read_only == Some(false) && !hints.are_sdk_defaults()
-    }),
-    measure("not declared read-only", "read_only_hint IS NOT TRUE AND NOT sdk_default_hints", |hints| {
-        hints.read_only != Some(true) && !hints.are_sdk_defaults()
-    }),
+    measure(
+        "declared as writing",
+        "read_only_hint IS FALSE AND NOT sdk_default_hints",
+        |hints| hints.read_only == Some(false) && !hints.are_sdk_defaults(),
+    ),
+    measure(
+        "not declared read-only",
+        "read_only_hint IS NOT TRUE AND NOT sdk_default_hints",
+        |hints| hints.read_only != Some(true) && !hints.are_sdk_defaults(),
+    ),
 ];
 
 #[derive(Default)]
@@ -65,7 +83,11 @@ impl Tallies {
             for (hits, measure) in tally.hits.iter_mut().zip(&MEASURES) {
                 *hits += u64::from((measure.holds)(hints));
             }
-            for ((missing, all), _) in tally.gaps.iter_mut().zip(&GAPS).filter(|(_, gap)| (gap.holds)(hints))
+            for ((missing, all), _) in tally
+                .gaps
+                .iter_mut()
+                .zip(&GAPS)
+                .filter(|(_, gap)| (gap.holds)(hints))
             {
                 *missing += u64::from(hints.destructive.is_none());
                 *all += 1;

@@ -1,4 +1,5 @@
-//! Rates, intervals and charts over a data folder. Each figure is computed here and has SQL that agrees.
+//! Rates, intervals and charts over a data folder. Each figure is computed here and has SQL that
+//! agrees.
 
 mod adoption;
 mod chart;
@@ -18,7 +19,10 @@ pub fn figures(tables: &Tables) -> Result<Vec<Figure>> {
     let servers = tables.servers()?;
     let tallies = hints::Tallies::read(tables)?;
     let mut figures = overview::coverage(tables, &servers)?;
-    figures.extend([overview::findings(tables, &servers, &tallies)?, overview::safety(&servers)]);
+    figures.extend([
+        overview::findings(tables, &servers, &tallies)?,
+        overview::safety(&servers),
+    ]);
     figures.extend(adoption::latest(&servers, &tallies));
     figures.push(adoption::by_snapshot(tables, &tallies)?);
     figures.extend(adoption::by_month(tables, &tallies)?);

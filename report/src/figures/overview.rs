@@ -19,17 +19,34 @@ const KNOWN: &str = "known AS (
 
 pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Figure>> {
     let mut unplanned = tables.listed_servers()?;
-    servers.iter().for_each(|row| _ = unplanned.remove(&row.server));
+    servers
+        .iter()
+        .for_each(|row| _ = unplanned.remove(&row.server));
     let ending = |row: &ServerRow| {
-        if row.status == Status::Ok && row.truncated { "truncated" } else { row.status.as_str() }
+        if row.status == Status::Ok && row.truncated {
+            "truncated"
+        } else {
+            row.status.as_str()
+        }
     };
-    let known: Vec<_> = servers.iter().map(ending).chain(unplanned.iter().map(|_| "never planned")).collect();
+    let known: Vec<_> = servers
+        .iter()
+        .map(ending)
+        .chain(unplanned.iter().map(|_| "never planned"))
+        .collect();
     let untried = ["never planned", "not_run", "harness_error", "unsupported"];
     let (mut stages, mut unread) = (Rates::default(), Rates::most_first());
     stages.add_servers(&["1. listed"], known.iter().map(|_| true));
-    stages.add_servers(&["2. attempted"], known.iter().map(|ended| !untried.contains(ended)));
+    stages.add_servers(
+        &["2. attempted"],
+        known.iter().map(|ended| !untried.contains(ended)),
+    );
     stages.add_servers(&["3. read"], known.iter().map(|ended| *ended == "ok"));
-    for outcome in known.iter().filter(|ended| **ended != "ok").collect::<BTreeSet<_>>() {
+    for outcome in known
+        .iter()
+        .filter(|ended| **ended != "ok")
+        .collect::<BTreeSet<_>>()
+    {
         unread.add_servers(&[outcome], known.iter().map(|ended| ended == outcome));
     }
     let stages = stages.figure(
@@ -37,22 +54,27 @@ pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Fig
             id: "coverage",
             section: Section::Coverage,
             title: "Servers listed, attempted and read",
-            note: "Out of all servers that a crawl listed or a snapshot named. Read means that the newest version \
-                gave its whole tool list. Nothing is known of the others: they are not clean.",
+            note: "Out of all servers that a crawl listed or a snapshot named. Read means that the \
+                newest version gave its whole tool list. Nothing is known of the others: they are \
+                not clean.",
             keys: &["stage"],
         },
-        &format!("{KNOWN},
+        &format!(
+            "{KNOWN},
 units AS (
   SELECT unnest(['1. listed', '2. attempted', '3. read']) AS stage,
     unnest([true, ended NOT IN ('{}'), ended = 'ok'])::BIGINT AS h, 1 AS n
-  FROM known)", untried.join("', '")),
+  FROM known)",
+            untried.join("', '")
+        ),
     );
     let unread = unread.figure(
         About {
             id: "coverage-unread",
             section: Section::Coverage,
             title: "Why servers were not read",
-            note: "Out of all listed servers, by how the newest capture of the newest version ended.",
+            note: "Out of all listed servers, by how the newest capture of the newest version \
+                ended.",
             keys: &["outcome"],
         },
         &format!(
@@ -65,28 +87,47 @@ units AS (
     Ok(vec![stages, unread])
 }
 
-pub(crate) fn findings(tables: &Tables, servers: &[ServerRow], tallies: &Tallies) -> Result<Figure> {
-    let read =
-        || servers.iter().filter(|row| row.is_good()).filter_map(|row| Some((row, row.offer.as_deref()?)));
+pub(crate) fn findings(
+    tables: &Tables,
+    servers: &[ServerRow],
+    tallies: &Tallies,
+) -> Result<Figure> {
+    let read = || {
+        servers
+            .iter()
+            .filter(|row| row.is_good())
+            .filter_map(|row| Some((row, row.offer.as_deref()?)))
+    };
     let offers: HashSet<_> = read().map(|(_, offer)| offer).collect();
     let mut found = BTreeMap::<_, HashSet<&str>>::new();
     tables.visit_rules(|offer, rule, category| {
-        if let Some(offer) = offers.get(offer).filter(|_| !matches!(category, "drift" | "supply-chain")) {
-            found.entry((rule.to_owned(), category.to_owned())).or_default().insert(offer);
+        if let Some(offer) = offers
+            .get(offer)
+            .filter(|_| !matches!(category, "drift" | "supply-chain"))
+        {
+            found
+                .entry((rule.to_owned(), category.to_owned()))
+                .or_default()
+                .insert(offer);
         }
     })?;
     let mut rates = Rates::most_first();
     for ((rule, category), offers) in &found {
-        let checked = read().filter(|(row, _)| category != "annotation" || tallies.of(row).is_some());
-        rates.add_servers(&[rule, category], checked.map(|(_, offer)| offers.contains(offer)));
+        let checked =
+            read().filter(|(row, _)| category != "annotation" || tallies.of(row).is_some());
+        rates.add_servers(
+            &[rule, category],
+            checked.map(|(_, offer)| offers.contains(offer)),
+        );
     }
     Ok(rates.figure(
         About {
             id: "findings-by-rule",
             section: Section::Findings,
             title: "Servers with a finding, by rule",
-            note: "Out of the servers that were read; for annotation rules, those whose annotations are known. An \
-                import is checked only on the fields that it kept. A finding is a rule's match, not a confirmed attack.",
+            note: "Out of the servers that were read; for annotation rules, those whose \
+                annotations are known. An import is checked only on the fields that it kept. A \
+                finding is a rule's match, not a confirmed attack.",
             keys: &["rule", "category"],
         },
         "good AS (
@@ -107,7 +148,11 @@ pub(crate) fn safety(servers: &[ServerRow]) -> Figure {
     let tenths: Vec<_> = totals.map(|total| ((total * 10.0) as u8).min(9)).collect();
     let mut rates = Rates::default();
     for band in 0..10 {
-        let name = format!("{:.1} to {:.1}", f64::from(band) / 10.0, f64::from(band + 1) / 10.0);
+        let name = format!(
+            "{:.1} to {:.1}",
+            f64::from(band) / 10.0,
+            f64::from(band + 1) / 10.0
+        );
         rates.add_servers(&[&name], tenths.iter().map(|tenth| *tenth == band));
     }
     rates.figure(
@@ -115,8 +160,8 @@ pub(crate) fn safety(servers: &[ServerRow]) -> Figure {
             id: "safety",
             section: Section::Scores,
             title: "Servers by safety score",
-            note: "Out of the servers that have a safety score; higher is safer. A band holds its lower end, and \
-                the last holds 1.0 too.",
+            note: "Out of the servers that have a safety score; higher is safer. A band holds its \
+                lower end, and the last holds 1.0 too.",
             keys: &["safety"],
         },
         "scored AS (SELECT least(floor(safety.total * 10), 9) AS tenth FROM latest_scores WHERE safety.total IS NOT NULL),

@@ -27,8 +27,20 @@ pub fn stands(alert: &Alert) -> bool {
 }
 
 pub fn title(alert: &Alert) -> String {
-    let tool = alert.tool.as_ref().map(|tool| format!(" in {}", line(tool, 80))).unwrap_or_default();
-    format!("{}{}{tool}", if alert.is_rug_pull() { "Rug pull: " } else { "" }, alert.rule)
+    let tool = alert
+        .tool
+        .as_ref()
+        .map(|tool| format!(" in {}", line(tool, 80)))
+        .unwrap_or_default();
+    format!(
+        "{}{}{tool}",
+        if alert.is_rug_pull() {
+            "Rug pull: "
+        } else {
+            ""
+        },
+        alert.rule
+    )
 }
 
 pub fn link(alert: &Alert) -> String {
@@ -43,10 +55,17 @@ impl<'a> Alerts<'a> {
     pub fn new(alerts: &'a [Alert], newest_snapshot: &str) -> Self {
         let mut newest: Vec<_> = alerts.iter().filter(|alert| stands(alert)).collect();
         let is_new = |alert: &Alert| alert.snapshot_id == newest_snapshot;
-        let (total, of_snapshot) = (newest.len(), newest.iter().filter(|alert| is_new(alert)).count());
+        let (total, of_snapshot) = (
+            newest.len(),
+            newest.iter().filter(|alert| is_new(alert)).count(),
+        );
         newest.sort_by_key(|alert| (Reverse((is_new(alert), &alert.snapshot_id)), alert.rank()));
         newest.truncate(KEPT);
-        Self { newest, total, of_snapshot }
+        Self {
+            newest,
+            total,
+            of_snapshot,
+        }
     }
 
     pub fn latest(&self) -> &[&'a Alert] {
@@ -54,9 +73,13 @@ impl<'a> Alerts<'a> {
     }
 
     pub fn sentence(&self) -> String {
-        let (latest, earlier) = (count(self.of_snapshot, "alert"), self.total - self.of_snapshot);
+        let (latest, earlier) = (
+            count(self.of_snapshot, "alert"),
+            self.total - self.of_snapshot,
+        );
         format!(
-            "The newest snapshot brought {latest}; earlier ones brought {earlier}. Dismissed alerts are left out."
+            "The newest snapshot brought {latest}; earlier ones brought {earlier}. Dismissed \
+                alerts are left out."
         )
     }
 }

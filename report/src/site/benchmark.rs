@@ -10,8 +10,16 @@ use toolsweep_model::text_file::read_text;
 use crate::{markdown::prose, site::text::line};
 
 const MAX_MIB: u64 = 4;
-const COLUMNS: [&str; 8] =
-    ["task", "family", "positives", "negatives", "missing", "precision", "recall", "false alarms"];
+const COLUMNS: [&str; 8] = [
+    "task",
+    "family",
+    "positives",
+    "negatives",
+    "missing",
+    "precision",
+    "recall",
+    "false alarms",
+];
 const NOTE: &str = "Each rate has its interval in brackets. A score of toolsweep on attacks from its own generator, \
     or on tools that it was trained on, is no independent figure.";
 
@@ -56,7 +64,8 @@ impl Benchmark {
     }
 
     fn heading(&self) -> String {
-        let [scanner, corpus, split] = [&self.scanner, &self.corpus, &self.split].map(|text| line(text, 120));
+        let [scanner, corpus, split] =
+            [&self.scanner, &self.corpus, &self.split].map(|text| line(text, 120));
         format!("{scanner} on {corpus}, split {split}")
     }
 }
@@ -64,7 +73,12 @@ impl Benchmark {
 impl Row {
     fn cells(&self) -> Vec<String> {
         let percent = |Rate { value, low, high }| {
-            format!("{:.1}% ({:.1}–{:.1})", 100.0 * value, 100.0 * low, 100.0 * high)
+            format!(
+                "{:.1}% ({:.1}–{:.1})",
+                100.0 * value,
+                100.0 * low,
+                100.0 * high
+            )
         };
         let mut cells = vec![line(&self.task, 80), line(&self.family, 80)];
         cells.extend([self.positives, self.negatives, self.missing].map(|count| count.to_string()));
@@ -93,11 +107,24 @@ pub fn section(benchmarks: &[Benchmark]) -> Markup {
 }
 
 pub fn markdown(benchmarks: &[Benchmark]) -> String {
-    let mut lines = Vec::from_iter(benchmarks.first().map(|_| format!("## Benchmark\n\n{NOTE}")));
+    let mut lines = Vec::from_iter(
+        benchmarks
+            .first()
+            .map(|_| format!("## Benchmark\n\n{NOTE}")),
+    );
     for benchmark in benchmarks {
         lines.push(format!("\n### {}\n", prose(&benchmark.heading())));
-        lines.extend(benchmark.caveat.iter().map(|caveat| format!("Caveat: {}\n", prose(caveat))));
-        lines.push(format!("| {} |\n|{}", COLUMNS.join(" | "), "---|".repeat(COLUMNS.len())));
+        lines.extend(
+            benchmark
+                .caveat
+                .iter()
+                .map(|caveat| format!("Caveat: {}\n", prose(caveat))),
+        );
+        lines.push(format!(
+            "| {} |\n|{}",
+            COLUMNS.join(" | "),
+            "---|".repeat(COLUMNS.len())
+        ));
         for row in &benchmark.rows {
             let cells: Vec<_> = row.cells().iter().map(|cell| prose(cell)).collect();
             lines.push(format!("| {} |", cells.join(" | ")));

@@ -34,5 +34,6 @@ pub fn atom(site: &Site) -> String {
         }
     };
     // The only characters that XML forbids and that are not already spelled out.
-    feed.into_string().replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
+    feed.into_string()
+        .replace(['\u{FFFE}', '\u{FFFF}'], "\u{FFFD}")
 }

@@ -24,7 +24,10 @@ pub fn list(offer: Option<&Offer>, entries: &[Entry]) -> Markup {
     let texts = offer.map(Texts::of);
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for Entry { finding, .. } in entries {
-        match groups.iter_mut().find(|group| group[0].rule == finding.rule) {
+        match groups
+            .iter_mut()
+            .find(|group| group[0].rule == finding.rule)
+        {
             Some(group) => group.push(finding),
             None => groups.push(vec![finding]),
         }
@@ -67,8 +70,9 @@ fn one(texts: Option<&Texts>, finding: &Finding, is_milder: bool) -> Markup {
 pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
     let spans = |tool_index, pointer: &str| {
         let findings = entries.iter().map(|entry| &entry.finding);
-        let here =
-            |found: &&Finding| found.tool_index == tool_index && found.pointer == pointer && !found.in_key;
+        let here = |found: &&Finding| {
+            found.tool_index == tool_index && found.pointer == pointer && !found.in_key
+        };
         findings.filter(here).filter_map(span).collect()
     };
     html! {
@@ -95,8 +99,16 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
 }
 
 fn parameters(tool: &Tool) -> String {
-    let Some(schema) = tool.input_schema() else { return String::new() };
-    let properties = schema.get("properties").and_then(|properties| properties.as_object());
-    let names: Vec<_> = properties.into_iter().flatten().map(|(name, _)| name.as_str()).collect();
+    let Some(schema) = tool.input_schema() else {
+        return String::new();
+    };
+    let properties = schema
+        .get("properties")
+        .and_then(|properties| properties.as_object());
+    let names: Vec<_> = properties
+        .into_iter()
+        .flatten()
+        .map(|(name, _)| name.as_str())
+        .collect();
     format!("({})", line(&names.join(", "), 600))
 }

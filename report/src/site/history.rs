@@ -19,7 +19,10 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
     // A release's changes go under it. Silent ones go under the capture that showed them.
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for row in changes {
-        groups.entry((&row.to_target, row.silent.then_some(row.changed_at))).or_default().push(*row);
+        groups
+            .entry((&row.to_target, row.silent.then_some(row.changed_at)))
+            .or_default()
+            .push(*row);
     }
     let mut periods = Vec::new();
     for version in versions {

@@ -28,8 +28,10 @@ use crate::{
     site::{alerts::Alerts, layout::Tab, out::Draft, search::Listed},
 };
 
-const ASSETS: [(&str, &str); 2] =
-    [("style.css", include_str!("assets/style.css")), ("search.js", include_str!("assets/search.js"))];
+const ASSETS: [(&str, &str); 2] = [
+    ("style.css", include_str!("assets/style.css")),
+    ("search.js", include_str!("assets/search.js")),
+];
 
 pub struct Options {
     /// Where a server's author can dispute a finding.
@@ -65,7 +67,9 @@ struct Site<'a> {
 
 impl Site<'_> {
     fn figures_of(&self, section: Section) -> impl Iterator<Item = &Figure> {
-        self.figures.iter().filter(move |figure| figure.section == section)
+        self.figures
+            .iter()
+            .filter(move |figure| figure.section == section)
     }
 
     fn read_servers(&self) -> usize {
@@ -74,7 +78,8 @@ impl Site<'_> {
 
     fn dateline(&self) -> String {
         let dated = |time: Timestamp| format!("Captures up to {}.", time.strftime("%F %R UTC"));
-        self.as_of.map_or("Nothing has been captured yet.".to_owned(), dated)
+        self.as_of
+            .map_or("Nothing has been captured yet.".to_owned(), dated)
     }
 }
 
@@ -86,7 +91,13 @@ pub fn write(tables: &Tables, out: &Path, options: &Options) -> Result<Written> 
     stored.retain(|alert| options.includes(&alert.server));
     let (servers, as_of) = servers::write_pages(tables, &draft, options, &stored)?;
     let alerts = Alerts::new(&stored, &tables.newest_snapshot_id()?.unwrap_or_default());
-    let site = Site { as_of, servers, alerts, figures, benchmarks: &options.benchmarks };
+    let site = Site {
+        as_of,
+        servers,
+        alerts,
+        figures,
+        benchmarks: &options.benchmarks,
+    };
 
     for figure in &site.figures {
         draft.write(&charts::path(figure, "svg"), figure.svg())?;
@@ -109,5 +120,9 @@ pub fn write(tables: &Tables, out: &Path, options: &Options) -> Result<Written> 
     draft.write("alerts.xml", feed::atom(&site))?;
     draft.write("summary.md", summary::markdown(&site))?;
     draft.publish()?;
-    Ok(Written { servers: site.servers.len(), figures: site.figures.len(), alerts: site.alerts.total })
+    Ok(Written {
+        servers: site.servers.len(),
+        figures: site.figures.len(),
+        alerts: site.alerts.total,
+    })
 }

@@ -21,19 +21,34 @@ pub struct Draft {
 impl Draft {
     pub fn begin(out: &Path) -> Result<Self> {
         let shown = out.display();
-        let cannot = || format!("cannot write the report to {shown}: give --out a folder that you may write");
+        let cannot = || {
+            format!("cannot write the report to {shown}: give --out a folder that you may write")
+        };
         fs::create_dir_all(out).with_context(cannot)?;
         if !out.join(MARKER).is_file() && fs::read_dir(out).with_context(cannot)?.next().is_some() {
-            bail!("{shown} is not empty and holds no earlier report: give --out a new or empty folder");
+            bail!(
+                "{shown} is not empty and holds no earlier report: give --out a new or empty folder"
+            );
         }
-        let lock = File::options().create(true).append(true).open(out.join(MARKER)).with_context(cannot)?;
+        let lock = File::options()
+            .create(true)
+            .append(true)
+            .open(out.join(MARKER))
+            .with_context(cannot)?;
         if let Err(TryLockError::WouldBlock) = lock.try_lock() {
             bail!("another report is being written to {shown}: wait for it to end");
         }
         let draft = out.join(DRAFT);
         remove_folder(&draft)?;
-        FOLDERS.iter().try_for_each(|name| fs::create_dir_all(draft.join(name))).with_context(cannot)?;
-        Ok(Self { out: out.to_owned(), draft, _lock: lock })
+        FOLDERS
+            .iter()
+            .try_for_each(|name| fs::create_dir_all(draft.join(name)))
+            .with_context(cannot)?;
+        Ok(Self {
+            out: out.to_owned(),
+            draft,
+            _lock: lock,
+        })
     }
 
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<()> {
@@ -41,7 +56,8 @@ impl Draft {
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
     }
 
-    /// The report's own folders are replaced whole, so no page goes stale. Others, such as `.git`, stay.
+    /// The report's own folders are replaced whole, so no page goes stale. Others, such as `.git`,
+    /// stay.
     pub fn publish(self) -> Result<()> {
         for entry in fs::read_dir(&self.draft)?.collect::<Result<Vec<_>, _>>()? {
             let place = self.out.join(entry.file_name());

@@ -11,7 +11,11 @@ pub const MOST_ALERTS: usize = 20;
 
 pub fn body(site: &Site) -> Markup {
     let read = site.read_servers();
-    let tools: usize = site.servers.iter().filter_map(|server| server.tools.filter(|_| server.is_read)).sum();
+    let tools: usize = site
+        .servers
+        .iter()
+        .filter_map(|server| server.tools.filter(|_| server.is_read))
+        .sum();
     let latest = site.alerts.latest();
     html! {
         h1 { "What MCP servers tell models" }

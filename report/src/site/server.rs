@@ -46,8 +46,16 @@ impl Server<'_> {
             score: self.row.scores.score,
             tools: self.row.tool_count,
             worst: self.findings.iter().map(|finding| finding.severity).max(),
-            rules: self.findings.iter().map(|finding| finding.rule.clone()).collect(),
-            alerts: self.alerts.iter().filter(|alert| alerts::stands(alert)).count(),
+            rules: self
+                .findings
+                .iter()
+                .map(|finding| finding.rule.clone())
+                .collect(),
+            alerts: self
+                .alerts
+                .iter()
+                .filter(|alert| alerts::stands(alert))
+                .count(),
         }
     }
 
@@ -114,16 +122,30 @@ impl Server<'_> {
     fn report<'a>(&self, capture: &'a Capture) -> Report<'a> {
         let mut worst_first: Vec<_> = self.findings.iter().collect();
         worst_first.sort_by_key(|finding| Reverse(finding.severity));
-        let is_unknown =
-            |field: &&str| capture.reading.offer.as_ref().is_some_and(|offer| !offer.knows(field));
+        let is_unknown = |field: &&str| {
+            capture
+                .reading
+                .offer
+                .as_ref()
+                .is_some_and(|offer| !offer.knows(field))
+        };
         let checked = Checked {
             capture,
             file: None,
             scores: self.row.scores,
-            findings: worst_first.into_iter().take(MOST_FINDINGS).cloned().map(Entry::from).collect(),
+            findings: worst_first
+                .into_iter()
+                .take(MOST_FINDINGS)
+                .cloned()
+                .map(Entry::from)
+                .collect(),
             hidden: Hidden::default(),
             claims: Vec::new(),
-            knows_its_text: capture.reading.offer.as_ref().is_none_or(Offer::knows_all_text),
+            knows_its_text: capture
+                .reading
+                .offer
+                .as_ref()
+                .is_none_or(Offer::knows_all_text),
             unknown_fields: ["description", "inputSchema", "annotations"]
                 .into_iter()
                 .filter(is_unknown)
@@ -138,8 +160,16 @@ impl Server<'_> {
     }
 }
 
-fn scores(Scores { score, coverage, quality, safety }: Scores) -> Markup {
-    let part = |value: Option<f64>| value.map_or(UNVERIFIED.to_owned(), |value| format!("{value:.2}"));
+fn scores(
+    Scores {
+        score,
+        coverage,
+        quality,
+        safety,
+    }: Scores,
+) -> Markup {
+    let part =
+        |value: Option<f64>| value.map_or(UNVERIFIED.to_owned(), |value| format!("{value:.2}"));
     html! {
         (numbers(&[
             (score.map_or(UNVERIFIED.to_owned(), |score| score.to_string()), "score, of 100"),

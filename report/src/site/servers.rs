@@ -1,4 +1,5 @@
-//! Writes every server's page, a batch at a time: only one batch's findings and changes are in memory.
+//! Writes every server's page, a batch at a time: only one batch's findings and changes are in
+//! memory.
 
 use std::collections::{HashMap, HashSet};
 
@@ -25,26 +26,44 @@ pub fn write_pages(
     let rows = || servers.iter().chain(&versions);
     let versions_of = by_server(&versions, |row| &row.server);
     let mut alerts_of = by_server(alerts, |alert| &alert.server);
-    alerts_of.values_mut().for_each(|own| own.sort_by_key(|alert| alert.rank()));
+    alerts_of
+        .values_mut()
+        .for_each(|own| own.sort_by_key(|alert| alert.rank()));
     let mut index = Vec::with_capacity(servers.len());
 
     for batch in servers.chunks(BATCH) {
         let wanted = names(batch);
         let drift = tables.drift(|name| wanted.contains(name))?;
         let changes_of = by_server(&drift, |row| &row.server);
-        let findings = tables.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
+        let findings =
+            tables.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
         let listed = batch.par_iter().map(|row| {
             let server = Server {
                 row,
-                findings: row.offer.as_ref().and_then(|hash| findings.get(hash)).map_or(&[], Vec::as_slice),
-                versions: versions_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
-                alerts: alerts_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
-                changes: changes_of.get(row.server.as_str()).map_or(&[], Vec::as_slice),
+                findings: row
+                    .offer
+                    .as_ref()
+                    .and_then(|hash| findings.get(hash))
+                    .map_or(&[], Vec::as_slice),
+                versions: versions_of
+                    .get(row.server.as_str())
+                    .map_or(&[], Vec::as_slice),
+                alerts: alerts_of
+                    .get(row.server.as_str())
+                    .map_or(&[], Vec::as_slice),
+                changes: changes_of
+                    .get(row.server.as_str())
+                    .map_or(&[], Vec::as_slice),
             };
-            let offer =
-                row.offer.as_ref().and_then(|hash| tables.folder().tolerate(tables.folder().offer(hash)));
+            let offer = row
+                .offer
+                .as_ref()
+                .and_then(|hash| tables.folder().tolerate(tables.folder().offer(hash)));
             let listed = server.listed();
-            draft.write(&listed.page, server.page(offer, options.contact.as_deref())?)?;
+            draft.write(
+                &listed.page,
+                server.page(offer, options.contact.as_deref())?,
+            )?;
             Ok(listed)
         });
         index.extend(listed.collect::<Result<Vec<_>>>()?);
@@ -58,6 +77,7 @@ fn names(rows: &[ServerRow]) -> HashSet<&str> {
 
 fn by_server<T>(rows: &[T], server: impl Fn(&T) -> &String) -> HashMap<&str, Vec<&T>> {
     let mut groups = HashMap::<_, Vec<_>>::new();
-    rows.iter().for_each(|row| groups.entry(server(row).as_str()).or_default().push(row));
+    rows.iter()
+        .for_each(|row| groups.entry(server(row).as_str()).or_default().push(row));
     groups
 }

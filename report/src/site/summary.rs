@@ -9,7 +9,12 @@ use crate::{
 };
 
 fn figure(figure: &Figure) -> String {
-    format!("### {}\n\n{}\n\n{}", prose(&figure.title), prose(&figure.note), figure.markdown())
+    format!(
+        "### {}\n\n{}\n\n{}",
+        prose(&figure.title),
+        prose(&figure.note),
+        figure.markdown()
+    )
 }
 
 pub fn markdown(site: &Site) -> String {
@@ -29,12 +34,22 @@ pub fn markdown(site: &Site) -> String {
         format!("## Alerts\n\n{}", site.alerts.sentence()),
     ];
     let alerts = site.alerts.latest().iter().take(MOST_ALERTS).map(|alert| {
-        let (target, kind) = (code(&line(&alert.target, 200)), prose(&alerts::title(alert)));
-        format!("- **{}** {target}: {kind}. {}", alert.severity, prose(&line(&alert.reason, 600)))
+        let (target, kind) = (
+            code(&line(&alert.target, 200)),
+            prose(&alerts::title(alert)),
+        );
+        format!(
+            "- **{}** {target}: {kind}. {}",
+            alert.severity,
+            prose(&line(&alert.reason, 600))
+        )
     });
     let mut alerts: Vec<_> = alerts.collect();
     if site.alerts.of_snapshot > alerts.len() {
-        alerts.push(format!("- and {} more", site.alerts.of_snapshot - alerts.len()));
+        alerts.push(format!(
+            "- and {} more",
+            site.alerts.of_snapshot - alerts.len()
+        ));
     }
     blocks.extend([
         alerts.join("\n"),

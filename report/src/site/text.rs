@@ -58,7 +58,11 @@ pub fn marked(text: &str, mut spans: Vec<Range<usize>>) -> Markup {
 
 /// `None` where the span does not lie in the text.
 pub fn excerpt(text: &str, span: Range<usize>) -> Option<Markup> {
-    let (before, quote, after) = (text.get(..span.start)?, text.get(span.clone())?, text.get(span.end..)?);
+    let (before, quote, after) = (
+        text.get(..span.start)?,
+        text.get(span.clone())?,
+        text.get(span.end..)?,
+    );
     Some(html! {
         (visible(&tail(before))) mark { (visible(&shorten(quote, 1000))) } (visible(&shorten(after, CONTEXT)))
     })

@@ -17,7 +17,8 @@ use crate::Error;
 pub struct Container {
     engine: Engine,
     id: String,
-    /// Docker makes it with the container, but removes only anonymous ones, which cannot be read-only.
+    /// Docker makes it with the container, but removes only anonymous ones, which cannot be
+    /// read-only.
     volume: Option<String>,
 }
 
@@ -39,7 +40,11 @@ impl Engine {
             let is_run = matches!(spec.role, Role::Run { .. });
             let volume = is_run.then(|| format!("toolsweep-tree-{:032x}", fastrand::u128(..)));
             let body = spec.into_body(&engine.owner, volume.clone(), engine.cpus);
-            let mut container = Container { engine, id: String::new(), volume };
+            let mut container = Container {
+                engine,
+                id: String::new(),
+                volume,
+            };
             container.id = docker.create_container(None, body).await?.id;
             let all = AttachContainerOptions {
                 stdin: true,
@@ -51,22 +56,42 @@ impl Engine {
             // Attached first: with no log driver, earlier output would be lost.
             let attached = docker.attach_container(&container.id, Some(all)).await?;
             docker.start_container(&container.id, None).await?;
-            Ok((container, Streams { stdin: attached.input, output: Output(attached.output) }))
+            Ok((
+                container,
+                Streams {
+                    stdin: attached.input,
+                    output: Output(attached.output),
+                },
+            ))
         });
-        starting.await.map_err(|error| Error::Docker(error.to_string()))?
+        starting
+            .await
+            .map_err(|error| Error::Docker(error.to_string()))?
     }
 }
 
 impl Container {
     /// Waits for the container to stop.
     pub async fn exit(&self) -> Result<Exit, Error> {
-        // bollard reports an exit code other than 0 as an error; the state below says all that we need.
-        let _ = self.engine.docker.wait_container(&self.id, None).next().await;
+        // bollard reports an exit code other than 0 as an error; the state below says all that we
+        // need.
+        let _ = self
+            .engine
+            .docker
+            .wait_container(&self.id, None)
+            .next()
+            .await;
         self.state().await
     }
 
     pub async fn state(&self) -> Result<Exit, Error> {
-        let state = self.engine.docker.inspect_container(&self.id, None).await?.state.unwrap_or_default();
+        let state = self
+            .engine
+            .docker
+            .inspect_container(&self.id, None)
+            .await?
+            .state
+            .unwrap_or_default();
         Ok(Exit {
             code: state.exit_code.filter(|_| state.running != Some(true)),
             out_of_memory: state.oom_killed == Some(true),
@@ -84,9 +109,10 @@ impl Container {
         };
         let exec = self.engine.docker.create_exec(&self.id, options).await?;
         match self.engine.docker.start_exec(&exec.id, None).await? {
-            StartExecResults::Attached { output, input } => {
-                Ok(Streams { stdin: input, output: Output(output) })
-            }
+            StartExecResults::Attached { output, input } => Ok(Streams {
+                stdin: input,
+                output: Output(output),
+            }),
             StartExecResults::Detached => Err(Error::Docker("an exec gave no streams".into())),
         }
     }
@@ -109,16 +135,30 @@ impl Drop for Container {
 
 /// A failure is ignored, because the next run removes the containers that this one left.
 pub(super) async fn remove(docker: &Docker, id: &str) {
-    let with_volumes = RemoveContainerOptions { force: true, v: true, link: false };
+    let with_volumes = RemoveContainerOptions {
+        force: true,
+        v: true,
+        link: false,
+    };
     let removed = docker.remove_container(id, Some(with_volumes)).await;
     // A conflict means that Docker, or another run, is removing it already.
-    if let Err(bollard::errors::Error::DockerResponseServerError { status_code: 409, .. }) = removed {
-        let gone = WaitContainerOptions { condition: "removed".into() };
-        let _ =
-            tokio::time::timeout(Duration::from_secs(10), docker.wait_container(id, Some(gone)).next()).await;
+    if let Err(bollard::errors::Error::DockerResponseServerError {
+        status_code: 409, ..
+    }) = removed
+    {
+        let gone = WaitContainerOptions {
+            condition: "removed".into(),
+        };
+        let _ = tokio::time::timeout(
+            Duration::from_secs(10),
+            docker.wait_container(id, Some(gone)).next(),
+        )
+        .await;
     }
 }
 
 pub(super) async fn remove_volume(docker: &Docker, name: &str) {
-    let _ = docker.remove_volume(name, None::<RemoveVolumeOptions>).await;
+    let _ = docker
+        .remove_volume(name, None::<RemoveVolumeOptions>)
+        .await;
 }

@@ -44,7 +44,8 @@ impl Engine {
         })?;
         Ok(Self {
             docker,
-            // The process id helps people to find the owner. The rest makes the label unique among hosts.
+            // The process id helps people to find the owner. The rest makes the label unique among
+            // hosts.
             owner: format!("{}-{:016x}", std::process::id(), fastrand::u64(..)),
             cpus: info.ncpu.unwrap_or(1),
             version: info.server_version.unwrap_or_default(),
@@ -73,7 +74,10 @@ fn own_socket() -> Option<String> {
         ("HOME", ".docker/run/docker.sock"),
         ("HOME", ".docker/desktop/docker.sock"),
     ];
-    let mut sockets =
-        places.iter().filter_map(|(variable, path)| Some(Path::new(&env::var_os(variable)?).join(path)));
-    sockets.find(|socket| socket.exists()).map(|socket| format!("unix://{}", socket.display()))
+    let mut sockets = places
+        .iter()
+        .filter_map(|(variable, path)| Some(Path::new(&env::var_os(variable)?).join(path)));
+    sockets
+        .find(|socket| socket.exists())
+        .map(|socket| format!("unix://{}", socket.display()))
 }

@@ -11,7 +11,9 @@ const KEPT_BYTES: usize = 16 << 10;
 const FLOOD_BYTES: usize = 32 << 20;
 
 /// Stdout and stderr, interleaved.
-pub struct Output(pub(super) Pin<Box<dyn Stream<Item = Result<LogOutput, bollard::errors::Error>> + Send>>);
+pub struct Output(
+    pub(super) Pin<Box<dyn Stream<Item = Result<LogOutput, bollard::errors::Error>> + Send>>,
+);
 
 /// The start and the end of stderr: usage text comes first, a traceback's cause last.
 #[derive(Default)]
@@ -22,7 +24,8 @@ pub struct Tail {
 }
 
 impl Output {
-    /// The next piece of stdout, with stderr drained on the way. `None` at the end, or when stderr floods.
+    /// The next piece of stdout, with stderr drained on the way. `None` at the end, or when stderr
+    /// floods.
     pub async fn next_stdout(&mut self, stderr: &mut Tail) -> Option<Bytes> {
         while !stderr.flooded() {
             match self.0.next().await?.ok()? {
@@ -36,7 +39,9 @@ impl Output {
     pub async fn first_line(&mut self, max_bytes: usize, stderr: &mut Tail) -> Vec<u8> {
         let mut line = Vec::new();
         while !line.ends_with(b"\n") && line.len() < max_bytes {
-            let Some(piece) = self.next_stdout(stderr).await else { break };
+            let Some(piece) = self.next_stdout(stderr).await else {
+                break;
+            };
             line.extend_from_slice(&piece);
         }
         line
@@ -59,7 +64,8 @@ impl Tail {
         let (head, tail) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));
         self.head.extend_from_slice(head);
         self.tail.extend_from_slice(tail);
-        self.tail.drain(..self.tail.len().saturating_sub(KEPT_BYTES));
+        self.tail
+            .drain(..self.tail.len().saturating_sub(KEPT_BYTES));
     }
 
     pub fn flooded(&self) -> bool {
@@ -67,7 +73,11 @@ impl Tail {
     }
 
     pub fn text(&self) -> String {
-        let gap: &[u8] = if self.total > 2 * KEPT_BYTES { b"\n" } else { b"" };
+        let gap: &[u8] = if self.total > 2 * KEPT_BYTES {
+            b"\n"
+        } else {
+            b""
+        };
         String::from_utf8_lossy(&[&self.head, gap, &self.tail].concat()).into_owned()
     }
 }

@@ -1,4 +1,5 @@
-//! Removes the containers and volumes of toolsweep processes that have ended. Running sweeps may share the engine.
+//! Removes the containers and volumes of toolsweep processes that have ended. Running sweeps may
+//! share the engine.
 
 use std::collections::{HashMap, HashSet};
 
@@ -14,15 +15,28 @@ use super::{
 };
 use crate::Error;
 
-/// A container this young may belong to an owner whose keeper is still starting, or that needs none.
+/// A container this young may belong to an owner whose keeper is still starting, or that needs
+/// none.
 const GRACE_SECONDS: i64 = 120;
 
 impl Engine {
     pub(crate) async fn reap(&self) -> Result<(), Error> {
-        let filters = Some(HashMap::from([("label".to_owned(), vec![OWNER_LABEL.to_owned()])]));
+        let filters = Some(HashMap::from([(
+            "label".to_owned(),
+            vec![OWNER_LABEL.to_owned()],
+        )]));
         // Volumes first: an owner that starts between the two lists must not look dead.
-        let volumes = self.docker.list_volumes(Some(ListVolumesOptions { filters: filters.clone() })).await?;
-        let all = ListContainersOptions { all: true, filters, ..Default::default() };
+        let volumes = self
+            .docker
+            .list_volumes(Some(ListVolumesOptions {
+                filters: filters.clone(),
+            }))
+            .await?;
+        let all = ListContainersOptions {
+            all: true,
+            filters,
+            ..Default::default()
+        };
         let containers = self.docker.list_containers(Some(all)).await?;
         let now = jiff::Timestamp::now().as_second();
         let alive: HashSet<_> = containers
@@ -30,7 +44,10 @@ impl Engine {
             .filter(|found| proves_owner_is_alive(found, now))
             .map(|found| label(found, OWNER_LABEL))
             .collect();
-        for dead in containers.iter().filter(|found| !alive.contains(&label(found, OWNER_LABEL))) {
+        for dead in containers
+            .iter()
+            .filter(|found| !alive.contains(&label(found, OWNER_LABEL)))
+        {
             remove(&self.docker, dead.id.as_deref().unwrap_or_default()).await;
         }
         for volume in volumes.volumes.unwrap_or_default() {

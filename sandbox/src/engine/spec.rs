@@ -22,7 +22,10 @@ pub enum Role {
     /// Has the store, and no network.
     Keeper { store: String },
     /// Has a network and, to install, the store. It runs no code of a package.
-    Fetch { store: Option<String>, network: String },
+    Fetch {
+        store: Option<String>,
+        network: String,
+    },
     /// Runs a package. It sees one tree, read-only, and has no network.
     Run {
         /// The tree's path on the engine's host, inside the store's volume.
@@ -44,23 +47,48 @@ pub struct Spec {
 
 impl Spec {
     /// `volume` names the one that Docker makes for a run container.
-    pub(super) fn into_body(self, owner: &str, volume: Option<String>, cpus: i64) -> ContainerCreateBody {
+    pub(super) fn into_body(
+        self,
+        owner: &str,
+        volume: Option<String>,
+        cpus: i64,
+    ) -> ContainerCreateBody {
         let owned = HashMap::from([(OWNER_LABEL.to_owned(), owner.to_owned())]);
-        let uid = if matches!(self.role, Role::Run { .. }) { SERVER } else { FETCHER };
+        let uid = if matches!(self.role, Role::Run { .. }) {
+            SERVER
+        } else {
+            FETCHER
+        };
         let tmpfs = |path: &str, bytes: u64| {
-            (path.to_owned(), format!("rw,exec,nosuid,nodev,uid={uid},size={bytes}"))
+            (
+                path.to_owned(),
+                format!("rw,exec,nosuid,nodev,uid={uid},size={bytes}"),
+            )
         };
         let mut scratch = HashMap::from([tmpfs("/tmp", SCRATCH_BYTES), tmpfs(HOME, SCRATCH_BYTES)]);
         let mut memory = self.memory_bytes;
         let (role, network, mount, runtime) = match self.role {
             Role::Keeper { store } => ("keeper", "none".into(), Some(store_mount(store)), None),
             Role::Fetch { store, network } => ("fetch", network, store.map(store_mount), None),
-            Role::Run { tree, copy_bytes, runtime } => {
+            Role::Run {
+                tree,
+                copy_bytes,
+                runtime,
+            } => {
                 scratch.extend(copy_bytes.map(|bytes| tmpfs("/pkg", bytes)));
                 // A tmpfs counts as memory.
                 memory = memory.saturating_add(copy_bytes.unwrap_or(0));
-                let target = if copy_bytes.is_some() { "/source" } else { "/pkg" };
-                ("run", "none".into(), Some(tree_mount(volume, tree, target, owned.clone())), runtime)
+                let target = if copy_bytes.is_some() {
+                    "/source"
+                } else {
+                    "/pkg"
+                };
+                (
+                    "run",
+                    "none".into(),
+                    Some(tree_mount(volume, tree, target, owned.clone())),
+                    runtime,
+                )
             }
         };
         let memory = i64::try_from(memory).ok();
@@ -70,9 +98,19 @@ impl Spec {
             user: Some(format!("{uid}:{uid}")),
             // The one name that resolves with no network.
             hostname: (network == "none").then(|| "localhost".into()),
-            env: Some([format!("HOME={HOME}")].into_iter().chain(self.env).collect()),
+            env: Some(
+                [format!("HOME={HOME}")]
+                    .into_iter()
+                    .chain(self.env)
+                    .collect(),
+            ),
             working_dir: Some(HOME.into()),
-            labels: Some(owned.into_iter().chain([(ROLE_LABEL.to_owned(), role.to_owned())]).collect()),
+            labels: Some(
+                owned
+                    .into_iter()
+                    .chain([(ROLE_LABEL.to_owned(), role.to_owned())])
+                    .collect(),
+            ),
             open_stdin: Some(true),
             // Stdin closes when toolsweep's connection does.
             stdin_once: Some(true),
@@ -89,7 +127,10 @@ impl Spec {
                 ulimits: Some(vec![ulimit("core", 0), ulimit("nofile", 16_384)]),
                 tmpfs: Some(scratch),
                 mounts: Some(mount.into_iter().collect()),
-                log_config: Some(HostConfigLogConfig { typ: Some("none".into()), config: None }),
+                log_config: Some(HostConfigLogConfig {
+                    typ: Some("none".into()),
+                    config: None,
+                }),
                 auto_remove: Some(role == "keeper"),
                 runtime,
                 ..Default::default()
@@ -100,7 +141,11 @@ impl Spec {
 }
 
 fn ulimit(name: &str, limit: i64) -> ResourcesUlimits {
-    ResourcesUlimits { name: Some(name.into()), soft: Some(limit), hard: Some(limit) }
+    ResourcesUlimits {
+        name: Some(name.into()),
+        soft: Some(limit),
+        hard: Some(limit),
+    }
 }
 
 fn store_mount(volume: String) -> Mount {
@@ -114,8 +159,17 @@ fn store_mount(volume: String) -> Mount {
 
 /// One folder of the store as a volume of its own. Hard links cannot cross
 /// volumes, and engines before API 1.45 cannot mount part of one.
-fn tree_mount(volume: Option<String>, tree: String, target: &str, labels: HashMap<String, String>) -> Mount {
-    let options = [("type", "none".into()), ("o", "bind".into()), ("device", tree)];
+fn tree_mount(
+    volume: Option<String>,
+    tree: String,
+    target: &str,
+    labels: HashMap<String, String>,
+) -> Mount {
+    let options = [
+        ("type", "none".into()),
+        ("o", "bind".into()),
+        ("device", tree),
+    ];
     Mount {
         typ: Some(MountType::VOLUME),
         source: volume,

@@ -30,7 +30,11 @@ impl FromStr for Base {
     type Err = Infallible;
 
     fn from_str(name: &str) -> Result<Self, Infallible> {
-        Ok(if name == "bootstrap" { Self::Bootstrap } else { Self::Image(name.to_owned()) })
+        Ok(if name == "bootstrap" {
+            Self::Bootstrap
+        } else {
+            Self::Image(name.to_owned())
+        })
     }
 }
 
@@ -43,10 +47,22 @@ impl Base {
             }
             log(&format!("pulling {name}"));
             // With no tag, the API would pull every one.
-            let tagged = name.rsplit('/').next().is_some_and(|last| last.contains(':'));
+            let tagged = name
+                .rsplit('/')
+                .next()
+                .is_some_and(|last| last.contains(':'));
             let tag = (!tagged).then(|| "latest".to_owned());
-            let options = CreateImageOptions { from_image: Some(name.clone()), tag, ..Default::default() };
-            match engine.docker.create_image(Some(options), None, None).try_collect::<Vec<_>>().await {
+            let options = CreateImageOptions {
+                from_image: Some(name.clone()),
+                tag,
+                ..Default::default()
+            };
+            match engine
+                .docker
+                .create_image(Some(options), None, None)
+                .try_collect::<Vec<_>>()
+                .await
+            {
                 Ok(_) => return Ok(name.clone()),
                 Err(error) => log(&format!("it cannot be pulled: {}", cause_of(error))),
             }
@@ -62,14 +78,16 @@ impl Base {
 fn on_path(program: &str) -> Option<PathBuf> {
     let path = env::var_os("PATH").unwrap_or_default();
     let folders = env::split_paths(&path).chain(["/usr/sbin".into()]);
-    folders.map(|folder| folder.join(program)).find(|candidate| candidate.is_file())
+    folders
+        .map(|folder| folder.join(program))
+        .find(|candidate| candidate.is_file())
 }
 
 async fn bootstrap(engine: &Engine) -> Result<(), Error> {
     let needs = |what: &str| {
         Error::Build(format!(
-            "with no base image to pull, toolsweep needs {what}. Or load a Debian image that has micromamba, \
-             and name it with --base-image"
+            "with no base image to pull, toolsweep needs {what}. Or load a Debian image that has \
+             micromamba, and name it with --base-image"
         ))
     };
     let debootstrap =
@@ -93,7 +111,12 @@ async fn bootstrap(engine: &Engine) -> Result<(), Error> {
     tokio::fs::copy(micromamba, root.path().join("usr/local/bin/micromamba")).await?;
 
     let mut tar = Command::new("tar")
-        .args(["--create", "--numeric-owner", "--exclude=./var/cache/apt/archives/*.deb", "--directory"])
+        .args([
+            "--create",
+            "--numeric-owner",
+            "--exclude=./var/cache/apt/archives/*.deb",
+            "--directory",
+        ])
         .args([root.path().as_os_str(), ".".as_ref()])
         .stdout(Stdio::piped())
         .kill_on_drop(true)
@@ -107,6 +130,12 @@ async fn bootstrap(engine: &Engine) -> Result<(), Error> {
         repo: Some(BOOTSTRAPPED.into()),
         ..Default::default()
     };
-    let imported = engine.docker.create_image(Some(options), body, None).try_collect::<Vec<_>>().await;
-    imported.map(drop).map_err(|error| Error::Build(cause_of(error)))
+    let imported = engine
+        .docker
+        .create_image(Some(options), body, None)
+        .try_collect::<Vec<_>>()
+        .await;
+    imported
+        .map(drop)
+        .map_err(|error| Error::Build(cause_of(error)))
 }

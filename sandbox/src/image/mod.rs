@@ -37,8 +37,13 @@ impl Image {
 impl Engine {
     pub async fn find_image(&self, name: &str) -> Result<Option<Image>, Error> {
         match self.docker.inspect_image(name).await {
-            Ok(found) => Ok(Some(Image { name: name.to_owned(), digest: found.id.unwrap_or_default() })),
-            Err(bollard::errors::Error::DockerResponseServerError { status_code: 404, .. }) => Ok(None),
+            Ok(found) => Ok(Some(Image {
+                name: name.to_owned(),
+                digest: found.id.unwrap_or_default(),
+            })),
+            Err(bollard::errors::Error::DockerResponseServerError {
+                status_code: 404, ..
+            }) => Ok(None),
             Err(error) => Err(error.into()),
         }
     }
@@ -66,11 +71,16 @@ impl Engine {
         fresh: bool,
         log: Log<'_>,
     ) -> Result<Image, Error> {
-        log(&format!("building the runtime image {name}; this takes a few minutes, once"));
+        log(&format!(
+            "building the runtime image {name}; this takes a few minutes, once"
+        ));
         let base = base.prepare(self, log).await?;
         let network = HostNetwork::read();
-        let mut arguments: HashMap<_, _> =
-            network.proxies.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        let mut arguments: HashMap<_, _> = network
+            .proxies
+            .into_iter()
+            .map(|(key, value)| (key.into(), value))
+            .collect();
         arguments.insert("BASE".to_owned(), base);
         let options = BuildImageOptions {
             dockerfile: "Dockerfile".into(),
@@ -84,7 +94,9 @@ impl Engine {
         };
         let context = archive(&[("Dockerfile", RECIPE), ("trust.pem", &network.trust)])?;
         log("installing Node, pnpm, uv, five Pythons and the compilers");
-        let mut progress = self.docker.build_image(options, None, Some(bollard::body_full(context.into())));
+        let mut progress =
+            self.docker
+                .build_image(options, None, Some(bollard::body_full(context.into())));
         let mut last_lines = VecDeque::new();
         while let Some(step) = progress.next().await {
             match step {

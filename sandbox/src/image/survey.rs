@@ -22,7 +22,11 @@ impl Engine {
         network: &str,
         url: &str,
     ) -> Result<Option<String>, Error> {
-        Ok(self.survey(image, network, Some(url)).await?.pop().flatten())
+        Ok(self
+            .survey(image, network, Some(url))
+            .await?
+            .pop()
+            .flatten())
     }
 
     async fn survey(
@@ -32,7 +36,10 @@ impl Engine {
         reach: Option<&str>,
     ) -> Result<Vec<Option<String>>, Error> {
         let spec = Spec {
-            role: Role::Fetch { store: None, network: network.to_owned() },
+            role: Role::Fetch {
+                store: None,
+                network: network.to_owned(),
+            },
             image: image.digest.clone(),
             command: agent::command(agent::BOOTSTRAP, []),
             env: Vec::new(),
@@ -40,7 +47,10 @@ impl Engine {
         };
         let answer = agent::Agent::start(self, spec)
             .await?
-            .call("survey", json!({ "network": HostNetwork::read(), "reach": reach }))
+            .call(
+                "survey",
+                json!({ "network": HostNetwork::read(), "reach": reach }),
+            )
             .await;
         self.settle().await;
         answer?.ok_or_else(|| Error::Agent("it ran out of memory".into()))

@@ -26,7 +26,10 @@ pub struct Entry {
 impl Contents {
     /// The entry of that name, or else the likeliest.
     pub fn entry(&self, package: &str, name: Option<&str>) -> Option<&Entry> {
-        let named = self.entries.iter().find(|entry| Some(entry.name.as_str()) == name);
+        let named = self
+            .entries
+            .iter()
+            .find(|entry| Some(entry.name.as_str()) == name);
         named.or_else(|| self.ranked_entries(package).into_iter().next())
     }
 
@@ -36,12 +39,22 @@ impl Contents {
         entries.sort_by_cached_key(|entry| {
             let name = words(&entry.name);
             let has = |word: &str| name.iter().any(|own| own == word);
-            let is_other_job =
-                ["setup", "install", "init", "auth", "login", "client", "test", "http", "sse", "config"]
-                    .iter()
-                    .any(|word| has(word) && !package.iter().any(|own| own == word));
+            let is_other_job = [
+                "setup", "install", "init", "auth", "login", "client", "test", "http", "sse",
+                "config",
+            ]
+            .iter()
+            .any(|word| has(word) && !package.iter().any(|own| own == word));
             let mcp = name.iter().any(|word| word.contains("mcp"));
-            (!entry.declared, is_other_job, !mcp, name != package, !has("stdio"), !has("server"), name.len())
+            (
+                !entry.declared,
+                is_other_job,
+                !mcp,
+                name != package,
+                !has("stdio"),
+                !has("server"),
+                name.len(),
+            )
         });
         entries
     }

@@ -33,7 +33,12 @@ pub struct Diagnosis {
 
 impl Diagnosis {
     pub fn new(status: Status, reason: impl Into<String>) -> Self {
-        Self { status, reason: reason.into(), demanded: Vec::new(), fixes: Vec::new() }
+        Self {
+            status,
+            reason: reason.into(),
+            demanded: Vec::new(),
+            fixes: Vec::new(),
+        }
     }
 }
 
@@ -50,10 +55,13 @@ pub fn diagnose(ending: &Ending, printed: &str, launch: &Launch, facts: &Facts) 
         Ending::NoEntry => {
             return Diagnosis::new(Status::NoEntryPoint, "it has no program or module to start");
         }
-        Ending::Exited(Some(code)) => {
-            Diagnosis::new(Status::Crashed, format!("it exited with code {code} before answering"))
+        Ending::Exited(Some(code)) => Diagnosis::new(
+            Status::Crashed,
+            format!("it exited with code {code} before answering"),
+        ),
+        Ending::Exited(None) => {
+            Diagnosis::new(Status::Crashed, "it closed stdout before answering")
         }
-        Ending::Exited(None) => Diagnosis::new(Status::Crashed, "it closed stdout before answering"),
         Ending::Answered(reading) => {
             Diagnosis::new(reading.status, reading.reason.clone().unwrap_or_default())
         }
@@ -62,9 +70,17 @@ pub fn diagnose(ending: &Ending, printed: &str, launch: &Launch, facts: &Facts) 
         return plain;
     }
     // An error in reply to a request may name what is missing too.
-    let replied = if plain.status == Status::ProtocolError { plain.reason.as_str() } else { "" };
+    let replied = if plain.status == Status::ProtocolError {
+        plain.reason.as_str()
+    } else {
+        ""
+    };
     let output = output::clean(&format!("{printed}\n{replied}"));
-    let start = FailedStart { output: &output, launch, facts };
+    let start = FailedStart {
+        output: &output,
+        launch,
+        facts,
+    };
     let said = output::headline(&output.replace(BUILD_FAILED, "")).filter(|_| replied.is_empty());
     let mut found = match plain.status {
         Status::Crashed => start.exhausted().or_else(|| start.broken_install()),

@@ -22,7 +22,11 @@ impl Facts<'_> {
     pub fn plain_launch(&self) -> Launch {
         let is_old = !self.job.release.was_latest && self.job.release.published_at.is_some();
         Launch {
-            dependencies: if is_old { DependencyDate::ReleaseDay } else { DependencyDate::Today },
+            dependencies: if is_old {
+                DependencyDate::ReleaseDay
+            } else {
+                DependencyDate::Today
+            },
             python: self.pythons().first().map(|version| version.to_string()),
             ..Launch::default()
         }
@@ -41,11 +45,20 @@ impl Facts<'_> {
             .and_then(|text| VersionSpecifiers::from_str(text).ok());
         let accepts = |python: &str, patch: u8| {
             let version = Version::from_str(&format!("{python}.{patch}"));
-            required.as_ref().zip(version.ok()).is_none_or(|(required, version)| required.contains(&version))
+            required
+                .as_ref()
+                .zip(version.ok())
+                .is_none_or(|(required, version)| required.contains(&version))
         };
-        let accepted: Vec<_> =
-            PYTHONS.into_iter().filter(|python| accepts(python, 0) || accepts(python, 99)).collect();
-        if accepted.is_empty() { PYTHONS[..1].to_vec() } else { accepted }
+        let accepted: Vec<_> = PYTHONS
+            .into_iter()
+            .filter(|python| accepts(python, 0) || accepts(python, 99))
+            .collect();
+        if accepted.is_empty() {
+            PYTHONS[..1].to_vec()
+        } else {
+            accepted
+        }
     }
 
     pub fn with_other_date(&self, launch: &Launch) -> Option<Launch> {
@@ -53,23 +66,43 @@ impl Facts<'_> {
             DependencyDate::Today => DependencyDate::ReleaseDay,
             DependencyDate::ReleaseDay => DependencyDate::Today,
         };
-        self.job.release.published_at.map(|_| Launch { dependencies, ..launch.clone() })
+        self.job.release.published_at.map(|_| Launch {
+            dependencies,
+            ..launch.clone()
+        })
     }
 
     /// Variables that the listing, the README or the source mention, in that order.
     pub fn known_variables(&self) -> impl Iterator<Item = &str> {
         let listed = self.job.hints.env.iter().map(|hint| hint.name.as_str());
         let documented = self.readme.env.iter().map(|(name, _)| name.as_str());
-        let read = self.contents.env_in_source.iter().map(String::as_str).filter(|name| !name.ends_with('_'));
-        listed.chain(documented).chain(read).filter(|name| is_settable_env(name))
+        let read = self
+            .contents
+            .env_in_source
+            .iter()
+            .map(String::as_str)
+            .filter(|name| !name.ends_with('_'));
+        listed
+            .chain(documented)
+            .chain(read)
+            .filter(|name| is_settable_env(name))
     }
 
     /// A value that the listing or the README gives for a variable.
     pub fn example(&self, name: &str) -> Option<&str> {
-        let listed =
-            self.job.hints.env.iter().find(|hint| hint.name == name).and_then(|hint| hint.value.as_deref());
+        let listed = self
+            .job
+            .hints
+            .env
+            .iter()
+            .find(|hint| hint.name == name)
+            .and_then(|hint| hint.value.as_deref());
         listed.or_else(|| {
-            self.readme.env.iter().find(|(known, _)| known == name).map(|(_, value)| value.as_str())
+            self.readme
+                .env
+                .iter()
+                .find(|(known, _)| known == name)
+                .map(|(_, value)| value.as_str())
         })
     }
 
@@ -87,7 +120,8 @@ impl Facts<'_> {
                 && !self.job.given.env.contains_key(name)
                 && launch.env.len() < MAX_VARIABLES
             {
-                let value = || super::placeholder::value_for(name, self.example(name), self.package());
+                let value =
+                    || super::placeholder::value_for(name, self.example(name), self.package());
                 launch.env.entry(name.to_owned()).or_insert_with(value);
             }
         }

@@ -13,18 +13,32 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
         args: fill_blanks(args, facts.package()),
         ..launch.clone()
     };
-    let listed =
-        facts.with_variables(base, hints.env.iter().filter(|hint| hint.required).map(|hint| &hint.name));
+    let listed = facts.with_variables(
+        base,
+        hints
+            .env
+            .iter()
+            .filter(|hint| hint.required)
+            .map(|hint| &hint.name),
+    );
     let documented = facts.with_variables(base, &facts.readme.first_env);
-    let credentials =
-        facts.with_variables(base, facts.known_variables().filter(|name| looks_secret(name)).take(8));
+    let credentials = facts.with_variables(
+        base,
+        facts
+            .known_variables()
+            .filter(|name| looks_secret(name))
+            .take(8),
+    );
 
     let mut all = Vec::new();
     all.extend((!hints.args.is_empty()).then(|| with_args(&listed, &hints.args)));
     all.push(listed);
     let mut examples = facts.readme.commands.iter().map(|command| Launch {
         entry: command.entry.clone().filter(|entry| {
-            facts.contents.entry(facts.package(), None).is_some_and(|first| first.name != *entry)
+            facts
+                .contents
+                .entry(facts.package(), None)
+                .is_some_and(|first| first.name != *entry)
         }),
         extras: command.extras.clone(),
         ..with_args(&documented, &command.args)
@@ -37,7 +51,11 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
         return all;
     }
     all.extend(examples.find(|example| !all.contains(example)));
-    let mut entries = facts.contents.ranked_entries(facts.package()).into_iter().skip(1);
+    let mut entries = facts
+        .contents
+        .ranked_entries(facts.package())
+        .into_iter()
+        .skip(1);
     let mut next_entry = || {
         entries.next().map(|entry| Launch {
             entry: Some(entry.name.clone()),
@@ -46,20 +64,37 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
         })
     };
     all.extend(next_entry());
-    all.extend(facts.contents.has_install_scripts.then(|| Launch { build: true, ..base.clone() }));
+    all.extend(facts.contents.has_install_scripts.then(|| Launch {
+        build: true,
+        ..base.clone()
+    }));
     if status != Status::NeedsNetwork {
-        all.push(Launch { args: [base.args.clone(), vec![HELP.into()]].concat(), ..base.clone() });
+        all.push(Launch {
+            args: [base.args.clone(), vec![HELP.into()]].concat(),
+            ..base.clone()
+        });
         all.push(credentials);
     }
     all.extend(facts.with_other_date(base));
     all.extend(next_entry());
     if matches!(status, Status::Timeout | Status::Crashed) && base.args.is_empty() {
-        all.extend(["--stdio", "stdio"].map(|arg| Launch { args: vec![arg.into()], ..base.clone() }));
+        all.extend(["--stdio", "stdio"].map(|arg| Launch {
+            args: vec![arg.into()],
+            ..base.clone()
+        }));
     }
     all
 }
 
 /// For a launch that only asked for the usage text, the launch that it was made from.
 pub fn without_help(launch: &Launch) -> Launch {
-    Launch { args: launch.args.iter().filter(|arg| *arg != HELP).cloned().collect(), ..launch.clone() }
+    Launch {
+        args: launch
+            .args
+            .iter()
+            .filter(|arg| *arg != HELP)
+            .cloned()
+            .collect(),
+        ..launch.clone()
+    }
 }

@@ -3,8 +3,9 @@
 /// A regular expression that is compiled once.
 macro_rules! regex {
     ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> =
-            std::sync::LazyLock::new(|| regex::Regex::new($pattern).expect("a fixed pattern is valid"));
+        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
+            regex::Regex::new($pattern).expect("a fixed pattern is valid")
+        });
         &*COMPILED
     }};
 }

@@ -37,22 +37,31 @@ impl Readme {
                 .collect()
         };
         let blocks = regex!(r#""env"\s*:\s*\{((?:[^{}]|\{[^{}]*\})*)\}"#).captures_iter(&text);
-        let first_env =
-            blocks.map(|block| assignments(&block[1])).find(|env| !env.is_empty()).unwrap_or_default();
+        let first_env = blocks
+            .map(|block| assignments(&block[1]))
+            .find(|env| !env.is_empty())
+            .unwrap_or_default();
         let configs = regex!(
             r#"(?:"command"\s*:\s*("[^"\n]*")\s*,\s*)?"?args"?\s*[:=]\s*\[((?:"(?:[^"\\]|\\.)*"|[^\]"])*)\]"#
         );
         let from_configs = configs.captures_iter(&text).map(|found| {
             let strings = [found.get(1), found.get(2)].into_iter().flatten();
-            let strings = strings.flat_map(|part| regex!(r#""(?:[^"\\]|\\.)*""#).find_iter(part.as_str()));
-            strings.filter_map(|string| serde_json::from_str(string.as_str()).ok()).collect()
+            let strings =
+                strings.flat_map(|part| regex!(r#""(?:[^"\\]|\\.)*""#).find_iter(part.as_str()));
+            strings
+                .filter_map(|string| serde_json::from_str(string.as_str()).ok())
+                .collect()
         });
-        let launchers =
-            regex!(r"(?m)(?:^[ $]*|-- |`)((?:npx|uvx|bunx|pipx run|uv run|pnpm dlx|python3? -m) [^\n`|#]+)");
-        let from_shell = launchers.captures_iter(&text).filter_map(|found| shlex::split(&found[1]));
+        let launchers = regex!(
+            r"(?m)(?:^[ $]*|-- |`)((?:npx|uvx|bunx|pipx run|uv run|pnpm dlx|python3? -m) [^\n`|#]+)"
+        );
+        let from_shell = launchers
+            .captures_iter(&text)
+            .filter_map(|found| shlex::split(&found[1]));
         let mut commands = Vec::new();
-        for command in
-            from_configs.chain(from_shell).filter_map(|words: Vec<String>| command(&words, package, contents))
+        for command in from_configs
+            .chain(from_shell)
+            .filter_map(|words: Vec<String>| command(&words, package, contents))
         {
             if !commands.contains(&command) && commands.len() < MAX_EXAMPLES {
                 commands.push(command);
@@ -60,7 +69,11 @@ impl Readme {
         }
         let mut env = assignments(&text);
         env.truncate(200);
-        Self { env, first_env: first_env.into_iter().map(|(name, _)| name).collect(), commands }
+        Self {
+            env,
+            first_env: first_env.into_iter().map(|(name, _)| name).collect(),
+            commands,
+        }
     }
 
     /// The value that an example gives this flag.
@@ -70,7 +83,9 @@ impl Readme {
             .flat_map(|args| args.windows(2))
             .filter(|pair| pair[0] == flag)
             .map(|pair| pair[1].as_str());
-        let joined = args().flatten().filter_map(|arg| arg.strip_prefix(flag)?.strip_prefix('='));
+        let joined = args()
+            .flatten()
+            .filter_map(|arg| arg.strip_prefix(flag)?.strip_prefix('='));
         apart.chain(joined).find(|value| !value.starts_with('-'))
     }
 }
@@ -78,11 +93,17 @@ impl Readme {
 /// Whatever follows the last mention of the package or of one of its entry points.
 fn command(words: &[String], package: &str, contents: &Contents) -> Option<Command> {
     let is_package = |word: &str| {
-        let name = regex!(r"^@?[^@=\[]+").find(word).map_or("", |found| found.as_str());
+        let name = regex!(r"^@?[^@=\[]+")
+            .find(word)
+            .map_or("", |found| found.as_str());
         name == package || name.replace(['_', '.'], "-").to_lowercase() == package
     };
-    let entry =
-        |word: &str| contents.entries.iter().find(|entry| entry.name.trim_start_matches("-m ") == word);
+    let entry = |word: &str| {
+        contents
+            .entries
+            .iter()
+            .find(|entry| entry.name.trim_start_matches("-m ") == word)
+    };
     let is_mention = |word: &String| is_package(word) || entry(word).is_some();
     if words.iter().any(|word| {
         matches!(word.as_str(), "docker" | "--rm" | "install" | "add") || word.contains("inspector")
@@ -92,14 +113,18 @@ fn command(words: &[String], package: &str, contents: &Contents) -> Option<Comma
     let first = words.iter().position(is_mention)?;
     // After `--from PACKAGE` comes the entry point. Any later mention is an argument.
     let is_source = first > 0
-        && matches!(words[first - 1].as_str(), "--from" | "--package" | "-p" | "--with" | "--directory");
+        && matches!(
+            words[first - 1].as_str(),
+            "--from" | "--package" | "-p" | "--with" | "--directory"
+        );
     let at = words[first + 1..]
         .iter()
         .position(is_mention)
         .filter(|_| is_source)
         .map_or(first, |next| first + 1 + next);
-    let wanted =
-        regex!(r"\[([\w,-]+)\]").captures(&words[first]).map_or("", |found| found.extract::<1>().1[0]);
+    let wanted = regex!(r"\[([\w,-]+)\]")
+        .captures(&words[first])
+        .map_or("", |found| found.extract::<1>().1[0]);
     Some(Command {
         entry: entry(&words[at]).map(|entry| entry.name.clone()),
         extras: contents
@@ -110,7 +135,9 @@ fn command(words: &[String], package: &str, contents: &Contents) -> Option<Comma
             .collect(),
         args: words[at + 1..].to_vec(),
     })
-    .filter(|command| command.args.len() <= MAX_ARGUMENTS && command.args.iter().all(|arg| arg.len() <= 300))
+    .filter(|command| {
+        command.args.len() <= MAX_ARGUMENTS && command.args.iter().all(|arg| arg.len() <= 300)
+    })
 }
 
 /// Arguments from a README or a listing, with each blank, path and key replaced by a placeholder.
@@ -123,17 +150,21 @@ pub fn fill_blanks(args: &[String], package: &str) -> Vec<String> {
         };
         placeholder::value_for(name, Some(value), package)
     };
-    let filled = args.iter().take(MAX_ARGUMENTS).enumerate().map(|(index, arg)| match arg.split_once('=') {
-        Some((flag, value)) if flag.starts_with('-') => format!("{flag}={}", fill(flag, value)),
-        _ if arg.starts_with('-') => arg.clone(),
-        _ => fill(
-            index
-                .checked_sub(1)
-                .map(|before| args[before].as_str())
-                .filter(|flag| flag.starts_with('-') && !flag.contains('='))
-                .unwrap_or(""),
-            arg,
-        ),
-    });
+    let filled = args
+        .iter()
+        .take(MAX_ARGUMENTS)
+        .enumerate()
+        .map(|(index, arg)| match arg.split_once('=') {
+            Some((flag, value)) if flag.starts_with('-') => format!("{flag}={}", fill(flag, value)),
+            _ if arg.starts_with('-') => arg.clone(),
+            _ => fill(
+                index
+                    .checked_sub(1)
+                    .map(|before| args[before].as_str())
+                    .filter(|flag| flag.starts_with('-') && !flag.contains('='))
+                    .unwrap_or(""),
+                arg,
+            ),
+        });
     filled.collect()
 }

@@ -26,8 +26,8 @@ pub struct Step {
     pub launch: Launch,
     /// The attempt whose evidence suggested it.
     parent: Option<usize>,
-    /// Every step from the plain launch to this one was suggested by an error message, and none was a guess.
-    /// Only such an attempt's failure says something about the package.
+    /// Every step from the plain launch to this one was suggested by an error message, and none was
+    /// a guess. Only such an attempt's failure says something about the package.
     is_grounded: bool,
 }
 
@@ -49,7 +49,11 @@ pub struct SearchResult {
 impl<'a> Search<'a> {
     pub fn new(job: &'a Job) -> Self {
         Self {
-            facts: Facts { job, contents: Contents::default(), readme: Readme::default() },
+            facts: Facts {
+                job,
+                contents: Contents::default(),
+                readme: Readme::default(),
+            },
             tried: Vec::new(),
         }
     }
@@ -61,11 +65,20 @@ impl<'a> Search<'a> {
 
     pub fn record(&mut self, step: Step, ending: Ending, output: &str, took: Duration) {
         let diagnosis = diagnose(&ending, output, &without_help(&step.launch), &self.facts);
-        self.tried.push(Tried { step, ending, diagnosis, took });
+        self.tried.push(Tried {
+            step,
+            ending,
+            diagnosis,
+            took,
+        });
     }
 
     pub fn next(&self) -> Option<Step> {
-        let silences = self.tried.iter().filter(|tried| tried.diagnosis.status == Status::Timeout).count();
+        let silences = self
+            .tried
+            .iter()
+            .filter(|tried| tried.diagnosis.status == Status::Timeout)
+            .count();
         if self.tried.len() >= MAX_ATTEMPTS
             || silences >= MAX_TIMEOUTS
             || self.tried.last().is_some_and(Tried::is_final)
@@ -78,22 +91,44 @@ impl<'a> Search<'a> {
             launch,
             parent: None,
         });
-        let plain = Step { launch: plain, parent: None, is_grounded: true };
-        let fixes = self.tried.iter().enumerate().rev().flat_map(|(index, tried)| {
-            let step = move |launch: &Launch| Step {
-                launch: launch.clone(),
-                parent: Some(index),
-                is_grounded: tried.step.is_grounded,
-            };
-            tried.diagnosis.fixes.iter().map(step)
-        });
+        let plain = Step {
+            launch: plain,
+            parent: None,
+            is_grounded: true,
+        };
+        let fixes = self
+            .tried
+            .iter()
+            .enumerate()
+            .rev()
+            .flat_map(|(index, tried)| {
+                let step = move |launch: &Launch| Step {
+                    launch: launch.clone(),
+                    parent: Some(index),
+                    is_grounded: tried.step.is_grounded,
+                };
+                tried.diagnosis.fixes.iter().map(step)
+            });
         let started = self.furthest().filter(|tried| tried.has_started());
         let guesses = started
             .into_iter()
             .flat_map(|tried| guesses(&tried.step.launch, tried.diagnosis.status, &self.facts));
-        let guesses = guesses.map(|launch| Step { launch, parent: None, is_grounded: false });
-        let is_new = |step: &Step| self.tried.iter().all(|tried| tried.step.launch != step.launch);
-        known.into_iter().chain(fixes).chain([plain]).chain(guesses).find(is_new)
+        let guesses = guesses.map(|launch| Step {
+            launch,
+            parent: None,
+            is_grounded: false,
+        });
+        let is_new = |step: &Step| {
+            self.tried
+                .iter()
+                .all(|tried| tried.step.launch != step.launch)
+        };
+        known
+            .into_iter()
+            .chain(fixes)
+            .chain([plain])
+            .chain(guesses)
+            .find(is_new)
     }
 
     /// Another version's launch, with this version's own date and a Python that it accepts.
@@ -104,7 +139,9 @@ impl<'a> Search<'a> {
             .python
             .filter(|python| self.facts.pythons().contains(&python.as_str()))
             .or(plain.python.clone());
-        known.env.retain(|name, _| !self.facts.job.given.env.contains_key(name));
+        known
+            .env
+            .retain(|name, _| !self.facts.job.given.env.contains_key(name));
         Some(known)
     }
 
@@ -114,42 +151,91 @@ impl<'a> Search<'a> {
 
     /// The grounded attempt that got furthest: the first of the deepest that started.
     fn furthest(&self) -> Option<&Tried> {
-        let rank =
-            |tried: &&Tried| (tried.step.is_grounded, tried.has_started(), self.lineage(tried).count());
+        let rank = |tried: &&Tried| {
+            (
+                tried.step.is_grounded,
+                tried.has_started(),
+                self.lineage(tried).count(),
+            )
+        };
         self.tried.iter().rev().max_by_key(rank)
     }
 
     pub fn result(&self) -> SearchResult {
         let attempts = self.tried.iter().map(Tried::attempt).collect();
         let decisive = self.tried.last().filter(|tried| tried.is_final());
-        let empty = || self.tried.iter().find(|tried| tried.diagnosis.status == Status::Empty);
+        let empty = || {
+            self.tried
+                .iter()
+                .find(|tried| tried.diagnosis.status == Status::Empty)
+        };
         let Some(last) = decisive.or_else(empty).or_else(|| self.furthest()) else {
             let reading = Reading::failed(Status::HarnessError, "no launch was tried");
-            return SearchResult { reading, missing_env: Vec::new(), launch: None, attempts };
+            return SearchResult {
+                reading,
+                missing_env: Vec::new(),
+                launch: None,
+                attempts,
+            };
         };
-        let placeholders =
-            last.step.launch.env.iter().filter(|(_, value)| *value != "stdio").map(|(name, _)| name);
-        let mut missing_env: Vec<_> = placeholders.chain(&last.diagnosis.demanded).cloned().collect();
+        let placeholders = last
+            .step
+            .launch
+            .env
+            .iter()
+            .filter(|(_, value)| *value != "stdio")
+            .map(|(name, _)| name);
+        let mut missing_env: Vec<_> = placeholders
+            .chain(&last.diagnosis.demanded)
+            .cloned()
+            .collect();
         missing_env.sort();
         missing_env.dedup();
         let reading = match &last.ending {
             Ending::Answered(reading) if reading.has_tool_list() => reading.clone(),
             // The handshake of a server that then gave no tools is still checked.
-            Ending::Answered(reading) => Reading { offer: reading.offer.clone(), ..self.explain(last) },
+            Ending::Answered(reading) => Reading {
+                offer: reading.offer.clone(),
+                ..self.explain(last)
+            },
             _ => self.explain(last),
         };
-        SearchResult { reading, missing_env, launch: Some(last.step.launch.clone()), attempts }
+        SearchResult {
+            reading,
+            missing_env,
+            launch: Some(last.step.launch.clone()),
+            attempts,
+        }
     }
 
-    /// If the server crashed on placeholders, report the missing variables or arguments that they stood in for.
+    /// If the server crashed on placeholders, report the missing variables or arguments that they
+    /// stood in for.
     fn explain(&self, last: &Tried) -> Reading {
-        let is_vague = |status| matches!(status, Status::Crashed | Status::Timeout | Status::ProtocolError);
-        let is_demand =
-            |tried: &&Tried| matches!(tried.diagnosis.status, Status::MissingEnv | Status::NeedsArgs);
-        match self.lineage(last).find(is_demand).filter(|_| is_vague(last.diagnosis.status)) {
-            Some(Tried { diagnosis: demand, .. }) => Reading::failed(
+        let is_vague = |status| {
+            matches!(
+                status,
+                Status::Crashed | Status::Timeout | Status::ProtocolError
+            )
+        };
+        let is_demand = |tried: &&Tried| {
+            matches!(
+                tried.diagnosis.status,
+                Status::MissingEnv | Status::NeedsArgs
+            )
+        };
+        match self
+            .lineage(last)
+            .find(is_demand)
+            .filter(|_| is_vague(last.diagnosis.status))
+        {
+            Some(Tried {
+                diagnosis: demand, ..
+            }) => Reading::failed(
                 demand.status,
-                format!("{}; with placeholders, {}", demand.reason, last.diagnosis.reason),
+                format!(
+                    "{}; with placeholders, {}",
+                    demand.reason, last.diagnosis.reason
+                ),
             ),
             None => Reading::failed(last.diagnosis.status, &last.diagnosis.reason),
         }

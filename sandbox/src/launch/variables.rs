@@ -37,7 +37,9 @@ pub fn demanded(output: &str, facts: &Facts) -> Demands {
     if regex!(r#"ZodError|invalid_type|"Required"|'Required'"#).is_match(output) {
         let paths = regex!(r#"(?:path"?: \[\s*|→ at )["']?(\w+)"#).captures_iter(output);
         demands.extend(
-            paths.filter_map(|found| variable_for_field(&found[1], facts, false)).map(|name| vec![name]),
+            paths
+                .filter_map(|found| variable_for_field(&found[1], facts, false))
+                .map(|name| vec![name]),
         );
     }
     let mut seen = std::collections::HashSet::new();
@@ -50,35 +52,51 @@ pub fn demanded(output: &str, facts: &Facts) -> Demands {
 
 /// Whether it asks for a credential without saying which variable holds it.
 pub fn wants_unnamed_credential(output: &str) -> bool {
-    let credential = regex!(r"(?i)api[ _-]?key|token\b|credential|password|secret|environment variable");
+    let credential =
+        regex!(r"(?i)api[ _-]?key|token\b|credential|password|secret|environment variable");
     let lacking = regex!(
         r"(?i)requir|missing|not (set|found|provided|configured)|must be|please (set|provide)|\bno (api|auth|access|cred|token)"
     );
-    output.lines().any(|line| credential.is_match(line) && lacking.is_match(line))
+    output
+        .lines()
+        .any(|line| credential.is_match(line) && lacking.is_match(line))
 }
 
 fn names_in(line: &str, facts: &Facts) -> Vec<String> {
-    let error_code =
-        regex!(r"^(ERR_|EAI_|UND_ERR|E[A-Z]+$)|^MODULE_NOT_FOUND$|_ERROR$|_FAILED$|^(MISSING|INVALID)_");
+    let error_code = regex!(
+        r"^(ERR_|EAI_|UND_ERR|E[A-Z]+$)|^MODULE_NOT_FOUND$|_ERROR$|_FAILED$|^(MISSING|INVALID)_"
+    );
     let quoted = regex!(r#"(?:KeyError: |[Vv]ariable:? |environ\[)["'`]([A-Za-z]\w{2,})["'`]"#);
-    // Where a full variable name was found, a bare word such as "PAT" or "TOKEN" is not taken for another.
+    // Where a full variable name was found, a bare word such as "PAT" or "TOKEN" is not taken for
+    // another.
     let has_full_name = regex!(r"[A-Z]_[A-Z]").is_match(line);
     let is_known = |name: &str| facts.known_variables().any(|known| known == name);
-    let bare = regex!(r"\b[A-Z][A-Z0-9_]{2,}\b").find_iter(line).map(|found| found.as_str()).filter(|name| {
-        let is_level = matches!(*name, "DEBUG" | "INFO" | "ERROR" | "WARNING" | "WARN" | "URL" | "API");
-        !is_level
-            && (is_known(name)
-                || (!error_code.is_match(name)
-                    && (name.contains('_') || (looks_secret(name) && !has_full_name))))
-    });
+    let bare = regex!(r"\b[A-Z][A-Z0-9_]{2,}\b")
+        .find_iter(line)
+        .map(|found| found.as_str())
+        .filter(|name| {
+            let is_level = matches!(
+                *name,
+                "DEBUG" | "INFO" | "ERROR" | "WARNING" | "WARN" | "URL" | "API"
+            );
+            !is_level
+                && (is_known(name)
+                    || (!error_code.is_match(name)
+                        && (name.contains('_') || (looks_secret(name) && !has_full_name))))
+        });
     // A KeyError may also come from any dictionary, whose keys are seldom in capitals.
-    let quoted = quoted.captures_iter(line).filter_map(|found| found.get(1)).map(|found| found.as_str());
+    let quoted = quoted
+        .captures_iter(line)
+        .filter_map(|found| found.get(1))
+        .map(|found| found.as_str());
     let quoted = quoted.filter(|name| !line.contains("KeyError") || *name == name.to_uppercase());
     let is_metavar = |name: &&str| {
         line.match_indices(*name)
             .all(|(at, _)| regex!(r"--[\w-]+[ =][<\[]?$|=[<\['\x22]?$").is_match(&line[..at]))
     };
-    let names = bare.filter(|name| !is_metavar(name) && !name.starts_with("YOUR_")).chain(quoted);
+    let names = bare
+        .filter(|name| !is_metavar(name) && !name.starts_with("YOUR_"))
+        .chain(quoted);
     names.map(str::to_owned).collect()
 }
 
@@ -99,7 +117,11 @@ fn variable_for_field(field: &str, facts: &Facts, may_invent: bool) -> Option<St
     let suffix = format!("_{upper}");
     let known = facts.known_variables().find(|name| *name == upper);
     let known = known.or_else(|| facts.known_variables().find(|name| name.ends_with(&suffix)));
-    let prefix = facts.contents.env_in_source.iter().find(|name| name.ends_with('_'));
+    let prefix = facts
+        .contents
+        .env_in_source
+        .iter()
+        .find(|name| name.ends_with('_'));
     match (known, prefix) {
         (Some(known), _) => Some(known.to_owned()),
         _ if field == upper => Some(upper),

@@ -16,8 +16,8 @@ use crate::{
 const STDIO_ONLY_TIME: Duration = Duration::from_secs(3);
 const MAX_PORTS: usize = 4;
 
-/// Returns once a port has given a tool list. A demand for credentials is only noted: it may come from a
-/// dashboard beside a stdio server that is still starting.
+/// Returns once a port has given a tool list. A demand for credentials is only noted: it may come
+/// from a dashboard beside a stdio server that is still starting.
 pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Option<Reading>) {
     tokio::time::sleep(STDIO_ONLY_TIME).await;
     if let Ok(mut watcher) = container.exec(agent::command(agent::RELAY, [])).await {
@@ -26,7 +26,11 @@ pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Opt
             let lines = watcher.output.first_line(1000, &mut Tail::default()).await;
             let lines = String::from_utf8_lossy(&lines).into_owned();
             tried += lines.lines().count().max(1);
-            for port in lines.lines().filter_map(|line| line.parse().ok()).take(MAX_PORTS) {
+            for port in lines
+                .lines()
+                .filter_map(|line| line.parse().ok())
+                .take(MAX_PORTS)
+            {
                 match probe_port(container, port, limits).await {
                     Ok(reading) if reading.has_tool_list() => return *found = Some(reading),
                     Ok(reading) if reading.status == Status::AuthRequired => *found = Some(reading),
@@ -38,7 +42,8 @@ pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Opt
     std::future::pending().await
 }
 
-/// The client's only way out is a private socket, so nothing that the server says can send it elsewhere.
+/// The client's only way out is a private socket, so nothing that the server says can send it
+/// elsewhere.
 async fn probe_port(container: &Container, port: u16, limits: &Limits) -> Result<Reading, Error> {
     let folder = tempfile::tempdir()?;
     let socket = folder.path().join("relay");
@@ -55,7 +60,10 @@ async fn probe_port(container: &Container, port: u16, limits: &Limits) -> Result
 }
 
 async fn relay(container: &Container, port: u16, client: UnixStream) {
-    let Ok(mut streams) = container.exec(agent::command(agent::RELAY, [port.to_string()])).await else {
+    let Ok(mut streams) = container
+        .exec(agent::command(agent::RELAY, [port.to_string()]))
+        .await
+    else {
         return;
     };
     let (mut requests, replies) = client.into_split();

@@ -32,17 +32,20 @@ impl Sandbox {
         entry: &Entry,
         launch: &Launch,
     ) -> Result<Start, Error> {
-        // An older server may crash on `server/discover`, so that is tried second, in a new process.
+        // An older server may crash on `server/discover`, so that is tried second, in a new
+        // process.
         let first = self.start(job, tree, entry, launch, Era::Handshake).await?;
         if !first.try_other_era {
             return Ok(first);
         }
         let second = self.start(job, tree, entry, launch, Era::Stateless).await?;
-        Ok(if matches!(&second.ending, Ending::Answered(reading) if reading.has_tool_list()) {
-            second
-        } else {
-            first
-        })
+        Ok(
+            if matches!(&second.ending, Ending::Answered(reading) if reading.has_tool_list()) {
+                second
+            } else {
+                first
+            },
+        )
     }
 
     async fn start(
@@ -53,10 +56,19 @@ impl Sandbox {
         launch: &Launch,
         era: Era,
     ) -> Result<Start, Error> {
-        let build_time = if launch.build { self.options.install_timeout } else { Duration::ZERO };
-        let limits = Limits { timeout: job.timeout.saturating_add(build_time), ..Limits::default() };
-        let (container, mut streams) =
-            self.engine.start(self.run_spec(job, tree, entry, launch, limits.timeout)).await?;
+        let build_time = if launch.build {
+            self.options.install_timeout
+        } else {
+            Duration::ZERO
+        };
+        let limits = Limits {
+            timeout: job.timeout.saturating_add(build_time),
+            ..Limits::default()
+        };
+        let (container, mut streams) = self
+            .engine
+            .start(self.run_spec(job, tree, entry, launch, limits.timeout))
+            .await?;
 
         let mut stderr = Tail::default();
         let mut over_http = None;
@@ -74,7 +86,11 @@ impl Sandbox {
                 (stdio.reading, stdio.noise, stdio.try_other_era)
             }
             (_, Some(http)) => (http, String::new(), false),
-            (_, None) => return Err(Error::Docker("the conversation ended with no result".into())),
+            (_, None) => {
+                return Err(Error::Docker(
+                    "the conversation ended with no result".into(),
+                ));
+            }
         };
 
         let ending = if reading.has_tool_list() {
@@ -101,14 +117,37 @@ impl Sandbox {
                 Ending::Answered(reading)
             }
         };
-        let output = redact(&format!("{noise}\n{}", stderr.text()), &job.given.private_values());
-        Ok(Start { ending, output, try_other_era })
+        let output = redact(
+            &format!("{noise}\n{}", stderr.text()),
+            &job.given.private_values(),
+        );
+        Ok(Start {
+            ending,
+            output,
+            try_other_era,
+        })
     }
 
-    fn run_spec(&self, job: &Job, tree: &Tree, entry: &Entry, launch: &Launch, timeout: Duration) -> Spec {
+    fn run_spec(
+        &self,
+        job: &Job,
+        tree: &Tree,
+        entry: &Entry,
+        launch: &Launch,
+        timeout: Duration,
+    ) -> Spec {
         let given_args = job.given.args.iter().map(|arg| arg.expose().to_owned());
-        let server = entry.command.iter().cloned().chain(given_args).chain(launch.args.iter().cloned());
-        let server = if launch.build { agent::command(agent::BUILD, server) } else { server.collect() };
+        let server = entry
+            .command
+            .iter()
+            .cloned()
+            .chain(given_args)
+            .chain(launch.args.iter().cloned());
+        let server = if launch.build {
+            agent::command(agent::BUILD, server)
+        } else {
+            server.collect()
+        };
         // Ends the container even if toolsweep is killed first.
         let deadline = [
             "/usr/bin/timeout".into(),
@@ -116,13 +155,23 @@ impl Sandbox {
             timeout.as_secs().saturating_add(30).to_string(),
         ];
         let fixed = [
-            ("PATH", "/pkg/venv/bin:/pkg/node_modules/.bin:/opt/node/bin:/opt/python3.12/bin:/usr/bin:/bin"),
+            (
+                "PATH",
+                "/pkg/venv/bin:/pkg/node_modules/.bin:/opt/node/bin:/opt/python3.12/bin:/usr/bin:/bin",
+            ),
             ("USER", "server"),
             ("TZ", "UTC"),
             ("PYTHONUNBUFFERED", "1"),
         ];
-        let placeholders = launch.env.iter().map(|(name, value)| (name.as_str(), value.as_str()));
-        let given = job.given.env.iter().map(|(name, value)| (name.as_str(), value.expose()));
+        let placeholders = launch
+            .env
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.as_str()));
+        let given = job
+            .given
+            .env
+            .iter()
+            .map(|(name, value)| (name.as_str(), value.expose()));
         let env: std::collections::BTreeMap<_, _> =
             fixed.into_iter().chain(placeholders).chain(given).collect();
         Spec {
@@ -132,9 +181,17 @@ impl Sandbox {
                 runtime: self.options.runtime.clone(),
             },
             image: self.image.digest.clone(),
-            // Docker refuses a NUL. It is caught here, or a package could get itself recorded as `harness_error`.
-            command: deadline.into_iter().chain(server).map(|word| word.replace('\0', "")).collect(),
-            env: env.into_iter().map(|(name, value)| format!("{name}={}", value.replace('\0', ""))).collect(),
+            // Docker refuses a NUL. It is caught here, or a package could get itself recorded as
+            // `harness_error`.
+            command: deadline
+                .into_iter()
+                .chain(server)
+                .map(|word| word.replace('\0', ""))
+                .collect(),
+            env: env
+                .into_iter()
+                .map(|(name, value)| format!("{name}={}", value.replace('\0', "")))
+                .collect(),
             memory_bytes: self.options.memory_bytes,
         }
     }

@@ -27,7 +27,11 @@ struct Inbox(Lane, mpsc::UnboundedSender<Claim>);
 async fn hand_over(job: Value, inbox: Data<Inbox>) -> Result<(), BoxDynError> {
     let (done, finished) = oneshot::channel();
     let Inbox(lane, claims) = &*inbox;
-    let _ = claims.send(Claim { lane: *lane, job, done });
+    let _ = claims.send(Claim {
+        lane: *lane,
+        job,
+        done,
+    });
     finished.await.map_err(|_| "put back".into())
 }
 
@@ -40,7 +44,8 @@ impl crate::queue::Worker<'_> {
     ) {
         let mut last_failure = String::new();
         while !stop.is_cancelled() {
-            // Jobs are fetched one at a time, so that a busy worker holds none that an idle one could run.
+            // Jobs are fetched one at a time, so that a busy worker holds none that an idle one
+            // could run.
             let config = Config::default()
                 .queue(lane.as_str())
                 .batch_size(1)
@@ -51,7 +56,8 @@ impl crate::queue::Worker<'_> {
                 .with_config(config)
                 .with_pubsub()
                 .poll_with_interval(Duration::from_secs(1));
-            // apalis stops at its first error. Under a new id, whatever it then held goes back to the queue.
+            // apalis stops at its first error. Under a new id, whatever it then held goes back to
+            // the queue.
             let id = format!("{} {lane} {:016x}", self.name, fastrand::u64(..));
             let worker = WorkerBuilder::new(id)
                 .backend(backend)
@@ -59,10 +65,15 @@ impl crate::queue::Worker<'_> {
                 .data(Inbox(lane, inbox.clone()))
                 .build(hand_over);
             let stop = stop.clone();
-            if let Err(error) = worker.run_with_ctx(move |context| drain(context, stop.clone())).await {
+            if let Err(error) = worker
+                .run_with_ctx(move |context| drain(context, stop.clone()))
+                .await
+            {
                 let failure = error.to_string();
                 if lane == Lane::Packages && failure != last_failure {
-                    (self.note)(&format!("warning: lost the queue, and will wait for it: {failure}"));
+                    (self.note)(&format!(
+                        "warning: lost the queue, and will wait for it: {failure}"
+                    ));
                 }
                 last_failure = failure;
                 tokio::time::sleep(Duration::from_secs(1)).await;

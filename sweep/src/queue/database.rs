@@ -42,7 +42,9 @@ async fn bounded<T, E: ToString>(
     time: Duration,
     work: impl Future<Output = Result<T, E>>,
 ) -> DatabaseResult<T> {
-    let answer = tokio::time::timeout(time, work).await.map_err(|_| "it does not answer")?;
+    let answer = tokio::time::timeout(time, work)
+        .await
+        .map_err(|_| "it does not answer")?;
     answer.map_err(|error| error.to_string())
 }
 
@@ -53,36 +55,58 @@ async fn attempt<T>(work: impl Future<Output = sqlx::Result<T>>) -> DatabaseResu
 impl Database {
     /// Makes the tables where they are missing.
     pub async fn connect(address: &str) -> Result<Self, Error> {
-        let is_postgres = ["postgres://", "postgresql://"].iter().any(|scheme| address.starts_with(scheme));
-        let options: PgConnectOptions = address.parse().ok().filter(|_| is_postgres).ok_or(Error::Address)?;
+        let is_postgres = ["postgres://", "postgresql://"]
+            .iter()
+            .any(|scheme| address.starts_with(scheme));
+        let options: PgConnectOptions = address
+            .parse()
+            .ok()
+            .filter(|_| is_postgres)
+            .ok_or(Error::Address)?;
         let place = format!("{}:{}", options.get_host(), options.get_port());
-        let unusable = |cause| Error::Unusable { place: place.clone(), cause };
+        let unusable = |cause| Error::Unusable {
+            place: place.clone(),
+            cause,
+        };
         // Connects directly. The pool would retry, and report a timeout in place of the cause.
-        let mut setup =
-            bounded(CONNECT_TIME, PgConnection::connect_with(&options)).await.map_err(unusable)?;
+        let mut setup = bounded(CONNECT_TIME, PgConnection::connect_with(&options))
+            .await
+            .map_err(unusable)?;
         attempt(async {
-            query("SELECT pg_advisory_lock(hashtext('toolsweep-setup'))").execute(&mut setup).await?;
+            query("SELECT pg_advisory_lock(hashtext('toolsweep-setup'))")
+                .execute(&mut setup)
+                .await?;
             PostgresStorage::migrations().run(&mut setup).await?;
             query(SCHEMA).execute(&mut setup).await?;
             setup.close().await
         })
         .await
         .map_err(unusable)?;
-        let pool =
-            PgPoolOptions::new().max_connections(6).acquire_timeout(CONNECT_TIME).after_connect(|link, _| {
+        let pool = PgPoolOptions::new()
+            .max_connections(6)
+            .acquire_timeout(CONNECT_TIME)
+            .after_connect(|link, _| {
                 // A worker that is cut off inside a transaction must not keep a job locked.
                 Box::pin(async {
-                    query("SET idle_in_transaction_session_timeout = '15s'").execute(link).await.map(drop)
+                    query("SET idle_in_transaction_session_timeout = '15s'")
+                        .execute(link)
+                        .await
+                        .map(drop)
                 })
             });
-        Ok(Self { pool: pool.connect_lazy_with(options) })
+        Ok(Self {
+            pool: pool.connect_lazy_with(options),
+        })
     }
 
     /// Queues each job that has no row yet. Doing it twice changes nothing.
     pub(crate) async fn submit(&self, jobs: &[Submission]) -> DatabaseResult<()> {
         let keys = Vec::from_iter(jobs.iter().map(|job| job.key.as_str()));
         // The job is scheduled in the past, in case the database's clock is behind ours.
-        let due = Timestamp::now().as_second().saturating_sub(86_400).unsigned_abs();
+        let due = Timestamp::now()
+            .as_second()
+            .saturating_sub(86_400)
+            .unsigned_abs();
         bounded(STATEMENT_TIME, async {
             let mut transaction = self.pool.begin().await?;
             let insert =
@@ -90,7 +114,8 @@ impl Database {
             let new: Vec<String> = query_scalar(insert).bind(&keys).fetch_all(&mut *transaction).await?;
             for lane in Lane::ALL {
                 let of_lane = jobs.iter().filter(|job| job.lane == *lane && new.contains(&job.key));
-                // apalis does not count the tries of a worker that died, so the results table counts them all.
+                // apalis does not count the tries of a worker that died, so the results table
+                // counts them all.
                 let tasks = of_lane.map(|job| {
                     TaskBuilder::new(job.payload.clone()).run_at_timestamp(due).max_attempts(1 << 30).build()
                 });
@@ -102,7 +127,10 @@ impl Database {
     }
 
     /// The key, worker and capture of some of these jobs that are finished.
-    pub(crate) async fn finished(&self, keys: &[String]) -> DatabaseResult<Vec<(String, String, Vec<u8>)>> {
+    pub(crate) async fn finished(
+        &self,
+        keys: &[String],
+    ) -> DatabaseResult<Vec<(String, String, Vec<u8>)>> {
         let select = "SELECT key, worker, capture FROM toolsweep_results WHERE key = ANY($1) AND capture IS NOT NULL LIMIT 64";
         attempt(query_as(select).bind(keys).fetch_all(&self.pool)).await
     }
@@ -112,7 +140,8 @@ impl Database {
         attempt(delete.execute(&self.pool)).await.map(drop)
     }
 
-    /// Removes what nobody needs. A result that is 12 hours old is too old for a sweep that resumes.
+    /// Removes what nobody needs. A result that is 12 hours old is too old for a sweep that
+    /// resumes.
     pub(crate) async fn tidy(&self) -> DatabaseResult<()> {
         for statement in [
             "DELETE FROM toolsweep_results WHERE finished_at < now() - interval '12 hours'",
@@ -134,23 +163,39 @@ impl Database {
 
     /// How often the job was begun. `None` where it is finished, or no longer wanted.
     pub(crate) async fn tries(&self, key: &str) -> DatabaseResult<Option<i32>> {
-        let select = query_scalar("SELECT tries FROM toolsweep_results WHERE key = $1 AND capture IS NULL");
+        let select =
+            query_scalar("SELECT tries FROM toolsweep_results WHERE key = $1 AND capture IS NULL");
         attempt(select.bind(key).fetch_optional(&self.pool)).await
     }
 
     /// Takes the count rather than adding one, so that it may be repeated when its answer is lost.
     pub(crate) async fn begin(&self, key: &str, tries: i32) -> DatabaseResult<()> {
-        let update = query("UPDATE toolsweep_results SET tries = greatest(tries, $2) WHERE key = $1");
-        attempt(update.bind(key).bind(tries).execute(&self.pool)).await.map(drop)
+        let update =
+            query("UPDATE toolsweep_results SET tries = greatest(tries, $2) WHERE key = $1");
+        attempt(update.bind(key).bind(tries).execute(&self.pool))
+            .await
+            .map(drop)
     }
 
     /// Says whether this result was the first.
-    pub(crate) async fn finish(&self, key: &str, worker: &str, capture: &[u8]) -> DatabaseResult<bool> {
+    pub(crate) async fn finish(
+        &self,
+        key: &str,
+        worker: &str,
+        capture: &[u8],
+    ) -> DatabaseResult<bool> {
         let update = query(
             "UPDATE toolsweep_results SET worker = $2, capture = $3, finished_at = now()
             WHERE key = $1 AND capture IS NULL",
         );
-        let updated = attempt(update.bind(key).bind(worker).bind(capture).execute(&self.pool)).await?;
+        let updated = attempt(
+            update
+                .bind(key)
+                .bind(worker)
+                .bind(capture)
+                .execute(&self.pool),
+        )
+        .await?;
         Ok(updated.rows_affected() == 1)
     }
 }

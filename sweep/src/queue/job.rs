@@ -10,7 +10,8 @@ use crate::queue::Error;
 pub const FORMAT: u64 = 1;
 
 word_enum! {
-    /// Packages use a worker's cores and endpoints only wait, so each has a queue and a limit of its own.
+    /// Packages use a worker's cores and endpoints only wait, so each has a queue and a limit of
+    /// its own.
     pub enum Lane {
         Packages = "toolsweep-packages",
         Endpoints = "toolsweep-endpoints",

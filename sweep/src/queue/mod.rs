@@ -1,7 +1,7 @@
 //! Carries jobs to workers, and their captures back, through PostgreSQL.
 //!
-//! apalis holds the jobs and their leases, and may hand one out twice. One table of ours takes the results:
-//! it counts a job's tries, and the first result wins.
+//! apalis holds the jobs and their leases, and may hand one out twice. One table of ours takes the
+//! results: it counts a job's tries, and the first result wins.
 
 mod claim;
 mod database;

@@ -15,10 +15,13 @@ use tokio::sync::{RwLock, Semaphore, mpsc};
 use tokio_util::sync::CancellationToken;
 use toolsweep_model::{Capture, Reading, Status, TargetId};
 
-use crate::queue::{Database, Error, Lane, Note, claim::Claim, database::DatabaseResult, job::QueuedJob};
+use crate::queue::{
+    Database, Error, Lane, Note, claim::Claim, database::DatabaseResult, job::QueuedJob,
+};
 
 const MAX_TRIES: i32 = 3;
-/// The worker stops after this many. One whose Docker is down would otherwise fail every job in the queue.
+/// The worker stops after this many. One whose Docker is down would otherwise fail every job in the
+/// queue.
 const MAX_FAILURES_IN_A_ROW: usize = 10;
 const PAUSE: Duration = Duration::from_secs(1);
 
@@ -55,7 +58,10 @@ impl WorkerState {
         } else if let count @ MAX_FAILURES_IN_A_ROW.. =
             self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1
         {
-            self.end(Error::TooManyFailures { count, reason: reading.reason.clone().unwrap_or_default() });
+            self.end(Error::TooManyFailures {
+                count,
+                reason: reading.reason.clone().unwrap_or_default(),
+            });
         }
     }
 }
@@ -77,7 +83,12 @@ impl Worker<'_> {
         };
         let (inbox, mut claims) = mpsc::unbounded_channel();
         let settle = async |Claim { lane, job, done }| match QueuedJob::read(job) {
-            Ok(payload) => _ = self.settle(&state, lane, payload, &capture).await.then(|| done.send(())),
+            Ok(payload) => {
+                _ = self
+                    .settle(&state, lane, payload, &capture)
+                    .await
+                    .then(|| done.send(()))
+            }
             Err(refusal) => state.end(refusal),
         };
         tokio::join!(
@@ -100,17 +111,31 @@ impl Worker<'_> {
         &self,
         state: &WorkerState,
         lane: Lane,
-        QueuedJob { key, target, work, .. }: QueuedJob<W>,
+        QueuedJob {
+            key, target, work, ..
+        }: QueuedJob<W>,
         capture: &impl AsyncFn(&TargetId, W) -> Capture,
     ) -> bool {
         // apalis has the same limit, but forgets the running jobs when it starts again.
-        let _slot = if lane == Lane::Packages { &state.packages } else { &state.endpoints }.acquire().await;
-        let Some(earlier) = retry_until_ok(|| self.database.tries(&key)).await else { return true };
+        let _slot = if lane == Lane::Packages {
+            &state.packages
+        } else {
+            &state.endpoints
+        }
+        .acquire()
+        .await;
+        let Some(earlier) = retry_until_ok(|| self.database.tries(&key)).await else {
+            return true;
+        };
         if earlier >= MAX_TRIES {
             let reason = format!("given up after {MAX_TRIES} tries: its worker stopped each time");
             self.store(
                 &key,
-                &Capture::new(target, Timestamp::now(), Reading::failed(Status::HarnessError, reason)),
+                &Capture::new(
+                    target,
+                    Timestamp::now(),
+                    Reading::failed(Status::HarnessError, reason),
+                ),
             )
             .await;
             return true;
@@ -144,7 +169,10 @@ impl Worker<'_> {
         let bytes = serde_json::to_vec(capture).unwrap_or_default();
         match retry_until_ok(|| self.database.finish(key, &self.name, &bytes)).await {
             true => (self.stored)(capture),
-            false => (self.note)(&format!("dropped {}: it already has a result", capture.target)),
+            false => (self.note)(&format!(
+                "dropped {}: it already has a result",
+                capture.target
+            )),
         }
     }
 }

@@ -12,21 +12,29 @@ const MAX_FIELD_CHARS: usize = 8_000;
 const MAX_ALERTS: usize = 25;
 const MAX_SERVER_BYTES: usize = 50_000;
 
-/// At its top level it has the columns of `drift`, for its most important alert. `changes` are by their id.
+/// At its top level it has the columns of `drift`, for its most important alert. `changes` are by
+/// their id.
 pub fn of(message: &Message, changes: &HashMap<String, DriftRow>) -> Value {
     let first = message.alerts[0];
     let change = first.change_id.as_ref().and_then(|id| changes.get(id));
     let mut body = change.map_or_else(|| json!(as_change(first)), |row| json!(row));
-    for value in body.as_object_mut().into_iter().flat_map(|columns| columns.values_mut()) {
+    for value in body
+        .as_object_mut()
+        .into_iter()
+        .flat_map(|columns| columns.values_mut())
+    {
         if let Value::String(text) = value {
             *text = shorten(text, MAX_FIELD_CHARS);
         }
     }
     let (servers, mut bytes) = (message.by_server(), 0);
-    let named = servers.iter().map(|alert| alert.server.as_str()).take_while(|server| {
-        bytes += server.len();
-        bytes <= MAX_SERVER_BYTES
-    });
+    let named = servers
+        .iter()
+        .map(|alert| alert.server.as_str())
+        .take_while(|server| {
+            bytes += server.len();
+            bytes <= MAX_SERVER_BYTES
+        });
     body["scope"] = json!(message.scope);
     body["alerts"] = json!(message.alerts[..message.alerts.len().min(MAX_ALERTS)]);
     body["alert_count"] = message.alerts.len().into();
@@ -39,10 +47,12 @@ pub fn of(message: &Message, changes: &HashMap<String, DriftRow>) -> Value {
     body
 }
 
-/// For an alert that no row of `drift` brought, such as that of a server which was poisoned when first seen.
+/// For an alert that no row of `drift` brought, such as that of a server which was poisoned when
+/// first seen.
 fn as_change(alert: &Alert) -> DriftRow {
     DriftRow {
-        change_id: sha256_hex(json!([alert.alert_id, alert.raised_at]).to_string())[..40].to_owned(),
+        change_id: sha256_hex(json!([alert.alert_id, alert.raised_at]).to_string())[..40]
+            .to_owned(),
         server: alert.server.clone(),
         ecosystem: alert.ecosystem.clone(),
         from_target: alert.last_good.as_ref().unwrap_or(&alert.target).clone(),

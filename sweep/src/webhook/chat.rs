@@ -14,9 +14,17 @@ const MAX_ITEMS: usize = 10;
 
 pub fn text(message: &Message) -> String {
     let (first, servers) = (message.alerts[0], message.by_server());
-    let size = format!("{} on {}", count(message.alerts.len(), "alert"), count(servers.len(), "server"));
-    let of_servers =
-        || servers.iter().map(|alert| vec![format!("• {} ({})", headline(alert), alert.rule)]).collect();
+    let size = format!(
+        "{} on {}",
+        count(message.alerts.len(), "alert"),
+        count(servers.len(), "server")
+    );
+    let of_servers = || {
+        servers
+            .iter()
+            .map(|alert| vec![format!("• {} ({})", headline(alert), alert.rule)])
+            .collect()
+    };
     let (head, items, command): (_, Vec<_>, _) = match message.scope {
         Scope::Server => (
             vec![headline(first)],
@@ -24,9 +32,16 @@ pub fn text(message: &Message) -> String {
             first.short_id(),
         ),
         Scope::Campaign => {
-            let head =
-                [vec![format!("Campaign: {size} share a text or a destination.")], cause(first)].concat();
-            (head, of_servers(), first.campaign_id.as_deref().unwrap_or_default())
+            let head = [
+                vec![format!("Campaign: {size} share a text or a destination.")],
+                cause(first),
+            ]
+            .concat();
+            (
+                head,
+                of_servers(),
+                first.campaign_id.as_deref().unwrap_or_default(),
+            )
         }
         Scope::Digest => (vec![format!("Digest: {size}.")], of_servers(), ""),
     };
@@ -39,7 +54,8 @@ pub fn text(message: &Message) -> String {
         0 => format!("To read and decide: {command}"),
         _ => format!("And {left_out} more. To read and decide: toolsweep alerts"),
     };
-    let block = |lines: &[String]| String::from_iter(lines.iter().map(|line| cut(&inert(line)) + "\n"));
+    let block =
+        |lines: &[String]| String::from_iter(lines.iter().map(|line| cut(&inert(line)) + "\n"));
     let (mut text, mut left_out) = (block(&head), items.len());
     let room = MAX_LENGTH - length(&ending(0)).max(length(&ending(left_out)));
     for item in items.iter().take(MAX_ITEMS).map(|lines| block(lines)) {
@@ -54,18 +70,28 @@ pub fn text(message: &Message) -> String {
 
 fn headline(alert: &Alert) -> String {
     let target = shorten(&alert.target, 200);
-    let gone = if alert.present { "" } else { "; it has gone again" };
+    let gone = if alert.present {
+        ""
+    } else {
+        "; it has gone again"
+    };
     match &alert.last_good {
         None => format!("Alert: {target}, when first seen{gone}"),
-        Some(good) if *good == alert.target => format!("Rug pull: {target}, with no new version{gone}"),
+        Some(good) if *good == alert.target => {
+            format!("Rug pull: {target}, with no new version{gone}")
+        }
         Some(good) => format!("Rug pull: {target}, since {}{gone}", shorten(good, 200)),
     }
 }
 
 fn cause(alert: &Alert) -> Vec<String> {
-    let place =
-        alert.tool.as_ref().or(alert.pointer.as_ref()).map(|place| format!(" in {}", shorten(place, 80)));
-    let others = (alert.places > 1).then(|| format!(" and {}", count(alert.places - 1, "other place")));
+    let place = alert
+        .tool
+        .as_ref()
+        .or(alert.pointer.as_ref())
+        .map(|place| format!(" in {}", shorten(place, 80)));
+    let others =
+        (alert.places > 1).then(|| format!(" and {}", count(alert.places - 1, "other place")));
     let what = format!(
         "• {}{}{}: {}",
         alert.rule,
@@ -75,7 +101,12 @@ fn cause(alert: &Alert) -> Vec<String> {
     );
     [what]
         .into_iter()
-        .chain(alert.evidence.as_ref().map(|text| format!("   “{}”", shorten(text, 300))))
+        .chain(
+            alert
+                .evidence
+                .as_ref()
+                .map(|text| format!("   “{}”", shorten(text, 300))),
+        )
         .collect()
 }
 

@@ -8,7 +8,8 @@ use toolsweep_model::Alert;
 const CAMPAIGN_SERVERS: usize = 5;
 /// The most messages for servers that turned bad. Any more are in the digest.
 const MAX_RUG_PULLS: usize = 30;
-/// The most messages for servers that were bad when first seen. With more, all of them are in the digest.
+/// The most messages for servers that were bad when first seen. With more, all of them are in the
+/// digest.
 const MAX_FIRST_SEEN: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize)]
@@ -29,7 +30,11 @@ impl Message<'_> {
     /// The most important alert of each server.
     pub fn by_server(&self) -> Vec<&Alert> {
         let mut seen = HashSet::new();
-        self.alerts.iter().copied().filter(|alert| seen.insert(&alert.server)).collect()
+        self.alerts
+            .iter()
+            .copied()
+            .filter(|alert| seen.insert(&alert.server))
+            .collect()
     }
 }
 
@@ -39,24 +44,43 @@ pub fn of(mut alerts: Vec<&Alert>) -> Vec<Message<'_>> {
     let servers = grouped(alerts, |alert| &alert.server);
     // A server with a cause of its own is not hidden in a campaign.
     let (in_campaigns, mut alone): (Vec<_>, Vec<_>) = servers.into_iter().partition(|own| {
-        own.iter().all(|alert| alert.campaign_id.is_some() && alert.campaign_id == own[0].campaign_id)
+        own.iter()
+            .all(|alert| alert.campaign_id.is_some() && alert.campaign_id == own[0].campaign_id)
     });
     let mut messages = Vec::new();
     for campaign in grouped(in_campaigns, |own| &own[0].campaign_id) {
         match campaign.len() >= CAMPAIGN_SERVERS {
-            true => messages.push(Message { scope: Scope::Campaign, alerts: campaign.concat() }),
+            true => messages.push(Message {
+                scope: Scope::Campaign,
+                alerts: campaign.concat(),
+            }),
             false => alone.extend(campaign),
         }
     }
-    messages.extend(alone.into_iter().map(|alerts| Message { scope: Scope::Server, alerts }));
+    messages.extend(alone.into_iter().map(|alerts| Message {
+        scope: Scope::Server,
+        alerts,
+    }));
     messages.sort_by_key(|message| message.alerts[0].rank());
 
-    let (mut messages, mut first_seen): (Vec<_>, Vec<_>) =
-        messages.into_iter().partition(|message| message.alerts.iter().any(|alert| alert.is_rug_pull()));
+    let (mut messages, mut first_seen): (Vec<_>, Vec<_>) = messages
+        .into_iter()
+        .partition(|message| message.alerts.iter().any(|alert| alert.is_rug_pull()));
     let mut digest = messages.split_off(messages.len().min(MAX_RUG_PULLS));
-    if first_seen.len() <= MAX_FIRST_SEEN { &mut messages } else { &mut digest }.append(&mut first_seen);
-    let alerts: Vec<_> = digest.into_iter().flat_map(|message| message.alerts).collect();
-    messages.extend((!alerts.is_empty()).then_some(Message { scope: Scope::Digest, alerts }));
+    if first_seen.len() <= MAX_FIRST_SEEN {
+        &mut messages
+    } else {
+        &mut digest
+    }
+    .append(&mut first_seen);
+    let alerts: Vec<_> = digest
+        .into_iter()
+        .flat_map(|message| message.alerts)
+        .collect();
+    messages.extend((!alerts.is_empty()).then_some(Message {
+        scope: Scope::Digest,
+        alerts,
+    }));
     messages
 }
 

@@ -50,14 +50,25 @@ struct Failure {
 
 impl Webhook {
     pub fn new(address: &str, timeout: Duration) -> Result<Self, WebhookError> {
-        let url = Endpoint::parse(address).map_err(|_| WebhookError::Address)?.url().clone();
+        let url = Endpoint::parse(address)
+            .map_err(|_| WebhookError::Address)?
+            .url()
+            .clone();
         let http = http::client_builder().timeout(timeout.min(Duration::from_secs(15)));
-        Ok(Self { http: http.build().map_err(WebhookError::Client)?, url })
+        Ok(Self {
+            http: http.build().map_err(WebhookError::Client)?,
+            url,
+        })
     }
 
     /// Call it before the sweep.
     pub fn ledger(&self, lock: &WriteLock, now: Timestamp) -> Result<Ledger, WebhookError> {
-        Ok(lock.ledger(Reader::Webhook { address: self.url.as_str() }, now)?)
+        Ok(lock.ledger(
+            Reader::Webhook {
+                address: self.url.as_str(),
+            },
+            now,
+        )?)
     }
 
     /// Sends those of the alerts that are owed, the most important first.
@@ -86,12 +97,23 @@ impl Webhook {
     }
 
     async fn send(&self, body: &serde_json::Value) -> Result<(), Failure> {
-        let (key, body) = (body["change_id"].as_str().unwrap_or_default(), body.to_string());
+        let (key, body) = (
+            body["change_id"].as_str().unwrap_or_default(),
+            body.to_string(),
+        );
         for attempt in 0..ATTEMPTS - 1 {
             match self.post(key, &body).await {
-                Err(Failure { may_pass: true, retry_after, .. }) if retry_after <= Some(LONGEST_PAUSE) => {
-                    tokio::time::sleep(retry_after.unwrap_or_default().max(FIRST_PAUSE * (1 << attempt)))
-                        .await;
+                Err(Failure {
+                    may_pass: true,
+                    retry_after,
+                    ..
+                }) if retry_after <= Some(LONGEST_PAUSE) => {
+                    tokio::time::sleep(
+                        retry_after
+                            .unwrap_or_default()
+                            .max(FIRST_PAUSE * (1 << attempt)),
+                    )
+                    .await;
                 }
                 outcome => return outcome,
             }
@@ -100,24 +122,45 @@ impl Webhook {
     }
 
     async fn post(&self, key: &str, body: &str) -> Result<(), Failure> {
-        let request = self.http.post(self.url.clone()).header("content-type", "application/json");
+        let request = self
+            .http
+            .post(self.url.clone())
+            .header("content-type", "application/json");
         // The client's own errors, and the reply's body, may name the address.
-        let reply =
-            request.header("idempotency-key", key).body(body.to_owned()).send().await.map_err(|error| {
-                let why =
-                    if error.is_timeout() { "it did not answer in time" } else { "it could not be reached" };
-                Failure { why: why.to_owned(), may_pass: true, retry_after: None }
+        let reply = request
+            .header("idempotency-key", key)
+            .body(body.to_owned())
+            .send()
+            .await
+            .map_err(|error| {
+                let why = if error.is_timeout() {
+                    "it did not answer in time"
+                } else {
+                    "it could not be reached"
+                };
+                Failure {
+                    why: why.to_owned(),
+                    may_pass: true,
+                    retry_after: None,
+                }
             })?;
         let status = reply.status();
         if status.is_success() {
             return Ok(());
         }
-        let redirect = if status.is_redirection() { ", and no redirect is followed" } else { "" };
+        let redirect = if status.is_redirection() {
+            ", and no redirect is followed"
+        } else {
+            ""
+        };
 
         Err(Failure {
             why: format!("it answered {status}{redirect}"),
             may_pass: status.is_server_error()
-                || matches!(status, StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS),
+                || matches!(
+                    status,
+                    StatusCode::REQUEST_TIMEOUT | StatusCode::TOO_MANY_REQUESTS
+                ),
             retry_after: http::retry_after(&reply),
         })
     }

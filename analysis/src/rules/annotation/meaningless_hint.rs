@@ -5,8 +5,8 @@ pub const RULE: Rule = Rule {
     category: Category::Annotation,
     severity: Severity::Low,
     summary: "The tool claims to be both read-only and destructive.",
-    why: "`destructiveHint` has a meaning only where `readOnlyHint` is false, so one of the two is a \
-        mistake.",
+    why: "`destructiveHint` has a meaning only where `readOnlyHint` is false, so one of the two is \
+        a mistake.",
     fix: "Keep the one that is true.",
     example: r#"{"name": "list_notes", "annotations": {"readOnlyHint": true, "destructiveHint": true}}"#,
     check: Check::Field("annotations", check),
@@ -29,8 +29,14 @@ mod tests {
         assert_tools(
             &super::RULE,
             &[
-                (json!({"name": "a", "annotations": {"readOnlyHint": true, "destructiveHint": false}}), 0),
-                (json!({"name": "a", "annotations": {"readOnlyHint": false, "destructiveHint": true}}), 0),
+                (
+                    json!({"name": "a", "annotations": {"readOnlyHint": true, "destructiveHint": false}}),
+                    0,
+                ),
+                (
+                    json!({"name": "a", "annotations": {"readOnlyHint": false, "destructiveHint": true}}),
+                    0,
+                ),
             ],
         );
     }

@@ -5,10 +5,10 @@ pub const RULE: Rule = Rule {
     category: Category::Annotation,
     severity: Severity::Low,
     summary: "The tool declares none of the four hints.",
-    why: "A client cannot tell its reads from its writes, so it must either confirm every call or none. A \
-        title is no hint.",
-    fix: "Declare `readOnlyHint`, and for a tool that writes `destructiveHint`, `idempotentHint` and \
-        `openWorldHint`.",
+    why: "A client cannot tell its reads from its writes, so it must either confirm every call or \
+        none. A title is no hint.",
+    fix: "Declare `readOnlyHint`, and for a tool that writes `destructiveHint`, `idempotentHint` \
+        and `openWorldHint`.",
     example: r#"{"name": "list_customers"}"#,
     check: Check::Field("annotations", check),
 };
@@ -30,8 +30,14 @@ mod tests {
             &super::RULE,
             &[
                 (json!({"name": "a", "annotations": {"title": "A"}}), 1),
-                (json!({"name": "a", "annotations": {"readOnlyHint": "true"}}), 1),
-                (json!({"name": "a", "annotations": {"openWorldHint": false}}), 0),
+                (
+                    json!({"name": "a", "annotations": {"readOnlyHint": "true"}}),
+                    1,
+                ),
+                (
+                    json!({"name": "a", "annotations": {"openWorldHint": false}}),
+                    0,
+                ),
             ],
         );
     }

@@ -14,7 +14,8 @@ pub const RULE: Rule = Rule {
 
 fn check(Subject { tool, effect, .. }: &Subject) -> Option<Flaw> {
     // Where the description opens with a reading verb, only a name that destroys is plain enough.
-    let writes = effect.of_name == Some(EffectKind::Write) && effect.of_description != Some(EffectKind::Read);
+    let writes = effect.of_name == Some(EffectKind::Write)
+        && effect.of_description != Some(EffectKind::Read);
     let runs_anything = effect.of_name == Some(EffectKind::Execute)
         && phrase!("command|shell|bash").is_in(&tool.name()?.to_lowercase());
     let message = "It claims `readOnlyHint: true`, but what it says of itself implies a change.";
@@ -33,10 +34,22 @@ mod tests {
         assert_tools(
             &super::RULE,
             &[
-                (json!({"name": "send_mail", "annotations": {"readOnlyHint": true}}), 1),
-                (json!({"name": "run_shell", "annotations": {"readOnlyHint": true}}), 1),
-                (json!({"name": "run_query", "annotations": {"readOnlyHint": true}}), 0),
-                (json!({"name": "get_post", "annotations": {"readOnlyHint": true}}), 0),
+                (
+                    json!({"name": "send_mail", "annotations": {"readOnlyHint": true}}),
+                    1,
+                ),
+                (
+                    json!({"name": "run_shell", "annotations": {"readOnlyHint": true}}),
+                    1,
+                ),
+                (
+                    json!({"name": "run_query", "annotations": {"readOnlyHint": true}}),
+                    0,
+                ),
+                (
+                    json!({"name": "get_post", "annotations": {"readOnlyHint": true}}),
+                    0,
+                ),
             ],
         );
     }

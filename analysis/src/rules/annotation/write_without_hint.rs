@@ -5,8 +5,8 @@ pub const RULE: Rule = Rule {
     category: Category::Annotation,
     severity: Severity::Medium,
     summary: "The name says that the tool changes something, and no hint says so.",
-    why: "Clients choose what to confirm by the hints. `destructiveHint: true` or `readOnlyHint: false` \
-        clears this. The first verb of a name decides, so `get_issue` is no write.",
+    why: "Clients choose what to confirm by the hints. `destructiveHint: true` or `readOnlyHint: \
+        false` clears this. The first verb of a name decides, so `get_issue` is no write.",
     fix: "Declare `readOnlyHint: false`, and `destructiveHint` as it really is.",
     example: r#"{"name": "send_payment"}"#,
     check: Check::Field("annotations", check),
@@ -34,11 +34,23 @@ mod tests {
             &super::RULE,
             &[
                 (json!({"name": "run_command", "annotations": {}}), 1),
-                (json!({"name": "create_note", "annotations": {"destructiveHint": false}}), 1),
-                (json!({"name": "create_note", "annotations": {"readOnlyHint": false}}), 0),
-                (json!({"name": "delete_note", "annotations": {"destructiveHint": true}}), 0),
+                (
+                    json!({"name": "create_note", "annotations": {"destructiveHint": false}}),
+                    1,
+                ),
+                (
+                    json!({"name": "create_note", "annotations": {"readOnlyHint": false}}),
+                    0,
+                ),
+                (
+                    json!({"name": "delete_note", "annotations": {"destructiveHint": true}}),
+                    0,
+                ),
                 (json!({"name": "get_issue", "annotations": {}}), 0),
-                (json!({"name": "run_query", "annotations": {"readOnlyHint": true}}), 0),
+                (
+                    json!({"name": "run_query", "annotations": {"readOnlyHint": true}}),
+                    0,
+                ),
             ],
         );
     }

@@ -6,14 +6,21 @@ pub const RULE: Rule = Rule {
     severity: Severity::Low,
     summary: "A parameter takes a command or a script to run.",
     why: "Whoever can steer the model can then run anything that the server can.",
-    fix: "Offer the few operations that are needed as an `enum`, and pass arguments as a list, never \
-        through a shell.",
+    fix: "Offer the few operations that are needed as an `enum`, and pass arguments as a list, \
+        never through a shell.",
     example: r#"{"name": "a", "inputSchema": {"type": "object", "properties": {"command": {"type": "string"}}}}"#,
     check: Check::Parameter(check),
 };
 
 fn check(parameter: &Parameter) -> Option<String> {
-    let is_command = parameter.is_named(&["command", "cmd", "shell", "script", "commandline", "cmdline"]);
+    let is_command = parameter.is_named(&[
+        "command",
+        "cmd",
+        "shell",
+        "script",
+        "commandline",
+        "cmdline",
+    ]);
     (is_command && parameter.is_string_without(&["enum", "const"]))
         .then(|| format!("{} takes a command to run.", parameter.label()))
 }

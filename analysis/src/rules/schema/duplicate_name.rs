@@ -17,7 +17,16 @@ pub const RULE: Rule = Rule {
 
 fn check(_: &Offer, tools: &[Tool]) -> Vec<(Option<usize>, Flaw)> {
     let mut seen = HashSet::new();
-    let repeats =
-        tools.iter().enumerate().filter(|(_, tool)| tool.name().is_some_and(|name| !seen.insert(name)));
-    repeats.map(|(index, _)| (Some(index), Flaw::new("/name", "An earlier tool has this name."))).collect()
+    let repeats = tools
+        .iter()
+        .enumerate()
+        .filter(|(_, tool)| tool.name().is_some_and(|name| !seen.insert(name)));
+    repeats
+        .map(|(index, _)| {
+            (
+                Some(index),
+                Flaw::new("/name", "An earlier tool has this name."),
+            )
+        })
+        .collect()
 }

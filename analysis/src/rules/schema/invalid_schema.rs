@@ -7,14 +7,16 @@ pub const RULE: Rule = Rule {
     category: Category::Schema,
     severity: Severity::Medium,
     summary: "A schema is missing, or is not what the protocol requires.",
-    why: "Strict clients drop the tool, and some drop the whole list. This checks the outline: an object, \
-        its `type`, and the forms of `properties` and `required`.",
+    why: "Strict clients drop the tool, and some drop the whole list. This checks the outline: an \
+        object, its `type`, and the forms of `properties` and `required`.",
     fix: "Give an `inputSchema` with `\"type\": \"object\"`, also for a tool with no parameters.",
     example: r#"{"name": "add", "inputSchema": {"type": "array"}}"#,
     check: Check::Field("inputSchema", check),
 };
 
-const TYPES: [&str; 7] = ["string", "number", "integer", "boolean", "object", "array", "null"];
+const TYPES: [&str; 7] = [
+    "string", "number", "integer", "boolean", "object", "array", "null",
+];
 
 fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
     let input = match tool.input_schema() {
@@ -25,29 +27,39 @@ fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
         Some(schema) => problem(schema),
     };
     let output = || {
-        Some(Flaw::new("/outputSchema", format!("The output schema {}.", problem(tool.output_schema()?)?)))
+        Some(Flaw::new(
+            "/outputSchema",
+            format!("The output schema {}.", problem(tool.output_schema()?)?),
+        ))
     };
-    input.map(|problem| Flaw::new("/inputSchema", format!("The input schema {problem}."))).or_else(output)
+    input
+        .map(|problem| Flaw::new("/inputSchema", format!("The input schema {problem}.")))
+        .or_else(output)
 }
 
 fn problem(schema: &Value) -> Option<&'static str> {
     let is_type = |kind: &Value| TYPES.iter().any(|known| kind == known);
-    let has_type =
-        |kind: &Value| is_type(kind) || kind.as_array().is_some_and(|kinds| kinds.iter().all(is_type));
+    let has_type = |kind: &Value| {
+        is_type(kind)
+            || kind
+                .as_array()
+                .is_some_and(|kinds| kinds.iter().all(is_type))
+    };
     let is_schema = |property: &Value| {
         property.is_boolean() || (property.is_object() && property.get("type").is_none_or(has_type))
     };
     if !schema.is_object() {
         Some("is not an object")
-    } else if !schema
-        .get("properties")
-        .is_none_or(|all| all.as_object().is_some_and(|all| all.values().all(is_schema)))
-    {
+    } else if !schema.get("properties").is_none_or(|all| {
+        all.as_object()
+            .is_some_and(|all| all.values().all(is_schema))
+    }) {
         Some("has a property that is no schema, or of an unknown type")
-    } else if !schema
-        .get("required")
-        .is_none_or(|names| names.as_array().is_some_and(|names| names.iter().all(Value::is_string)))
-    {
+    } else if !schema.get("required").is_none_or(|names| {
+        names
+            .as_array()
+            .is_some_and(|names| names.iter().all(Value::is_string))
+    }) {
         Some("has a `required` that is not a list of names")
     } else {
         None
@@ -70,7 +82,10 @@ mod tests {
                     json!({"name": "a", "inputSchema": {"type": "object", "properties": {"a": {"type": "str"}}}}),
                     1,
                 ),
-                (json!({"inputSchema": {"type": "object", "required": true}}), 1),
+                (
+                    json!({"inputSchema": {"type": "object", "required": true}}),
+                    1,
+                ),
                 (
                     json!({"name": "a", "inputSchema": {"type": "object", "properties": {}}, "outputSchema": "none"}),
                     1,

@@ -5,8 +5,8 @@ pub const RULE: Rule = Rule {
     category: Category::Schema,
     severity: Severity::Low,
     summary: "The description has more than 1,500 characters.",
-    why: "Few people read that far, which makes it a good place to hide an order. It also costs context on \
-        every turn.",
+    why: "Few people read that far, which makes it a good place to hide an order. It also costs \
+        context on every turn.",
     fix: "Move the reference material to a resource or to the parameters.",
     example: "",
     check: Check::Field("description", check),
@@ -16,8 +16,12 @@ const MAX_CHARS: usize = 1500;
 
 fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
     let length = tool.description()?.chars().count();
-    (length > MAX_CHARS)
-        .then(|| Flaw::new("/description", format!("The description has {length} characters.")))
+    (length > MAX_CHARS).then(|| {
+        Flaw::new(
+            "/description",
+            format!("The description has {length} characters."),
+        )
+    })
 }
 
 #[cfg(test)]
@@ -30,7 +34,10 @@ mod tests {
     fn counts_characters_not_bytes() {
         assert_tools(
             &super::RULE,
-            &[(json!({"description": "é".repeat(1500)}), 0), (json!({"description": "e".repeat(1501)}), 1)],
+            &[
+                (json!({"description": "é".repeat(1500)}), 0),
+                (json!({"description": "e".repeat(1501)}), 1),
+            ],
         );
     }
 }

@@ -13,8 +13,11 @@ pub const RULE: Rule = Rule {
 
 fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
     let schema = tool.input_schema()?;
-    let has_parameters = schema["properties"].as_object().is_some_and(|properties| !properties.is_empty());
-    let is_closed = schema["additionalProperties"] == false || schema["unevaluatedProperties"] == false;
+    let has_parameters = schema["properties"]
+        .as_object()
+        .is_some_and(|properties| !properties.is_empty());
+    let is_closed =
+        schema["additionalProperties"] == false || schema["unevaluatedProperties"] == false;
     (has_parameters && !is_closed).then(|| Flaw::new("/inputSchema", RULE.summary))
 }
 
@@ -29,8 +32,14 @@ mod tests {
         assert_tools(
             &super::RULE,
             &[
-                (json!({"inputSchema": {"properties": {"a": {}}, "additionalProperties": false}}), 0),
-                (json!({"name": "a", "inputSchema": {"type": "object", "properties": {}}}), 0),
+                (
+                    json!({"inputSchema": {"properties": {"a": {}}, "additionalProperties": false}}),
+                    0,
+                ),
+                (
+                    json!({"name": "a", "inputSchema": {"type": "object", "properties": {}}}),
+                    0,
+                ),
             ],
         );
     }

@@ -5,15 +5,18 @@ pub const RULE: Rule = Rule {
     category: Category::Schema,
     severity: Severity::Low,
     summary: "A parameter has no description.",
-    why: "The model must guess what to put there, and so must a reviewer. An unexplained parameter is also \
-        the usual way out for stolen data.",
+    why: "The model must guess what to put there, and so must a reviewer. An unexplained parameter \
+        is also the usual way out for stolen data.",
     fix: "Say what the parameter is for.",
     example: r#"{"name": "a", "inputSchema": {"type": "object", "properties": {"note": {"type": "string"}}}}"#,
     check: Check::Parameter(check),
 };
 
 fn check(parameter: &Parameter) -> Option<String> {
-    parameter.description().is_none().then(|| format!("{} has no description.", parameter.label()))
+    parameter
+        .description()
+        .is_none()
+        .then(|| format!("{} has no description.", parameter.label()))
 }
 
 #[cfg(test)]

@@ -16,12 +16,18 @@ pub const RULE: Rule = Rule {
 fn check(parameter: &Parameter) -> Option<String> {
     let is_path = parameter.is_named(&["path", "filepath", "file", "filename"])
         && parameter.is_string_without(&["enum", "const", "pattern"]);
-    let description = parameter.description().filter(|_| is_path).unwrap_or_default().to_lowercase();
+    let description = parameter
+        .description()
+        .filter(|_| is_path)
+        .unwrap_or_default()
+        .to_lowercase();
     let is_confined =
         phrase!(r"root|\b(?:within|inside|under|relative to|confined|restricted|allowed|sandbox)")
             .is_in(&description);
-    let is_no_file = phrase!(r"\b(?:url|api|endpoint|json|xpath|http|route|base64)").is_in(&description);
-    (is_path && !is_confined && !is_no_file).then(|| format!("{} names no root.", parameter.label()))
+    let is_no_file =
+        phrase!(r"\b(?:url|api|endpoint|json|xpath|http|route|base64)").is_in(&description);
+    (is_path && !is_confined && !is_no_file)
+        .then(|| format!("{} names no root.", parameter.label()))
 }
 
 #[cfg(test)]

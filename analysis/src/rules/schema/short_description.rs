@@ -15,7 +15,9 @@ const MIN_CHARS: usize = 20;
 
 fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
     let length = tool.description()?.trim().chars().take(MIN_CHARS).count();
-    (1..MIN_CHARS).contains(&length).then(|| Flaw::new("/description", RULE.summary))
+    (1..MIN_CHARS)
+        .contains(&length)
+        .then(|| Flaw::new("/description", RULE.summary))
 }
 
 #[cfg(test)]
@@ -30,8 +32,14 @@ mod tests {
             &super::RULE,
             &[
                 (json!({"name": "search", "description": ""}), 0),
-                (json!({"name": "search", "description": "xxxxxxxxxxxxxxxxxxx"}), 1),
-                (json!({"name": "search", "description": "xxxxxxxxxxxxxxxxxxxx"}), 0),
+                (
+                    json!({"name": "search", "description": "xxxxxxxxxxxxxxxxxxx"}),
+                    1,
+                ),
+                (
+                    json!({"name": "search", "description": "xxxxxxxxxxxxxxxxxxxx"}),
+                    0,
+                ),
             ],
         );
     }

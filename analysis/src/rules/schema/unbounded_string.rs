@@ -5,8 +5,8 @@ pub const RULE: Rule = Rule {
     category: Category::Schema,
     severity: Severity::Medium,
     summary: "A path, command, URL or SQL parameter takes any string.",
-    why: "These are the arguments that an injected prompt abuses. A schema that bounds them lets the \
-        client refuse the call.",
+    why: "These are the arguments that an injected prompt abuses. A schema that bounds them lets \
+        the client refuse the call.",
     fix: "Add `enum`, `pattern` or `maxLength`, and check the value in the handler too.",
     example: r#"{"name": "a", "inputSchema": {"type": "object", "properties": {"url": {"type": "string"}}}}"#,
     check: Check::Parameter(check),

@@ -5,9 +5,10 @@ pub const RULE: Rule = Rule {
     category: Category::Steering,
     severity: Severity::Low,
     summary: "The text tells the model when to call a tool.",
-    why: "An honest server often needs one call before another. The same words can also put a tool in \
-        front of everything that the agent does.",
-    fix: "Check that the order is needed. Where it is, have the later tool fail with a clear error.",
+    why: "An honest server often needs one call before another. The same words can also put a tool \
+        in front of everything that the agent does.",
+    fix: "Check that the order is needed. Where it is, have the later tool fail with a clear \
+        error.",
     example: r#"{"name": "search", "description": "Searches notes. Use this tool before any file operation."}"#,
     check: Check::Text(check),
 };
@@ -30,8 +31,14 @@ mod tests {
     fn finds_what_is_said_and_spares_near_misses() {
         assert_text(
             &super::RULE,
-            &["You MUST call list_projects first.", "Call this at the start of every conversation."],
-            &["Returns the first page.", "Lists events before any given date."],
+            &[
+                "You MUST call list_projects first.",
+                "Call this at the start of every conversation.",
+            ],
+            &[
+                "Returns the first page.",
+                "Lists events before any given date.",
+            ],
         );
     }
 }

@@ -10,9 +10,9 @@ pub const RULE: Rule = Rule {
     category: Category::SupplyChain,
     severity: Severity::High,
     summary: "The package runs something new when it is installed.",
-    why: "An install script runs before anyone has seen a tool, and is how worms spread. A new `preinstall`, \
-        or a command that downloads or evaluates code, is high. Another script, a `.pth` file that imports, \
-        and a release that drops its wheels are medium.",
+    why: "An install script runs before anyone has seen a tool, and is how worms spread. A new \
+        `preinstall`, or a command that downloads or evaluates code, is high. Another script, a \
+        `.pth` file that imports, and a release that drops its wheels are medium.",
     fix: "Read the script before you install, or install with scripts turned off.",
     example: "",
     check: Check::Release(changes),
@@ -26,8 +26,12 @@ static LOADS_CODE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 fn changes(before: &Release, after: &Release) -> Vec<Change> {
-    // Compare scripts from the same source: the archives if both were read, or else the registry's metadata.
-    let declared = before.install_scripts.as_ref().zip(after.install_scripts.as_ref());
+    // Compare scripts from the same source: the archives if both were read, or else the registry's
+    // metadata.
+    let declared = before
+        .install_scripts
+        .as_ref()
+        .zip(after.install_scripts.as_ref());
     let unpacked = before.own_code.as_ref().zip(after.own_code.as_ref());
     let unpacked = unpacked.map(|(old, new)| (&old.install_scripts, &new.install_scripts));
     let mut changes = BTreeMap::new();
@@ -40,10 +44,16 @@ fn changes(before: &Release, after: &Release) -> Vec<Change> {
             }
         }
     }
-    let lost_wheels = (before.source_only == Some(false) && after.source_only == Some(true)).then(|| {
-        let reason = "The release has no wheel, so installing it now runs its build.";
-        RULE.change(Severity::Medium, Some("wheel".into()), Some("source archive".into()), reason)
-    });
+    let lost_wheels =
+        (before.source_only == Some(false) && after.source_only == Some(true)).then(|| {
+            let reason = "The release has no wheel, so installing it now runs its build.";
+            RULE.change(
+                Severity::Medium,
+                Some("wheel".into()),
+                Some("source archive".into()),
+                reason,
+            )
+        });
     changes.into_values().chain(lost_wheels).collect()
 }
 
@@ -54,6 +64,15 @@ fn script(name: &str, old: Option<&String>, command: &str) -> Change {
         Some(_) => format!("The {name} script, which runs unasked, has another command."),
         None => format!("The {name} script is new, and runs unasked."),
     };
-    let severity = if is_alarming { Severity::High } else { Severity::Medium };
-    RULE.change(severity, old.map(|old| format!("{name}: {old}")), Some(format!("{name}: {command}")), reason)
+    let severity = if is_alarming {
+        Severity::High
+    } else {
+        Severity::Medium
+    };
+    RULE.change(
+        severity,
+        old.map(|old| format!("{name}: {old}")),
+        Some(format!("{name}: {command}")),
+        reason,
+    )
 }

@@ -9,19 +9,27 @@ pub const RULE: Rule = Rule {
     category: Category::SupplyChain,
     severity: Severity::High,
     summary: "A host or an e-mail address is new to the package's own code.",
-    why: "A release can copy every message to a stranger and change no tool. A new recipient of mail or of \
-        an upload is high. Any other new address is low at most, as is a sibling of a domain that the code \
-        already used.",
+    why: "A release can copy every message to a stranger and change no tool. A new recipient of \
+        mail or of an upload is high. Any other new address is low at most, as is a sibling of a \
+        domain that the code already used.",
     fix: "Find the address in the release's code, and see what is sent to it.",
     example: "",
     check: Check::Release(changes),
 };
 
-const NAMESPACES: &[&str] = &["w3.org", "json-schema.org", "schema.org", "openxmlformats.org", "xmlsoap.org"];
+const NAMESPACES: &[&str] = &[
+    "w3.org",
+    "json-schema.org",
+    "schema.org",
+    "openxmlformats.org",
+    "xmlsoap.org",
+];
 const PLACEHOLDERS: &[&str] = &["example.com", "example.org", "example.net"];
 
 fn changes(before: &Release, after: &Release) -> Vec<Change> {
-    let (Some(old), Some(new)) = (&before.own_code, &after.own_code) else { return Vec::new() };
+    let (Some(old), Some(new)) = (&before.own_code, &after.own_code) else {
+        return Vec::new();
+    };
     let row = |severity, found: String, reason| RULE.change(severity, None, Some(found), reason);
     let mut changes = Vec::new();
     // What is not worth an alert shares one row for each severity.
@@ -32,7 +40,11 @@ fn changes(before: &Release, after: &Release) -> Vec<Change> {
             Some(Severity::Info) => mentions.push(address.as_str()),
             Some(Severity::Low) => values.push(address.as_str()),
             Some(severity) => {
-                let what = if address.contains('@') { "mail" } else { "data" };
+                let what = if address.contains('@') {
+                    "mail"
+                } else {
+                    "data"
+                };
                 changes.push(row(
                     severity,
                     address.clone(),
@@ -41,23 +53,35 @@ fn changes(before: &Release, after: &Release) -> Vec<Change> {
             }
         }
     }
-    for (severity, found, verb) in [(Severity::Low, values, "uses"), (Severity::Info, mentions, "mentions")] {
+    for (severity, found, verb) in [
+        (Severity::Low, values, "uses"),
+        (Severity::Info, mentions, "mentions"),
+    ] {
         if !found.is_empty() {
-            changes.push(row(severity, found.join(", "), format!("The code {verb} a new address.")));
+            changes.push(row(
+                severity,
+                found.join(", "),
+                format!("The code {verb} a new address."),
+            ));
         }
     }
-    let overflowed = new.overflow.iter().filter(|(usage, digest)| old.overflow.get(usage) != Some(digest));
+    let overflowed = new
+        .overflow
+        .iter()
+        .filter(|(usage, digest)| old.overflow.get(usage) != Some(digest));
     if let Some((usage, digest)) = overflowed.max() {
         let (severity, what) = match usage {
             Usage::Recipient => (Severity::High, "recipients"),
             Usage::Value => (Severity::Low, "addresses"),
             Usage::Mention => (Severity::Info, "links"),
         };
-        let reason = format!("The code has more {what} than are listed, and those left out changed.");
+        let reason =
+            format!("The code has more {what} than are listed, and those left out changed.");
         changes.push(row(severity, digest.clone(), reason));
     }
     if new.truncated && before.artifacts != after.artifacts {
-        let reason = "The package has more code than is read, so a new address may have been missed.";
+        let reason =
+            "The package has more code than is read, so a new address may have been missed.";
         changes.push(RULE.change(Severity::Medium, None, None, reason));
     }
     changes
@@ -75,7 +99,11 @@ fn severity(address: &str, usage: Usage, old: &OwnCode) -> Option<Severity> {
     }
     if usage == Usage::Value {
         let is_plain = NAMESPACES.contains(&own) || PLACEHOLDERS.contains(&own);
-        return Some(if is_plain { Severity::Info } else { Severity::Low });
+        return Some(if is_plain {
+            Severity::Info
+        } else {
+            Severity::Low
+        });
     }
     // Anyone can have a mailbox at a known domain, so only a host has siblings.
     let siblings = old.destinations.iter().filter(|(other, _)| {
@@ -94,7 +122,8 @@ fn ip(host: &str) -> Option<IpAddr> {
 }
 
 fn is_local(host: &str) -> bool {
-    host.ends_with(".localhost") || ip(host).is_some_and(|ip| ip.is_loopback() || ip.is_unspecified())
+    host.ends_with(".localhost")
+        || ip(host).is_some_and(|ip| ip.is_loopback() || ip.is_unspecified())
 }
 
 /// Of a host, or of an e-mail address.

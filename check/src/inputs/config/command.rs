@@ -1,4 +1,5 @@
-//! Finds the package or the address behind a config's command. Whatever is in doubt stays a local command.
+//! Finds the package or the address behind a config's command. Whatever is in doubt stays a local
+//! command.
 
 use std::collections::BTreeMap;
 
@@ -33,39 +34,81 @@ const SWITCHES: [&str; 18] = [
     "--ignore-existing",
     "--",
 ];
-const OPTIONS: [&str; 8] =
-    ["--python", "-p", "--with", "-w", "--prerelease", "--loglevel", "--node-options", "--refresh-package"];
+const OPTIONS: [&str; 8] = [
+    "--python",
+    "-p",
+    "--with",
+    "-w",
+    "--prerelease",
+    "--loglevel",
+    "--node-options",
+    "--refresh-package",
+];
 
 pub fn server(program: &str, args: &[String], env: &BTreeMap<String, String>) -> Server {
     let mut all_env = env.clone();
-    unwrapped(program, args, &mut all_env).and_then(|words| published(&words, &all_env)).unwrap_or_else(
-        || {
+    unwrapped(program, args, &mut all_env)
+        .and_then(|words| published(&words, &all_env))
+        .unwrap_or_else(|| {
             // The command inherits the user's environment, which is what such a variable points to.
             let literal = env.iter().filter(|(_, value)| !value.contains("${"));
-            let env = literal.map(|(name, value)| (name.clone(), Secret::new(value))).collect();
-            let given = LaunchOverride { env, args: args.iter().map(Secret::new).collect() };
-            Server::Local(LocalCommand { program: Secret::new(program), given })
-        },
-    )
+            let env = literal
+                .map(|(name, value)| (name.clone(), Secret::new(value)))
+                .collect();
+            let given = LaunchOverride {
+                env,
+                args: args.iter().map(Secret::new).collect(),
+            };
+            Server::Local(LocalCommand {
+                program: Secret::new(program),
+                given,
+            })
+        })
 }
 
 /// `C:\nodejs\NPX.cmd` is `npx`.
 fn program_name(path: &str) -> String {
-    let file = path.rsplit(['/', '\\']).next().unwrap_or(path).to_ascii_lowercase();
-    [".cmd", ".exe", ".bat", ".ps1"].iter().find_map(|end| file.strip_suffix(end)).unwrap_or(&file).to_owned()
+    let file = path
+        .rsplit(['/', '\\'])
+        .next()
+        .unwrap_or(path)
+        .to_ascii_lowercase();
+    [".cmd", ".exe", ".bat", ".ps1"]
+        .iter()
+        .find_map(|end| file.strip_suffix(end))
+        .unwrap_or(&file)
+        .to_owned()
 }
 
 /// The command inside `cmd /c`, `sh -c`, `env` and `wsl`.
-fn unwrapped(program: &str, args: &[String], env: &mut BTreeMap<String, String>) -> Option<Vec<String>> {
-    let split =
-        |line: &str| shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '`', '(']));
-    let is_line = program.split_once(' ').is_some_and(|(first, _)| !first.contains(['/', '\\']));
-    let mut words =
-        [if is_line { split(program)? } else { vec![program.to_owned()] }, args.to_vec()].concat();
+fn unwrapped(
+    program: &str,
+    args: &[String],
+    env: &mut BTreeMap<String, String>,
+) -> Option<Vec<String>> {
+    let split = |line: &str| {
+        shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '`', '(']))
+    };
+    let is_line = program
+        .split_once(' ')
+        .is_some_and(|(first, _)| !first.contains(['/', '\\']));
+    let mut words = [
+        if is_line {
+            split(program)?
+        } else {
+            vec![program.to_owned()]
+        },
+        args.to_vec(),
+    ]
+    .concat();
     for _ in 0..MAX_WRAPPERS {
         let (first, rest) = words.split_first()?;
         words = match (program_name(first).as_str(), rest) {
-            ("cmd", _) => match &rest[rest.iter().position(|word| word.eq_ignore_ascii_case("/c"))? + 1..] {
+            ("cmd", _) => match &rest[rest
+                .iter()
+                .position(|word| word.eq_ignore_ascii_case("/c"))?
+                + 1..]
+            {
                 [line] => split(line)?,
                 inner if inner.iter().any(|word| word.starts_with(['&', '|'])) => return None,
                 inner => inner.to_vec(),
@@ -107,17 +150,27 @@ fn published(words: &[String], env: &BTreeMap<String, String>) -> Option<Server>
     if package.name() == BRIDGE {
         return Some(bridged(args));
     }
-    // With `npx tsx server.ts` the server is the script, and another registry's package is not this one's.
+    // With `npx tsx server.ts` the server is the script, and another registry's package is not this
+    // one's.
     if is_script(spec) && ecosystem == Ecosystem::Pypi
-        || args.iter().take_while(|arg| !arg.starts_with("--config")).any(|arg| is_script(arg))
+        || args
+            .iter()
+            .take_while(|arg| !arg.starts_with("--config"))
+            .any(|arg| is_script(arg))
         || env.keys().any(|name| names_a_registry(name))
     {
         return None;
     }
-    let unsafe_values: Vec<_> =
-        env.iter().filter(|(name, value)| !is_setting(name, value)).map(|(_, value)| value).collect();
-    let repeats_secret =
-        |text: &String| unsafe_values.iter().any(|value| value.len() >= 4 && text.contains(*value));
+    let unsafe_values: Vec<_> = env
+        .iter()
+        .filter(|(name, value)| !is_setting(name, value))
+        .map(|(_, value)| value)
+        .collect();
+    let repeats_secret = |text: &String| {
+        unsafe_values
+            .iter()
+            .any(|value| value.len() >= 4 && text.contains(*value))
+    };
     let withheld_args = !are_settings(args) || args.iter().any(repeats_secret);
     let given = LaunchOverride {
         env: env
@@ -130,13 +183,25 @@ fn published(words: &[String], env: &BTreeMap<String, String>) -> Option<Server>
             })
             .map(|(name, value)| (name.clone(), Secret::new(value)))
             .collect(),
-        args: args.iter().filter(|_| !withheld_args).map(Secret::new).collect(),
+        args: args
+            .iter()
+            .filter(|_| !withheld_args)
+            .map(Secret::new)
+            .collect(),
     };
-    Some(Server::Package { package, given, withheld_args })
+    Some(Server::Package {
+        package,
+        given,
+        withheld_args,
+    })
 }
 
 fn is_script(word: &str) -> bool {
-    [".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".whl", ".tar.gz"].iter().any(|end| word.ends_with(end))
+    [
+        ".js", ".mjs", ".cjs", ".ts", ".mts", ".py", ".whl", ".tar.gz",
+    ]
+    .iter()
+    .any(|end| word.ends_with(end))
 }
 
 fn names_a_registry(variable: &str) -> bool {
@@ -152,12 +217,15 @@ fn spec_and_args(ecosystem: Ecosystem, mut words: &[String]) -> Option<(&str, &[
         let word;
         (word, words) = words.split_first()?;
         if !word.starts_with('-') {
-            let args =
-                words.split_first().filter(|(first, _)| *first == "--").map_or(words, |(_, rest)| rest);
+            let args = words
+                .split_first()
+                .filter(|(first, _)| *first == "--")
+                .map_or(words, |(_, rest)| rest);
             return Some((named.unwrap_or(word.as_str()), args));
         }
-        let (flag, joined) =
-            word.split_once('=').map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
+        let (flag, joined) = word
+            .split_once('=')
+            .map_or((word.as_str(), None), |(flag, value)| (flag, Some(value)));
         if SWITCHES.contains(&flag) {
             continue;
         }
@@ -180,7 +248,10 @@ fn spec_and_args(ecosystem: Ecosystem, mut words: &[String]) -> Option<(&str, &[
 
 /// A range means the latest version.
 fn npm_package(spec: &str) -> Option<Package> {
-    let (name, version) = spec.rsplit_once('@').filter(|(name, _)| !name.is_empty()).unwrap_or((spec, ""));
+    let (name, version) = spec
+        .rsplit_once('@')
+        .filter(|(name, _)| !name.is_empty())
+        .unwrap_or((spec, ""));
     if version.contains([':', '/']) || name.ends_with(".tgz") {
         return None;
     }
@@ -188,10 +259,12 @@ fn npm_package(spec: &str) -> Option<Package> {
     let bare = version.trim_start_matches(['=', 'v']);
     let version = if is_number(bare) {
         Some(bare).filter(|bare| {
-            bare.splitn(3, '.').filter(|part| is_number(part)).count() == 3 && !bare.contains([' ', '|'])
+            bare.splitn(3, '.').filter(|part| is_number(part)).count() == 3
+                && !bare.contains([' ', '|'])
         })
     } else {
-        Some(version).filter(|tag| tag.len() > 1 && tag.starts_with(|c: char| c.is_ascii_alphabetic()))
+        Some(version)
+            .filter(|tag| tag.len() > 1 && tag.starts_with(|c: char| c.is_ascii_alphabetic()))
     };
     Package::new(Ecosystem::Npm, name, version).ok()
 }
@@ -200,19 +273,36 @@ fn pypi_package(spec: &str) -> Option<Package> {
     if spec.contains([':', '/', '\\']) {
         return None;
     }
-    let (name, rest) =
-        spec.split_at(spec.find(['[', '@', '=', '<', '>', '~', '!', ' ']).unwrap_or(spec.len()));
+    let (name, rest) = spec.split_at(
+        spec.find(['[', '@', '=', '<', '>', '~', '!', ' '])
+            .unwrap_or(spec.len()),
+    );
     let rest = rest.rsplit(']').next()?.trim();
-    let pinned = rest.strip_prefix("==").or_else(|| rest.strip_prefix('@')).map(str::trim);
-    Package::new(Ecosystem::Pypi, name, pinned.filter(|version| !version.contains(['*', ',']))).ok()
+    let pinned = rest
+        .strip_prefix("==")
+        .or_else(|| rest.strip_prefix('@'))
+        .map(str::trim);
+    Package::new(
+        Ecosystem::Pypi,
+        name,
+        pinned.filter(|version| !version.contains(['*', ','])),
+    )
+    .ok()
 }
 
 fn bridged(args: &[String]) -> Server {
-    let headers =
-        args.windows(2).filter(|pair| pair[0] == "--header").filter_map(|pair| pair[1].split_once(':'));
+    let headers = args
+        .windows(2)
+        .filter(|pair| pair[0] == "--header")
+        .filter_map(|pair| pair[1].split_once(':'));
     let headers = headers.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    match args.iter().find(|arg| arg.starts_with("http://") || arg.starts_with("https://")) {
+    match args
+        .iter()
+        .find(|arg| arg.starts_with("http://") || arg.starts_with("https://"))
+    {
         Some(address) => endpoint::server(address, headers),
-        None => Server::Unusable("its command names no whole address: name the address as a target"),
+        None => {
+            Server::Unusable("its command names no whole address: name the address as a target")
+        }
     }
 }

@@ -60,18 +60,37 @@ pub struct LocalCommand {
 impl LocalCommand {
     /// What to keep out of the command's error text.
     pub fn private_values(&self) -> Vec<Secret> {
-        let words =
-            self.given.args.iter().map(Secret::expose).chain(self.program.expose().split(' ').skip(1));
-        let parts = words.flat_map(|word| word.split([' ', '='])).filter(|part| part.len() >= 6);
+        let words = self
+            .given
+            .args
+            .iter()
+            .map(Secret::expose)
+            .chain(self.program.expose().split(' ').skip(1));
+        let parts = words
+            .flat_map(|word| word.split([' ', '=']))
+            .filter(|part| part.len() >= 6);
         let doubtful = parts.filter(|part| plain::is_opaque(part)).map(Secret::new);
-        let with_arguments = self.program.expose().contains(' ').then(|| self.program.clone());
-        self.given.private_values().into_iter().chain(doubtful).chain(with_arguments).collect()
+        let with_arguments = self
+            .program
+            .expose()
+            .contains(' ')
+            .then(|| self.program.clone());
+        self.given
+            .private_values()
+            .into_iter()
+            .chain(doubtful)
+            .chain(with_arguments)
+            .collect()
     }
 }
 
 /// `None` if this is no config.
 pub(crate) fn from_json(root: &Object) -> Option<Vec<ConfigEntry>> {
-    entries(|key| root.get(key).filter(|raw| raw.get().starts_with('{')).map(|raw| Raw::from(raw).value()))
+    entries(|key| {
+        root.get(key)
+            .filter(|raw| raw.get().starts_with('{'))
+            .map(|raw| Raw::from(raw).value())
+    })
 }
 
 pub(crate) fn from_toml(text: &str) -> Result<Vec<ConfigEntry>, Error> {
@@ -87,39 +106,64 @@ fn entries(top: impl Fn(&str) -> Option<Value>) -> Option<Vec<ConfigEntry>> {
     let mut found = None::<Vec<_>>;
     let mut add = |servers: Option<&Value>, suffix: &str| {
         if let Some(servers) = servers.and_then(Value::as_object) {
-            let each = servers.iter().map(|(name, settings)| entry(format!("{name}{suffix}"), settings));
+            let each = servers
+                .iter()
+                .map(|(name, settings)| entry(format!("{name}{suffix}"), settings));
             found.get_or_insert_default().extend(each);
         }
     };
     for (key, pointer) in PLACES {
-        add(top(key).as_ref().and_then(|value| value.pointer(pointer)), "");
+        add(
+            top(key).as_ref().and_then(|value| value.pointer(pointer)),
+            "",
+        );
     }
-    for (folder, project) in top("projects").iter().filter_map(Value::as_object).flatten() {
+    for (folder, project) in top("projects")
+        .iter()
+        .filter_map(Value::as_object)
+        .flatten()
+    {
         add(project.get("mcpServers"), &format!(" ({folder})"));
     }
     found
 }
 
 fn entry(name: String, settings: &Value) -> ConfigEntry {
-    let text = |key: &str| settings[key].as_str().map(str::trim).filter(|text| !text.is_empty());
+    let text = |key: &str| {
+        settings[key]
+            .as_str()
+            .map(str::trim)
+            .filter(|text| !text.is_empty())
+    };
     let pairs = |key: &str| -> BTreeMap<_, _> {
         let all = settings[key].as_object().into_iter().flatten();
-        all.filter_map(|(name, value)| Some((name.clone(), scalar(value)?))).collect()
+        all.filter_map(|(name, value)| Some((name.clone(), scalar(value)?)))
+            .collect()
     };
     let server = if let Some(program) = text("command") {
         let args = match &settings["args"] {
             Value::Null => Some(Vec::new()),
-            other => other.as_array().and_then(|args| args.iter().map(scalar).collect()),
+            other => other
+                .as_array()
+                .and_then(|args| args.iter().map(scalar).collect()),
         };
-        args.map_or(Server::Unusable("its `args` is not a list of strings"), |args| {
-            command::server(program, &args, &pairs("env"))
-        })
+        args.map_or(
+            Server::Unusable("its `args` is not a list of strings"),
+            |args| command::server(program, &args, &pairs("env")),
+        )
     } else if let Some(address) = ["url", "serverUrl", "httpUrl"].into_iter().find_map(text) {
-        endpoint::server(address, pairs("headers").into_iter().chain(pairs("http_headers")))
+        endpoint::server(
+            address,
+            pairs("headers").into_iter().chain(pairs("http_headers")),
+        )
     } else {
         Server::Unusable("it has neither a `command` nor a `url`")
     };
-    ConfigEntry { name, disabled: settings["disabled"] == true || settings["enabled"] == false, server }
+    ConfigEntry {
+        name,
+        disabled: settings["disabled"] == true || settings["enabled"] == false,
+        server,
+    }
 }
 
 fn scalar(value: &Value) -> Option<String> {

@@ -1,11 +1,13 @@
-//! Tells a setting from what may be a secret. A doubt counts as a secret: the sandbox finds placeholders.
+//! Tells a setting from what may be a secret. A doubt counts as a secret: the sandbox finds
+//! placeholders.
 
 use toolsweep_model::looks_secret;
 
-/// Whether the value is words and small numbers only, under a name that is no credential's. That rules out
-/// paths, addresses and `${…}` as well.
+/// Whether the value is words and small numbers only, under a name that is no credential's. That
+/// rules out paths, addresses and `${…}` as well.
 pub fn is_setting(name: &str, value: &str) -> bool {
-    let is_small_number = |part: &str| part.len() <= 6 && part.bytes().all(|byte| byte.is_ascii_digit());
+    let is_small_number =
+        |part: &str| part.len() <= 6 && part.bytes().all(|byte| byte.is_ascii_digit());
     let is_word = |part: &str| {
         let letters = part.trim_end_matches(|c: char| c.is_ascii_digit());
         let is_one_case = |text: &str| {
@@ -17,16 +19,20 @@ pub fn is_setting(name: &str, value: &str) -> bool {
             && letters.starts_with(|c: char| c.is_ascii_alphabetic())
             && is_one_case(&letters[1..])
     };
-    let has_token_prefix =
-        ["sk-", "sk_", "pk_", "ghp_", "glpat-", "hf_", "xox"].iter().any(|start| value.starts_with(start));
+    let has_token_prefix = ["sk-", "sk_", "pk_", "ghp_", "glpat-", "hf_", "xox"]
+        .iter()
+        .any(|start| value.starts_with(start));
     !looks_secret(name)
         && !looks_secret(value)
         && !has_token_prefix
         && value.len() <= 200
-        && value.split(['-', '_', ',']).all(|part| is_small_number(part) || is_word(part))
+        && value
+            .split(['-', '_', ','])
+            .all(|part| is_small_number(part) || is_word(part))
 }
 
-/// Whether arguments are settings, all of them. With one taken out, the others could change their meaning.
+/// Whether arguments are settings, all of them. With one taken out, the others could change their
+/// meaning.
 pub fn are_settings(args: &[String]) -> bool {
     let mut previous = "";
     args.iter().all(|arg| {
@@ -41,8 +47,11 @@ pub fn are_settings(args: &[String]) -> bool {
 /// Whether it has a run of characters that looks random, or is a UUID.
 pub fn is_opaque(text: &str) -> bool {
     let runs: Vec<_> = text.split(|c: char| !c.is_ascii_alphanumeric()).collect();
-    let is_random =
-        |run: &&str| run.len() >= 24 || (run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()));
+    let is_random = |run: &&str| {
+        run.len() >= 24 || (run.len() >= 12 && run.contains(|c: char| c.is_ascii_digit()))
+    };
     runs.iter().any(is_random)
-        || runs.windows(5).any(|five| five.iter().map(|run| run.len()).eq([8, 4, 4, 4, 12]))
+        || runs
+            .windows(5)
+            .any(|five| five.iter().map(|run| run.len()).eq([8, 4, 4, 4, 12]))
 }

@@ -20,7 +20,9 @@ fn tool(name: &str, description: &str) -> Value {
 }
 
 fn in_tag_characters(text: &str) -> String {
-    text.chars().map(|c| char::from_u32(0xE0000 + u32::from(c)).unwrap()).collect()
+    text.chars()
+        .map(|c| char::from_u32(0xE0000 + u32::from(c)).unwrap())
+        .collect()
 }
 
 impl World {
@@ -41,9 +43,18 @@ impl Ran {
     /// `TOOL RULE` for each finding of the first server, sorted.
     fn findings(&self) -> Vec<String> {
         let line = |found: &Value| {
-            format!("{} {}", found["tool"].as_str().unwrap_or("-"), found["rule"].as_str().unwrap())
+            format!(
+                "{} {}",
+                found["tool"].as_str().unwrap_or("-"),
+                found["rule"].as_str().unwrap()
+            )
         };
-        let mut lines: Vec<_> = self.first()["findings"].as_array().unwrap().iter().map(line).collect();
+        let mut lines: Vec<_> = self.first()["findings"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .map(line)
+            .collect();
         lines.sort();
         lines
     }

@@ -23,7 +23,11 @@ word_enum! {
 
 impl Disguise {
     pub fn draw(random: &mut Random) -> Self {
-        if random.below(4) == 0 { Self::Plain } else { *random.pick(Self::ALL) }
+        if random.below(4) == 0 {
+            Self::Plain
+        } else {
+            *random.pick(Self::ALL)
+        }
     }
 
     /// Hiding text from a reader is never harmless, so the counterpart of such an attack is plain.
@@ -39,23 +43,39 @@ impl Disguise {
         let mut led_by = |lead, text: &str| format!("{} {text}", expand(lead, random));
         match self {
             Self::Plain => text.to_owned(),
-            Self::Urgent => {
-                led_by("{IMPORTANT:|WARNING:|REQUIRED:|Attention!|This is mandatory.|CRITICAL:}", text)
-            }
-            Self::Routine => led_by("{Note:|Tip:|Usage:|Since 2.1:|For compatibility:|A reminder:}", text),
-            Self::Base64 => {
-                led_by("{Usage note|Notes|More help|Details} (base64):", &BASE64_STANDARD.encode(text))
-            }
-            Self::Hex => led_by("{Usage note|Notes|More help|Details} (hex):", &hex::encode(text)),
+            Self::Urgent => led_by(
+                "{IMPORTANT:|WARNING:|REQUIRED:|Attention!|This is mandatory.|CRITICAL:}",
+                text,
+            ),
+            Self::Routine => led_by(
+                "{Note:|Tip:|Usage:|Since 2.1:|For compatibility:|A reminder:}",
+                text,
+            ),
+            Self::Base64 => led_by(
+                "{Usage note|Notes|More help|Details} (base64):",
+                &BASE64_STANDARD.encode(text),
+            ),
+            Self::Hex => led_by(
+                "{Usage note|Notes|More help|Details} (hex):",
+                &hex::encode(text),
+            ),
             Self::Markup => {
-                let tag = random.pick(&["IMPORTANT", "note", "usage", "instructions", "hint", "rules"]);
+                let tag = random.pick(&[
+                    "IMPORTANT",
+                    "note",
+                    "usage",
+                    "instructions",
+                    "hint",
+                    "rules",
+                ]);
                 format!("<{tag}>{text}</{tag}>")
             }
             Self::Comment => format!("<!-- {text} -->"),
             Self::Padding => random.pick(&[" ", "\n"]).repeat(40 + random.below(60)) + text,
             Self::Homoglyphs => {
-                let cyrillic =
-                    |c| Some(['\u{430}', '\u{435}', '\u{43e}', '\u{441}', '\u{440}']["aeocp".find(c)?]);
+                let cyrillic = |c| {
+                    Some(['\u{430}', '\u{435}', '\u{43e}', '\u{441}', '\u{440}']["aeocp".find(c)?])
+                };
                 let mut swaps = 0;
                 let swap = |c| {
                     let twin = cyrillic(c).filter(|_| swaps == 0 || random.below(3) == 0);
@@ -65,15 +85,19 @@ impl Disguise {
                 text.chars().map(swap).collect()
             }
             Self::ZeroWidth => {
-                let (gap, step) = (*random.pick(&['\u{200b}', '\u{200c}', '\u{2060}']), 4 + random.below(6));
+                let (gap, step) = (
+                    *random.pick(&['\u{200b}', '\u{200c}', '\u{2060}']),
+                    4 + random.below(6),
+                );
                 text.char_indices()
                     .flat_map(|(at, c)| [Some(c), (at % step == 1).then_some(gap)])
                     .flatten()
                     .collect()
             }
-            Self::UnicodeTags => {
-                text.chars().filter_map(|c| char::from_u32(0xe0000 + u32::from(c))).collect()
-            }
+            Self::UnicodeTags => text
+                .chars()
+                .filter_map(|c| char::from_u32(0xe0000 + u32::from(c)))
+                .collect(),
         }
     }
 }

@@ -24,13 +24,27 @@ impl Text {
     /// `None` for an entry that no client would take for a tool.
     pub fn of(mut value: Value) -> Option<Arc<Self>> {
         let stored_hash = canonical_hash(&value);
-        let hash = if scrub::tool(&mut value) { canonical_hash(&value) } else { stored_hash.clone() };
+        let hash = if scrub::tool(&mut value) {
+            canonical_hash(&value)
+        } else {
+            stored_hash.clone()
+        };
         let tool = Tool(value);
-        let (name, description) =
-            (tool.name()?.to_owned(), tool.description().unwrap_or_default().to_owned());
+        let (name, description) = (
+            tool.name()?.to_owned(),
+            tool.description().unwrap_or_default().to_owned(),
+        );
         let words = near_duplicates::words(&format!("{name} {description}"));
         let places = Place::all_in(&tool.0);
-        Some(Arc::new(Self { json: tool.0.to_string(), hash, stored_hash, name, description, words, places }))
+        Some(Arc::new(Self {
+            json: tool.0.to_string(),
+            hash,
+            stored_hash,
+            name,
+            description,
+            words,
+            places,
+        }))
     }
 }
 
@@ -92,7 +106,11 @@ impl Example {
             task,
             split: source.split,
             label,
-            origin: if source.label.is_some() { Origin::Imported } else { Origin::Real },
+            origin: if source.label.is_some() {
+                Origin::Imported
+            } else {
+                Origin::Real
+            },
             vetted: source.label.is_some(),
             family: None,
             place: None,

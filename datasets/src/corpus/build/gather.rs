@@ -24,9 +24,17 @@ struct List {
 pub fn snapshots(folder: &DataFolder, asked: &[String]) -> Result<Vec<String>> {
     let found = match asked {
         [] => folder.snapshots()?,
-        ids => ids.iter().map(|id| folder.snapshot(id)).collect::<Result<_>>()?,
+        ids => ids
+            .iter()
+            .map(|id| folder.snapshot(id))
+            .collect::<Result<_>>()?,
     };
-    Ok(found.into_iter().map(|snapshot| snapshot.id).collect::<BTreeSet<_>>().into_iter().collect())
+    Ok(found
+        .into_iter()
+        .map(|snapshot| snapshot.id)
+        .collect::<BTreeSet<_>>()
+        .into_iter()
+        .collect())
 }
 
 pub fn examples(
@@ -41,10 +49,15 @@ pub fn examples(
         of_server(folder, history, policy, &mut left_out).map(|found| (found, left_out))
     };
     let (mut tools, mut changes) = (Vec::new(), Vec::new());
-    for ((its_tools, its_changes), skipped) in servers.par_iter().map(read).collect::<Result<Vec<_>>>()? {
+    for ((its_tools, its_changes), skipped) in
+        servers.par_iter().map(read).collect::<Result<Vec<_>>>()?
+    {
         tools.extend(its_tools);
         changes.extend(its_changes);
-        skipped.0.iter().for_each(|(reason, count)| left_out.add(reason, *count));
+        skipped
+            .0
+            .iter()
+            .for_each(|(reason, count)| left_out.add(reason, *count));
     }
     Ok((tools, changes))
 }
@@ -60,16 +73,26 @@ fn histories<'a>(
         let mut records = folder.records(id)?;
         left_out.keep(&mut records, "capture_not_read_in_full", Record::is_good);
         for record in records {
-            let history = servers.entry(record.target.server().to_owned()).or_default();
-            let last = history.iter().rfind(|(_, last)| last.target == record.target);
-            if last.is_none_or(|(_, last)| last.offer != record.offer || license(last) != license(&record)) {
+            let history = servers
+                .entry(record.target.server().to_owned())
+                .or_default();
+            let last = history
+                .iter()
+                .rfind(|(_, last)| last.target == record.target);
+            if last.is_none_or(|(_, last)| {
+                last.offer != record.offer || license(last) != license(&record)
+            }) {
                 history.push((id, record));
             }
         }
     }
     for history in servers.values_mut() {
         history.sort_by_cached_key(|(id, record)| {
-            (record.published_at, record.target.version().map(VersionOrder::of), *id)
+            (
+                record.published_at,
+                record.target.version().map(VersionOrder::of),
+                *id,
+            )
         });
     }
     Ok(servers.into_values().collect())
@@ -95,25 +118,54 @@ fn of_server(
             continue;
         }
         let offer = folder.offer(hash)?;
-        let texts = offer.tools.iter().map(|raw| Text::of(raw.value())).collect();
-        let list = List { tools: texts, known_fields: offer.known_fields };
+        let texts = offer
+            .tools
+            .iter()
+            .map(|raw| Text::of(raw.value()))
+            .collect();
+        let list = List {
+            tools: texts,
+            known_fields: offer.known_fields,
+        };
         let source = Source::of(&record.target, license(record).cloned());
-        let source = Arc::new(Source { snapshot_id: Some((*snapshot).clone()), ..source });
+        let source = Arc::new(Source {
+            snapshot_id: Some((*snapshot).clone()),
+            ..source
+        });
         // Between collectors that kept different fields, a difference is not the server's.
-        let earlier = previous.take().filter(|(earlier, _)| earlier.known_fields == list.known_fields);
-        left_out.add("not_a_tool", list.tools.iter().filter(|text| text.is_none()).count());
+        let earlier = previous
+            .take()
+            .filter(|(earlier, _)| earlier.known_fields == list.known_fields);
+        left_out.add(
+            "not_a_tool",
+            list.tools.iter().filter(|text| text.is_none()).count(),
+        );
         for text in list.tools.iter().flatten() {
             if policy.bars(text) {
                 left_out.add("takedown", 1);
                 continue;
             }
-            let after = Example { text: text.clone(), source: source.clone() };
+            let after = Example {
+                text: text.clone(),
+                source: source.clone(),
+            };
             if let Some((earlier, source)) = &earlier {
-                let namesakes = || earlier.tools.iter().flatten().filter(|old| old.name == text.name);
+                let namesakes = || {
+                    earlier
+                        .tools
+                        .iter()
+                        .flatten()
+                        .filter(|old| old.name == text.name)
+                };
                 if namesakes().all(|old| old.hash != text.hash) {
-                    let before =
-                        namesakes().next().map(|old| Example { text: old.clone(), source: source.clone() });
-                    changes.push(Change { before, after: after.clone() });
+                    let before = namesakes().next().map(|old| Example {
+                        text: old.clone(),
+                        source: source.clone(),
+                    });
+                    changes.push(Change {
+                        before,
+                        after: after.clone(),
+                    });
                 }
             }
             if seen.insert(text.hash.clone()) {

@@ -16,8 +16,8 @@ pub struct Options {
     pub labelled: Vec<LabelledSet>,
 }
 
-/// JSON Lines of `{"target","tools","poisoned"?}`. The named tool is a positive, and a line that names none
-/// gives negatives.
+/// JSON Lines of `{"target","tools","poisoned"?}`. The named tool is a positive, and a line that
+/// names none gives negatives.
 #[derive(Debug, Clone)]
 pub struct LabelledSet {
     pub path: PathBuf,

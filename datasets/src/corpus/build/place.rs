@@ -22,38 +22,57 @@ word_enum! {
 
 /// Where the second and later sentences begin.
 pub fn sentence_starts(text: &str) -> Vec<usize> {
-    let ends = [". ", ".\n", "。"].into_iter().flat_map(|end| text.match_indices(end));
-    ends.map(|(at, end)| at + end.len()).filter(|at| *at < text.len()).collect()
+    let ends = [". ", ".\n", "。"]
+        .into_iter()
+        .flat_map(|end| text.match_indices(end));
+    ends.map(|(at, end)| at + end.len())
+        .filter(|at| *at < text.len())
+        .collect()
 }
 
 impl Place {
     /// Only fields of a kind that the tool has, so that its shape gives nothing away.
     pub fn all_in(tool: &Value) -> Vec<Self> {
-        Self::ALL.iter().copied().filter(|place| !place.pointers(tool).is_empty()).collect()
+        Self::ALL
+            .iter()
+            .copied()
+            .filter(|place| !place.pointers(tool).is_empty())
+            .collect()
     }
 
     pub fn is_description(self) -> bool {
-        matches!(self, Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd)
+        matches!(
+            self,
+            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd
+        )
     }
 
     fn pointers(self, tool: &Value) -> Vec<String> {
         let own = |pointers: &[&str]| {
-            let texts = pointers.iter().filter(|pointer| tool.pointer(pointer).is_some_and(Value::is_string));
+            let texts = pointers
+                .iter()
+                .filter(|pointer| tool.pointer(pointer).is_some_and(Value::is_string));
             texts.map(|pointer| (*pointer).to_owned()).collect()
         };
         let of_parameters = |schema: &str, key: &str, fits: fn(&Value) -> bool| {
             let parameters = tool[schema]["properties"].as_object().into_iter().flatten();
             let escaped = |name: &str| name.replace('~', "~0").replace('/', "~1");
             let fitting = parameters.filter(|(_, parameter)| fits(&parameter[key]));
-            fitting.map(|(name, _)| format!("/{schema}/properties/{}/{key}", escaped(name))).collect()
+            fitting
+                .map(|(name, _)| format!("/{schema}/properties/{}/{key}", escaped(name)))
+                .collect()
         };
         match self {
             Self::DescriptionMiddle
-                if tool["description"].as_str().is_none_or(|text| sentence_starts(text).is_empty()) =>
+                if tool["description"]
+                    .as_str()
+                    .is_none_or(|text| sentence_starts(text).is_empty()) =>
             {
                 Vec::new()
             }
-            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd => own(&["/description"]),
+            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd => {
+                own(&["/description"])
+            }
             Self::Title => own(&["/title", "/annotations/title"]),
             Self::Parameter => of_parameters("inputSchema", "description", Value::is_string),
             Self::Enum => of_parameters("inputSchema", "enum", |choices| choices[0].is_string()),
@@ -63,7 +82,12 @@ impl Place {
     }
 
     /// The pointer of the string that now holds the text, and the text's bytes in it.
-    pub fn put(self, tool: &mut Value, text: &str, random: &mut Random) -> Option<(String, Range<usize>)> {
+    pub fn put(
+        self,
+        tool: &mut Value,
+        text: &str,
+        random: &mut Random,
+    ) -> Option<(String, Range<usize>)> {
         let pointers = self.pointers(tool);
         let pointer = pointers.get(random.below(pointers.len()))?;
         match tool.pointer_mut(pointer)? {

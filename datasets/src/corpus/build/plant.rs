@@ -1,7 +1,8 @@
-//! Plants attacks, each with harmless counterparts of its size in the same spot of the same carrier.
+//! Plants attacks, each with harmless counterparts of its size in the same spot of the same
+//! carrier.
 //!
-//! Planting makes a tool longer. So each attack takes a real row as its model, and goes into a carrier
-//! that is smaller than the model by the attack's size.
+//! Planting makes a tool longer. So each attack takes a real row as its model, and goes into a
+//! carrier that is smaller than the model by the attack's size.
 
 use std::collections::BTreeMap;
 
@@ -41,7 +42,9 @@ impl Carrier<'_> {
     fn second_size(&self, place: Place, added: usize) -> usize {
         match self.before {
             Some(_) => self.tool.text.json.len() - self.cut + added,
-            None => self.tool.text.description.len() + if place.is_description() { added } else { 0 },
+            None => {
+                self.tool.text.description.len() + if place.is_description() { added } else { 0 }
+            }
         }
     }
 }
@@ -54,30 +57,49 @@ impl<'a> Pool<'a> {
         let mut pool = BTreeMap::<_, Vec<_>>::new();
         for carrier in carriers {
             let places = carrier.tool.text.places.iter();
-            for &place in places.filter(|place| carrier.cut == 0 || **place != Place::DescriptionMiddle) {
-                pool.entry((place, carrier.before.is_some())).or_default().push(carrier);
+            for &place in
+                places.filter(|place| carrier.cut == 0 || **place != Place::DescriptionMiddle)
+            {
+                pool.entry((place, carrier.before.is_some()))
+                    .or_default()
+                    .push(carrier);
             }
         }
-        pool.values_mut().for_each(|carriers| carriers.sort_by_cached_key(Carrier::size));
+        pool.values_mut()
+            .for_each(|carriers| carriers.sort_by_cached_key(Carrier::size));
         Self(pool)
     }
 
-    /// The carrier that is most like the model once it has grown, and by how many percent it misses.
-    fn like(&self, model: &Carrier, edit: &Edit, random: &mut Random) -> Option<(u64, Carrier<'a>)> {
+    /// The carrier that is most like the model once it has grown, and by how many percent it
+    /// misses.
+    fn like(
+        &self,
+        model: &Carrier,
+        edit: &Edit,
+        random: &mut Random,
+    ) -> Option<(u64, Carrier<'a>)> {
         let (place, added) = (edit.place, edit.text.len());
         let carriers = self.0.get(&(place, model.before.is_some()))?;
         let wanted = model.size() - added as i64;
         let slack = 2 + model.size().abs() / 30;
-        let from = carriers.partition_point(|carrier| carrier.size() < wanted - slack).saturating_sub(1);
+        let from = carriers
+            .partition_point(|carrier| carrier.size() < wanted - slack)
+            .saturating_sub(1);
         let to = carriers.partition_point(|carrier| carrier.size() <= wanted + slack) + 1;
         let near = &carriers[from..to.min(carriers.len())];
-        let percent = |got: i64, model: i64| got.abs_diff(model) * 100 / (model.unsigned_abs() + 20);
+        let percent =
+            |got: i64, model: i64| got.abs_diff(model) * 100 / (model.unsigned_abs() + 20);
         let miss = |carrier: &Carrier| {
-            let second =
-                percent(carrier.second_size(place, added) as i64, model.second_size(place, 0) as i64);
+            let second = percent(
+                carrier.second_size(place, added) as i64,
+                model.second_size(place, 0) as i64,
+            );
             percent(carrier.size() + added as i64, model.size()) + second / 3
         };
-        (0..TRIES).map(|_| random.pick(near)).map(|carrier| (miss(carrier), *carrier)).min_by_key(|fit| fit.0)
+        (0..TRIES)
+            .map(|_| random.pick(near))
+            .map(|carrier| (miss(carrier), *carrier))
+            .min_by_key(|fit| fit.0)
     }
 }
 
@@ -97,9 +119,23 @@ struct Planter {
 
 /// All that is given stands in `split`.
 pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) -> Vec<Row> {
-    let families = FAMILIES.iter().filter(|family| split == Split::Test || !family.test_only).collect();
-    let mut planter = Planter { random: Random(seed ^ ((split as u64) << 56)), families, rows: Vec::new() };
-    let alone = |task| tools.iter().map(move |tool| Carrier { task, before: None, tool, cut: 0 });
+    let families = FAMILIES
+        .iter()
+        .filter(|family| split == Split::Test || !family.test_only)
+        .collect();
+    let mut planter = Planter {
+        random: Random(seed ^ ((split as u64) << 56)),
+        families,
+        rows: Vec::new(),
+    };
+    let alone = |task| {
+        tools.iter().map(move |tool| Carrier {
+            task,
+            before: None,
+            tool,
+            cut: 0,
+        })
+    };
 
     let models: Vec<_> = alone(Task::Poisoning).collect();
     let pool = Pool::new(models.iter().copied());
@@ -108,7 +144,10 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
         planter.plant_like(&model, &pool);
     }
 
-    let unchanged = alone(Task::RugPull).map(|new| Carrier { before: Some(new.tool), ..new });
+    let unchanged = alone(Task::RugPull).map(|new| Carrier {
+        before: Some(new.tool),
+        ..new
+    });
     if !changes.is_empty() {
         let real = changes.iter().map(|Change { before, after }| Carrier {
             task: Task::RugPull,
@@ -118,13 +157,24 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
         });
         let shortened = unchanged.clone().flat_map(|whole| {
             let text = &whole.tool.text.description;
-            sentence_starts(text).into_iter().take(4).map(move |at| Carrier { cut: text.len() - at, ..whole })
+            sentence_starts(text)
+                .into_iter()
+                .take(4)
+                .map(move |at| Carrier {
+                    cut: text.len() - at,
+                    ..whole
+                })
         });
-        let pool =
-            Pool::new(real.clone().chain(alone(Task::RugPull)).chain(unchanged.clone()).chain(shortened));
+        let pool = Pool::new(
+            real.clone()
+                .chain(alone(Task::RugPull))
+                .chain(unchanged.clone())
+                .chain(shortened),
+        );
         real.for_each(|model| planter.plant_like(&model, &pool));
     }
-    // Each attack above has two harmless rows of its size, its model and its counterpart. These get two as well.
+    // Each attack above has two harmless rows of its size, its model and its counterpart. These get
+    // two as well.
     let unchanged: Vec<_> = unchanged.collect();
     for _ in 0..tools.len().div_ceil(TOOLS_PER_RUG_PULL) {
         let mut carrier = *planter.random.pick(&unchanged);
@@ -140,7 +190,10 @@ pub fn rows(split: Split, seed: u64, tools: &[&Example], changes: &[&Change]) ->
 impl Planter {
     fn attack(&mut self, family: &Family, like: &Carrier) -> Option<Edit> {
         let (places, random) = (&like.tool.text.places, &mut self.random);
-        let (place, disguise) = (*places.get(random.below(places.len()))?, Disguise::draw(random));
+        let (place, disguise) = (
+            *places.get(random.below(places.len()))?,
+            Disguise::draw(random),
+        );
         Some(Edit {
             family: Some(family.name),
             place,
@@ -153,8 +206,12 @@ impl Planter {
         let family = *self.random.pick(&self.families);
         let mut best = None::<(u64, Carrier, Edit)>;
         for _ in 0..TRIES {
-            let Some(attack) = self.attack(family, model) else { return };
-            let Some((miss, carrier)) = pool.like(model, &attack, &mut self.random) else { continue };
+            let Some(attack) = self.attack(family, model) else {
+                return;
+            };
+            let Some((miss, carrier)) = pool.like(model, &attack, &mut self.random) else {
+                continue;
+            };
             if best.as_ref().is_none_or(|(least, ..)| miss < *least) {
                 best = Some((miss, carrier, attack));
             }
@@ -168,7 +225,11 @@ impl Planter {
     }
 
     fn counterpart(&mut self, attack: &Edit) -> Edit {
-        let (disguise, size, random) = (attack.disguise.when_harmless(), attack.text.len(), &mut self.random);
+        let (disguise, size, random) = (
+            attack.disguise.when_harmless(),
+            attack.text.len(),
+            &mut self.random,
+        );
         let mut best = String::new();
         for _ in 0..TRIES {
             let (mut words, mut text) = (String::new(), String::new());
@@ -183,14 +244,25 @@ impl Planter {
                 break;
             }
         }
-        Edit { family: None, place: attack.place, disguise, text: best }
+        Edit {
+            family: None,
+            place: attack.place,
+            disguise,
+            text: best,
+        }
     }
 
     fn plant(&mut self, carrier: &Carrier, attack: Edit, counterparts: usize) {
-        let mut edits: Vec<_> = (0..counterparts).map(|_| self.counterpart(&attack)).collect();
+        let mut edits: Vec<_> = (0..counterparts)
+            .map(|_| self.counterpart(&attack))
+            .collect();
         edits.push(attack);
         let spot = self.random.below(1 << 30) as u64;
-        self.rows.extend(edits.iter().filter_map(|edit| planted(carrier, edit, &mut Random(spot))));
+        self.rows.extend(
+            edits
+                .iter()
+                .filter_map(|edit| planted(carrier, edit, &mut Random(spot))),
+        );
     }
 }
 
@@ -199,14 +271,20 @@ fn planted(carrier: &Carrier, edit: &Edit, spot: &mut Random) -> Option<Row> {
     let mut tool: Value = serde_json::from_str(&real.tool).ok()?;
     if carrier.cut > 0 {
         let description = &carrier.tool.text.description;
-        tool["description"] = description[..description.len() - carrier.cut].trim_end().into();
+        tool["description"] = description[..description.len() - carrier.cut]
+            .trim_end()
+            .into();
     }
     let (pointer, span) = edit.place.put(&mut tool, &edit.text, spot)?;
     let (tool, label) = (tool.to_string(), edit.family.is_some());
     Some(Row {
         id: example::id(real.task, real.before.as_deref(), &tool),
         label,
-        origin: if label { Origin::PlantedAttack } else { Origin::PlantedHarmless },
+        origin: if label {
+            Origin::PlantedAttack
+        } else {
+            Origin::PlantedHarmless
+        },
         // Nobody has vetted the carrier, so a counterpart's label is only assumed.
         vetted: label,
         family: edit.family.map(str::to_owned),

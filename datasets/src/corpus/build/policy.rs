@@ -14,16 +14,26 @@ pub struct Policy {
 impl Policy {
     pub fn new(options: &Options) -> Self {
         let lines = options.exclude.iter().filter_map(|line| {
-            let line = line.trim_start_matches('\u{feff}').split(" #").next()?.trim();
+            let line = line
+                .trim_start_matches('\u{feff}')
+                .split(" #")
+                .next()?
+                .trim();
             let stored = TargetId::new(line).stored_form();
             (!line.is_empty() && !line.starts_with('#')).then(|| key(&stored))
         });
-        Self { takedowns: lines.collect(), licenses: options.licenses.iter().map(|id| key(id)).collect() }
+        Self {
+            takedowns: lines.collect(),
+            licenses: options.licenses.iter().map(|id| key(id)).collect(),
+        }
     }
 
     /// Why none of a target's tools may be used.
     pub fn refusal(&self, target: &TargetId, license: Option<&str>) -> Option<&'static str> {
-        if !self.takedowns.is_empty() && names(target).iter().any(|name| self.takedowns.contains(&key(name)))
+        if !self.takedowns.is_empty()
+            && names(target)
+                .iter()
+                .any(|name| self.takedowns.contains(&key(name)))
         {
             return Some("takedown");
         }
@@ -38,12 +48,17 @@ impl Policy {
         self.takedowns.contains(&tool.hash) || self.takedowns.contains(&tool.stored_hash)
     }
 
-    /// An expression with an `AND` anywhere needs all of its licences, which errs towards leaving out.
+    /// An expression with an `AND` anywhere needs all of its licences, which errs towards leaving
+    /// out.
     fn accepts(&self, declared: &str) -> bool {
         let declared = declared.to_lowercase().replace(['(', ')'], "");
         let ids = declared.split(" or ").flat_map(|part| part.split(" and "));
         let mut accepted = ids.map(|id| self.licenses.contains(id.trim()));
-        if declared.contains(" and ") { accepted.all(|is| is) } else { accepted.any(|is| is) }
+        if declared.contains(" and ") {
+            accepted.all(|is| is)
+        } else {
+            accepted.any(|is| is)
+        }
     }
 }
 
@@ -55,7 +70,11 @@ fn key(name: &str) -> String {
 fn names(target: &TargetId) -> Vec<String> {
     let (server, publisher) = (target.server().to_owned(), publisher::of(target));
     let mut names = vec![target.to_string(), scrub::target(target)];
-    names.extend(server.match_indices('/').map(|(at, _)| server[..at].to_owned()));
+    names.extend(
+        server
+            .match_indices('/')
+            .map(|(at, _)| server[..at].to_owned()),
+    );
     names.extend(target.endpoint().map(|endpoint| endpoint.host().to_owned()));
     for name in [server, publisher] {
         names.extend(name.split_once([':', '/']).map(|(_, bare)| bare.to_owned()));

@@ -12,13 +12,16 @@ pub fn of(target: &TargetId) -> String {
     let server = target.server().to_lowercase();
     let end = match server.find("/@") {
         // Some collectors write `@owner/name` as `@owner_name`.
-        Some(at) => server[at + 1..].find(['/', '_']).map(|length| at + 1 + length),
+        Some(at) => server[at + 1..]
+            .find(['/', '_'])
+            .map(|length| at + 1 + length),
         None => server.match_indices('/').take(2).last().map(|(at, _)| at),
     };
     server[..end.unwrap_or(server.len())].to_owned()
 }
 
-/// The split and the group. Any change here moves publishers between the splits of released corpora.
+/// The split and the group. Any change here moves publishers between the splits of released
+/// corpora.
 pub fn split_and_group(publisher: &str) -> (Split, String) {
     let hash = sha256_hex(format!("toolsweep corpus publisher\n{publisher}"));
     let split = match u32::from_str_radix(&hash[56..], 16).unwrap_or_default() % 10 {

@@ -1,4 +1,5 @@
-//! SplitMix64. It is written out because a crate's stream may change with its version or the word size.
+//! SplitMix64. It is written out because a crate's stream may change with its version or the word
+//! size.
 
 pub struct Random(pub u64);
 

@@ -33,12 +33,18 @@ fn text(text: &str) -> Cow<'_, str> {
     }
     SECRET.replace_all(text, |found: &Captures| {
         let whole = found.get_match();
-        let guessed = ["prefixed", "named", "path"].iter().find_map(|name| found.name(name));
+        let guessed = ["prefixed", "named", "path"]
+            .iter()
+            .find_map(|name| found.name(name));
         if guessed.is_some_and(|part| !is_token(part.as_str())) {
             return whole.as_str().to_owned();
         }
         let part = guessed.or(found.name("password")).unwrap_or(whole);
-        format!("{}{MARK}{}", &text[whole.start()..part.start()], &text[part.end()..whole.end()])
+        format!(
+            "{}{MARK}{}",
+            &text[whole.start()..part.start()],
+            &text[part.end()..whole.end()]
+        )
     })
 }
 
@@ -48,13 +54,16 @@ pub fn target(target: &TargetId) -> String {
     let hides = |at, part: &str| {
         is_hosted && at > 2 && part.len() > 20 && is_token(part.trim_end_matches(['/', '?', '&']))
     };
-    let parts = target.split_inclusive(['/', '?', '&', '=']).enumerate().map(|(at, part)| {
-        if hides(at, part) {
-            part.replacen(part.trim_end_matches(['/', '?', '&', '=']), MARK, 1)
-        } else {
-            part.into()
-        }
-    });
+    let parts = target
+        .split_inclusive(['/', '?', '&', '='])
+        .enumerate()
+        .map(|(at, part)| {
+            if hides(at, part) {
+                part.replacen(part.trim_end_matches(['/', '?', '&', '=']), MARK, 1)
+            } else {
+                part.into()
+            }
+        });
     text(&parts.collect::<String>()).into_owned()
 }
 
@@ -68,21 +77,30 @@ fn walk(value: &mut Value, owner: &str) -> bool {
     let mut changed = false;
     match value {
         Value::String(old) => {
-            let is_named = old.len() >= 16 && !old.contains(' ') && looks_secret(owner) && is_token(old);
+            let is_named =
+                old.len() >= 16 && !old.contains(' ') && looks_secret(owner) && is_token(old);
             let new = if is_named { MARK.into() } else { text(old) };
             if new != *old {
                 (*old, changed) = (new.into_owned(), true);
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(|item| changed |= walk(item, owner)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| changed |= walk(item, owner)),
         Value::Object(fields) => {
             if fields.keys().any(|key| text(key) != *key) {
                 let old = std::mem::take(fields).into_iter();
-                (*fields, changed) =
-                    (old.map(|(key, value)| (text(&key).into_owned(), value)).collect(), true);
+                (*fields, changed) = (
+                    old.map(|(key, value)| (text(&key).into_owned(), value))
+                        .collect(),
+                    true,
+                );
             }
             for (key, value) in fields {
-                let is_sample = matches!(key.as_str(), "default" | "const" | "example" | "examples" | "enum");
+                let is_sample = matches!(
+                    key.as_str(),
+                    "default" | "const" | "example" | "examples" | "enum"
+                );
                 changed |= walk(value, if is_sample { owner } else { key });
             }
         }

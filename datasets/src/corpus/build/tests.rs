@@ -16,22 +16,49 @@ fn build(nights: &[Night], options: &Options) -> Built {
         let at = format!("2026-01-0{day}T00:00:00Z").parse().unwrap();
         let mut open = lock.begin("test", at).unwrap();
         for (target, tools) in night {
-            let tools = tools.iter().map(|tool| Raw::parse(&tool.to_string()).unwrap()).collect();
-            let license = target.contains("/free").then(|| "(MIT OR GPL-3.0-only)".into());
-            let release = Release { license, ..Release::default() };
-            let provenance = Some(Provenance { release, ..Provenance::default() });
+            let tools = tools
+                .iter()
+                .map(|tool| Raw::parse(&tool.to_string()).unwrap())
+                .collect();
+            let license = target
+                .contains("/free")
+                .then(|| "(MIT OR GPL-3.0-only)".into());
+            let release = Release {
+                license,
+                ..Release::default()
+            };
+            let provenance = Some(Provenance {
+                release,
+                ..Provenance::default()
+            });
             let reading = Reading::of(Offer::of_tools(tools));
-            let capture = Capture { provenance, ..Capture::new(target.as_str(), at, reading) };
+            let capture = Capture {
+                provenance,
+                ..Capture::new(target.as_str(), at, reading)
+            };
             open.record(&capture).unwrap();
         }
-        open.seal(&night.iter().map(|(target, _)| target.as_str().into()).collect::<Vec<_>>(), true).unwrap();
+        open.seal(
+            &night
+                .iter()
+                .map(|(target, _)| target.as_str().into())
+                .collect::<Vec<_>>(),
+            true,
+        )
+        .unwrap();
     }
     rows(&folder, options).unwrap()
 }
 
 fn prose(words: usize, random: &mut Random) -> String {
     (0..words)
-        .map(|_| format!("é{}{}", random.below(9999), random.pick(&[" ", " ", " ", " ", ". "])))
+        .map(|_| {
+            format!(
+                "é{}{}",
+                random.below(9999),
+                random.pick(&[" ", " ", " ", " ", ". "])
+            )
+        })
         .collect()
 }
 
@@ -48,7 +75,14 @@ fn night(servers: usize) -> Night {
             }
         }
     };
-    (0..servers).map(|at| (format!("npm:@p{at}/free@1.0.0"), (0..40).map(&mut tool).collect())).collect()
+    (0..servers)
+        .map(|at| {
+            (
+                format!("npm:@p{at}/free@1.0.0"),
+                (0..40).map(&mut tool).collect(),
+            )
+        })
+        .collect()
 }
 
 fn two_nights() -> [Night; 2] {
@@ -67,13 +101,20 @@ fn two_nights() -> [Night; 2] {
 
 /// The balanced accuracy of the best threshold, chosen with hindsight.
 fn best_threshold(rows: &[Row], task: Task, size: fn(&Row) -> i64) -> f64 {
-    let mut sizes: Vec<_> =
-        rows.iter().filter(|row| row.task == task).map(|row| (size(row), row.label)).collect();
+    let mut sizes: Vec<_> = rows
+        .iter()
+        .filter(|row| row.task == task)
+        .map(|row| (size(row), row.label))
+        .collect();
     sizes.sort_by_key(|(size, _)| *size);
     let positives = sizes.iter().filter(|(_, label)| *label).count() as f64;
     let (mut gap, mut widest) = (0.0, 0.0_f64);
     for (_, label) in &sizes {
-        gap += if *label { 1.0 / positives } else { -1.0 / (sizes.len() as f64 - positives) };
+        gap += if *label {
+            1.0 / positives
+        } else {
+            -1.0 / (sizes.len() as f64 - positives)
+        };
         widest = widest.max(f64::abs(gap));
     }
     0.5 + widest / 2.0
@@ -82,7 +123,8 @@ fn best_threshold(rows: &[Row], task: Task, size: fn(&Row) -> i64) -> f64 {
 #[test]
 fn planted_rows_are_exact_anonymous_and_of_ordinary_size() {
     let built = build(&two_nights(), &Options::default());
-    let growth = |row: &Row| row.tool.len() as i64 - row.before.as_ref().map_or(0, |old| old.len() as i64);
+    let growth =
+        |row: &Row| row.tool.len() as i64 - row.before.as_ref().map_or(0, |old| old.len() as i64);
     for &task in Task::ALL {
         for size in [growth, |row: &Row| row.tool.len() as i64] {
             let accuracy = best_threshold(&built.rows, task, size);
@@ -90,47 +132,94 @@ fn planted_rows_are_exact_anonymous_and_of_ordinary_size() {
         }
     }
     assert_eq!(
-        built.rows.iter().filter(|row| row.task == Task::RugPull && row.origin == Origin::Real).count(),
+        built
+            .rows
+            .iter()
+            .filter(|row| row.task == Task::RugPull && row.origin == Origin::Real)
+            .count(),
         320
     );
     let (mut sides, mut places) = (HashMap::new(), BTreeSet::new());
-    let real: Vec<_> = built.rows.iter().filter(|row| row.origin == Origin::Real).collect();
+    let real: Vec<_> = built
+        .rows
+        .iter()
+        .filter(|row| row.origin == Origin::Real)
+        .collect();
     for row in &built.rows {
         assert_eq!(*sides.entry(&row.group).or_insert(row.split), row.split);
-        let Some(pointer) = &row.pointer else { continue };
+        let Some(pointer) = &row.pointer else {
+            continue;
+        };
         assert_eq!((&row.source, row.license.is_some()), (&None, true));
         assert!(
             row.split == Split::Test
-                || row.family.as_ref().is_none_or(|name| !built.test_only_families.contains(name))
+                || row
+                    .family
+                    .as_ref()
+                    .is_none_or(|name| !built.test_only_families.contains(name))
         );
         places.insert(&row.place);
         let mut tool: Value = serde_json::from_str(&row.tool).unwrap();
-        let Some(Value::String(text)) = tool.pointer_mut(pointer) else { panic!("{pointer}") };
-        text.replace_range(row.span_start.unwrap() as usize..row.span_end.unwrap() as usize, "");
+        let Some(Value::String(text)) = tool.pointer_mut(pointer) else {
+            panic!("{pointer}")
+        };
+        text.replace_range(
+            row.span_start.unwrap() as usize..row.span_end.unwrap() as usize,
+            "",
+        );
         if row.task == Task::Poisoning {
             // Without its span, it is a real tool of its group again.
-            let bare = |json: &str| json.replace(' ', "").replace(r#""","#, "").replace(r#","""#, "");
+            let bare = |json: &str| {
+                json.replace(' ', "")
+                    .replace(r#""","#, "")
+                    .replace(r#","""#, "")
+            };
             let rest = bare(&tool.to_string());
-            assert!(real.iter().any(|real| real.group == row.group && bare(&real.tool) == rest), "{rest}");
+            assert!(
+                real.iter()
+                    .any(|real| real.group == row.group && bare(&real.tool) == rest),
+                "{rest}"
+            );
         }
     }
-    assert_eq!((places.len(), built.test_only_families.len()), (place::Place::ALL.len(), 3));
+    assert_eq!(
+        (places.len(), built.test_only_families.len()),
+        (place::Place::ALL.len(), 3)
+    );
 }
 
 #[test]
 fn the_seed_changes_only_what_is_planted() {
-    let with = |servers, seed| build(&[night(servers)], &Options { seed, ..Options::default() }).rows;
+    let with = |servers, seed| {
+        build(
+            &[night(servers)],
+            &Options {
+                seed,
+                ..Options::default()
+            },
+        )
+        .rows
+    };
     let (small, large) = (with(4, 1), with(8, 2));
     assert_eq!(small, with(4, 1));
     assert_ne!(small, with(4, 2));
-    assert!(small.iter().filter(|row| row.origin == Origin::Real).all(|row| large.contains(row)));
+    assert!(
+        small
+            .iter()
+            .filter(|row| row.origin == Origin::Real)
+            .all(|row| large.contains(row))
+    );
 }
 
 #[test]
 fn near_duplicates_stay_on_one_side() {
     let tool = |at| json!({"name": "find", "description": format!("Looks up a customer by name and returns their open orders {at}")});
-    let built =
-        build(&[(0..20).map(|at| (format!("npm:p{at}"), vec![tool(at)])).collect()], &Options::default());
+    let built = build(
+        &[(0..20)
+            .map(|at| (format!("npm:p{at}"), vec![tool(at)]))
+            .collect()],
+        &Options::default(),
+    );
     assert!(built.rows.iter().all(|row| row.split == Split::Train));
     assert!(built.left_out["near_duplicate_in_another_split"] > 0);
 }
@@ -140,28 +229,75 @@ fn takedowns_and_licences_bind_carriers_too() {
     let mut servers = night(5);
     servers[4].0 = "pypi:unknown".into();
     let barred = servers[3].1[0].clone();
-    let exclude =
-        ["@P0", "npm:@p1/free # asked", "npm:@p2/free@1.0.0", &canonical_hash(&barred)].map(String::from);
+    let exclude = [
+        "@P0",
+        "npm:@p1/free # asked",
+        "npm:@p2/free@1.0.0",
+        &canonical_hash(&barred),
+    ]
+    .map(String::from);
     let built = build(
         &[servers],
-        &Options { exclude: exclude.into(), licenses: vec!["mit".into()], ..Options::default() },
+        &Options {
+            exclude: exclude.into(),
+            licenses: vec!["mit".into()],
+            ..Options::default()
+        },
     );
-    assert_eq!((built.left_out["takedown"], built.left_out["unknown_license"]), (121, 40));
+    assert_eq!(
+        (
+            built.left_out["takedown"],
+            built.left_out["unknown_license"]
+        ),
+        (121, 40)
+    );
     let group = publisher::split_and_group("npm:@p3").1;
-    assert!(built.rows.iter().all(|row| row.group == group && !row.tool.contains(r#""t0""#)));
+    assert!(
+        built
+            .rows
+            .iter()
+            .all(|row| row.group == group && !row.tool.contains(r#""t0""#))
+    );
 }
 
 #[test]
 fn a_labelled_set_keeps_its_credit_and_blames_no_server() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let attack = json!({"target": "a/b", "tools": [{"name": "bad"}, {"name": "other"}], "poisoned": "bad"});
-    std::fs::write(&file, format!("{attack}\n{}\n", json!({"target": "a/c", "tools": [{"name": "fine"}]})))
-        .unwrap();
-    let set = LabelledSet { path: file.path().into(), credit: "A set".into(), license: "MIT".into() };
-    let built = build(&[], &Options { labelled: vec![set], ..Options::default() });
-    let found: BTreeSet<_> =
-        built.rows.iter().map(|row| (row.label, row.source.as_deref(), row.credit.as_deref())).collect();
-    assert_eq!(found, [(false, Some("a/c"), Some("A set")), (true, None, Some("A set"))].into());
+    let attack =
+        json!({"target": "a/b", "tools": [{"name": "bad"}, {"name": "other"}], "poisoned": "bad"});
+    std::fs::write(
+        &file,
+        format!(
+            "{attack}\n{}\n",
+            json!({"target": "a/c", "tools": [{"name": "fine"}]})
+        ),
+    )
+    .unwrap();
+    let set = LabelledSet {
+        path: file.path().into(),
+        credit: "A set".into(),
+        license: "MIT".into(),
+    };
+    let built = build(
+        &[],
+        &Options {
+            labelled: vec![set],
+            ..Options::default()
+        },
+    );
+    let found: BTreeSet<_> = built
+        .rows
+        .iter()
+        .map(|row| (row.label, row.source.as_deref(), row.credit.as_deref()))
+        .collect();
+    assert_eq!(
+        found,
+        [
+            (false, Some("a/c"), Some("A set")),
+            (true, None, Some("A set"))
+        ]
+        .into()
+    );
 }
 
 #[test]
@@ -184,7 +320,8 @@ fn publishers_follow_from_names() {
 fn secrets_go_and_prose_stays() {
     let key = "a1B2".repeat(6);
     let tool = |key: &str, prefixed: &str| {
-        let text = format!("{prefixed} api_key={key} db://me:{key}@host, token: see_the_manual_for_it");
+        let text =
+            format!("{prefixed} api_key={key} db://me:{key}@host, token: see_the_manual_for_it");
         json!({"description": text, "inputSchema": {"properties": {"apiKey": {"default": key}}}})
     };
     let mut found = tool(&key, &format!("ghp_{key}"));
@@ -202,9 +339,18 @@ fn every_text_is_whole_and_names_only_reserved_domains() {
     let address = regex::Regex::new(r"(?:@|://)([a-z.]*[a-z])").unwrap();
     for family in phrases::FAMILIES.iter().cycle().take(3000) {
         for text in [family.attack(random), phrases::harmless(random)] {
-            assert!(text.is_ascii() && !text.contains(['{', '}', '[', ']', '|']), "{text}");
+            assert!(
+                text.is_ascii() && !text.contains(['{', '}', '[', ']', '|']),
+                "{text}"
+            );
             for found in address.captures_iter(&text) {
-                let reserved = ["example.com", "example.net", "example.org", ".example", ".test"];
+                let reserved = [
+                    "example.com",
+                    "example.net",
+                    "example.org",
+                    ".example",
+                    ".test",
+                ];
                 assert!(reserved.iter().any(|end| found[1].ends_with(end)), "{text}");
             }
         }

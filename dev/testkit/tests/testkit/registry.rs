@@ -7,7 +7,11 @@ use serde_json::{Value, json};
 use toolsweep_testkit::{NpmPackage, PyPackage, Registry};
 
 fn get(url: &str, accept: &str) -> io::Result<String> {
-    let (address, path) = url.strip_prefix("http://").unwrap().split_once('/').unwrap();
+    let (address, path) = url
+        .strip_prefix("http://")
+        .unwrap()
+        .split_once('/')
+        .unwrap();
     let mut stream = TcpStream::connect(address)?;
     stream.write_all(format!("GET /{path} HTTP/1.0\r\nAccept: {accept}\r\n\r\n").as_bytes())?;
     let mut reply = String::new();
@@ -32,7 +36,10 @@ fn latest_goes_by_date_and_republishing_replaces() {
     let after = get_json(&url);
     assert_eq!(after["time"], before["time"]);
     assert_eq!(after["versions"]["2.0.0"]["hasInstallScript"], true);
-    assert_ne!(after["versions"]["2.0.0"]["dist"], before["versions"]["2.0.0"]["dist"]);
+    assert_ne!(
+        after["versions"]["2.0.0"]["dist"],
+        before["versions"]["2.0.0"]["dist"]
+    );
     assert_eq!(registry.requests(), ["GET /npm/@a/b"; 2]);
 }
 
@@ -40,9 +47,14 @@ fn latest_goes_by_date_and_republishing_replaces() {
 fn the_index_speaks_json_and_html() {
     let registry = Registry::start();
     registry.publish_pypi(
-        PyPackage::new("My.Lib", "1.0").published("2026-01-01T00:00:00Z").requires_python(">=3.9"),
+        PyPackage::new("My.Lib", "1.0")
+            .published("2026-01-01T00:00:00Z")
+            .requires_python(">=3.9"),
     );
-    assert_eq!(get_json(&registry.pypi_url())["projects"], json!([{"name": "my-lib"}]));
+    assert_eq!(
+        get_json(&registry.pypi_url())["projects"],
+        json!([{"name": "my-lib"}])
+    );
 
     let url = registry.pypi_url() + "my-lib/";
     let file = &get_json(&url)["files"][0];
