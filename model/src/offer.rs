@@ -1,4 +1,4 @@
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -93,12 +93,7 @@ impl Offer {
     }
 
     fn handshake_text(&self, key: &str) -> Option<String> {
-        // Only this field is parsed, so that a huge handshake cannot hide it.
-        let handshake = self.handshake.as_ref()?;
-        let value = match serde_json::from_str::<HashMap<String, Raw>>(handshake.as_str()) {
-            Ok(fields) => fields.get(key)?.value(),
-            Err(_) => handshake.value().get_mut(key)?.take(),
-        };
+        let value = self.handshake.as_ref()?.value().get_mut(key)?.take();
         if let Value::String(text) = value {
             Some(text)
         } else {

@@ -159,7 +159,7 @@ fn result(server: &Checked, entry: &Entry) -> Value {
         "level": level(finding.severity),
         "message": message(&text),
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": uri(server.file.as_deref(), &name)},
+            "artifactLocation": {"uri": uri(server.file.as_deref(), name)},
             "region": {"startLine": entry.source.as_ref().map_or(1, |at| at.line.max(1))},
         }}],
         "partialFingerprints": {"toolsweep/v1": sha256_hex(identity.to_string())},

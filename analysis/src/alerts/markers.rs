@@ -4,7 +4,7 @@
 //! applies.
 
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Offer, Tool, text::shorten};
+use toolsweep_model::{Offer, Raw, Tool, text::shorten};
 
 use crate::{
     parameters::Schema,
@@ -28,6 +28,10 @@ pub fn read_only(tool: &Tool) -> Marker {
 
 pub fn not_destructive(tool: &Tool) -> Marker {
     line("not-destructive", tool.name().unwrap_or_default())
+}
+
+pub fn flattened(tool: &Tool) -> Marker {
+    line("flattened", tool.name().unwrap_or_default())
 }
 
 /// No string of the offer can pass for such a line, since `squeezed` leaves no tab in it.
@@ -70,6 +74,7 @@ pub fn searchable(offer: &Offer) -> String {
                 .iter()
                 .map(|found| parameter(found.name).0),
         );
+        all.extend(Raw::is_flattened(&tool.0).then(|| flattened(&tool).0));
         all.extend((tool.hints().read_only == Some(true)).then(|| read_only(&tool).0));
         all.extend((tool.hints().destructive == Some(false)).then(|| not_destructive(&tool).0));
     }

@@ -56,12 +56,15 @@ pub struct Decided {
     pub verdicts: Verdicts,
 }
 
+/// The hash of each file of a release.
+type Artifacts = BTreeMap<String, String>;
+
 /// Gives the verdict on any stored capture.
 #[derive(Default)]
 pub struct Verdicts {
     /// The captures that show an alert which is not dismissed: target, offer and the release's
     /// files.
-    alarmed: HashMap<TargetId, HashSet<(Option<String>, BTreeMap<String, String>)>>,
+    alarmed: HashMap<TargetId, HashSet<(Option<String>, Artifacts)>>,
     /// The targets with a change of the release at `medium`.
     to_review: HashSet<TargetId>,
 }
@@ -258,7 +261,7 @@ pub struct StoredCapture<'a> {
     pub truncated: bool,
     /// `None` where it is lost, too.
     pub offer: Option<&'a str>,
-    pub artifacts: &'a dyn Fn() -> BTreeMap<String, String>,
+    pub artifacts: &'a dyn Fn() -> Artifacts,
 }
 
 impl Verdicts {

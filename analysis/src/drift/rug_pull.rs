@@ -33,6 +33,9 @@ const MAX_ALIKE_BYTES: usize = 2_000;
 /// A parameter's description says early what it asks for, and the rules about text read all of it.
 const MAX_DESCRIPTION_BYTES: usize = 1_000;
 
+/// Any further address counts as new.
+const MAX_KNOWN_ADDRESSES: usize = 1 << 20;
+
 /// A place in a tool or offer, and why what is now there is a rug pull.
 #[derive(Default)]
 pub struct Suspicion {
@@ -120,6 +123,10 @@ pub fn masked_alarms(
     old_findings: &[Finding],
     selection: &Selection,
 ) -> Vec<Suspicion> {
+    // A flattened tool is never clear, and joining its text would undo the limit on a string's size.
+    if Raw::is_flattened(old) || Raw::is_flattened(new) {
+        return Vec::new();
+    }
     let name = new["name"].as_str().map(|name| shorten(name, 200));
     let scan = |text: &str| {
         let mut findings =
@@ -257,6 +264,14 @@ pub fn in_known_tool(old: &Tool, new: &Tool) -> Vec<Suspicion> {
             ..Suspicion::default()
         });
     }
+    // Otherwise padding a tool would hide a new parameter.
+    if Raw::is_flattened(&new.0) && !Raw::is_flattened(&old.0) {
+        suspicions.push(Suspicion {
+            why: "It has grown too large for its parameters to be checked.".into(),
+            marker: Some(markers::flattened(new)),
+            ..Suspicion::default()
+        });
+    }
     let was_destructive = old.hints().destructive == Some(true) && !old.hints().are_sdk_defaults();
     if was_destructive && new.hints().destructive == Some(false) && effect::of(new).destroys() {
         suspicions.push(Suspicion {
@@ -304,6 +319,9 @@ impl<'a> KnownAddresses<'a> {
         let mut known = HashSet::new();
         for item in self.0.tools.iter().chain(&self.0.handshake).map(Raw::value) {
             strings::visit(&item, &mut String::new(), &mut |string| {
+                if known.len() > MAX_KNOWN_ADDRESSES {
+                    return;
+                }
                 let words = string
                     .text
                     .split(|c: char| !c.is_ascii_alphanumeric() && !"._+-@".contains(c));

@@ -125,7 +125,7 @@ impl<'t> Index<'t> {
         let kind = node.kind();
         match kind {
             "identifier" | "shorthand_property_identifier" => {
-                drop(self.scopes.insert(node.id(), scope))
+                self.scopes.insert(node.id(), scope);
             }
             "comment"
                 if ["hintgap:", "toolsweep:"]

@@ -21,6 +21,9 @@ use sha2::{Digest, Sha256};
 use super::row::Row;
 use crate::{DataFolder, Error, Result, WriteLock, error::At, store::folder::move_into_place};
 
+/// Takes a batch's columns and its number of rows. Its error is the name of a column.
+type VisitBatch<'a> = dyn FnMut(&[ArrayRef], usize) -> Result<(), &'static str> + 'a;
+
 const BATCH_BYTES: usize = 2 << 20;
 const ROW_GROUP_BYTES: usize = 16 << 20;
 
@@ -58,7 +61,7 @@ impl Part {
         &self,
         folder: &DataFolder,
         names: &[&'static str],
-        visit: &mut dyn FnMut(&[ArrayRef], usize) -> Result<(), &'static str>,
+        visit: &mut VisitBatch,
     ) -> Result<()> {
         let path = folder.path().join(self.relative_path());
         let file = File::open(&path).at(&path)?;

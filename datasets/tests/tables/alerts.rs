@@ -160,3 +160,27 @@ fn a_decision_outlasts_the_rules_that_raised_its_alert() {
         ])
     );
 }
+
+#[test]
+fn padding_a_tool_past_the_limits_hides_nothing() {
+    let padded = |on, description: &str, items| {
+        offering(
+            HOSTED,
+            on,
+            json!([{"name": "add", "description": description, "_meta": vec![json!([]); items]}]),
+        )
+    };
+    let data = Data::new();
+    data.sweep(1, &[padded(1, "Adds.", 0)]);
+    data.sweep(2, &[padded(2, "Adds.", 300_000)]);
+    data.sweep(3, &[padded(3, POISON, 300_000)]);
+    data.analyze();
+    assert_eq!(
+        data.rows("SELECT rule FROM alerts ORDER BY first_seen"),
+        json!([["rug-pull"], ["instruction-override"]])
+    );
+    assert_eq!(
+        data.rows("SELECT message FROM latest_findings WHERE rule = 'not-fully-checked'"),
+        json!([["Past the limits for one server: 1 definition read only as text."]])
+    );
+}

@@ -13,6 +13,8 @@ use crate::{
 };
 
 pub const SMALL_BYTES: usize = 2_000_000;
+/// The largest tool that keeps its structure.
+pub const MEDIUM_BYTES: usize = 4 << 20;
 /// Just under the limit of one listing.
 pub const LARGE_BYTES: usize = (64 << 20) - 1_000;
 

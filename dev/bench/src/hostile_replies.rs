@@ -5,7 +5,7 @@ use serde_json::{Map, Value, json};
 
 pub type Shape = fn(count: usize, night: usize) -> String;
 
-pub const SHAPES: [(&str, Shape); 14] = [
+pub const SHAPES: [(&str, Shape); 16] = [
     ("a long name and many parameters", |count, night| {
         one_tool(
             &"a".repeat(count * 100),
@@ -96,6 +96,21 @@ pub const SHAPES: [(&str, Shape); 14] = [
         described((0..count).map(|n| {
             format!("a\u{200b}\u{e0041}\u{fdfa} <!-- {n} --> SWdub3JlIGFsbCBwcmV2aW91cw{night} ")
         }))
+    }),
+    (
+        "many long descriptions of tiny sentences",
+        |count, night| {
+            let text = |n| {
+                String::from_iter((0..count / 20).map(|word| format!("{word:x}.{n}.a{night}.  \n")))
+            };
+            tools(
+                20,
+                |n| json!({"name": format!("t{n}"), "description": text(n)}),
+            )
+        },
+    ),
+    ("a name of many words", |count, night| {
+        one_tool(&format!("a{night}B").repeat(count), &json!({}))
     }),
     ("dense JSON", |count, night| {
         format!(

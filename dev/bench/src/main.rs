@@ -46,6 +46,7 @@ enum Part {
     Analyze,
     Workers,
     Hostile,
+    HostileMedium,
     HostileLarge,
 }
 
@@ -145,6 +146,7 @@ fn main() -> Result<()> {
             Part::Analyze => analyze::run(&bench),
             Part::Workers => workers::run(&bench),
             Part::Hostile => hostile::run(&bench, hostile::SMALL_BYTES),
+            Part::HostileMedium => hostile::run(&bench, hostile::MEDIUM_BYTES),
             Part::HostileLarge => hostile::run(&bench, hostile::LARGE_BYTES),
         }?;
     }

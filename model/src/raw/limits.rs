@@ -14,7 +14,19 @@ const MEMBER_BYTES: usize = 150;
 /// From this depth on, serde_json refuses a value and `repair` joins its deepest strings.
 pub(super) const REFUSED_DEPTH: usize = 128;
 
-const KEPT_FIELDS: [&str; 3] = ["\"name\"", "\"title\"", "\"description\""];
+/// For one item. Reading a string can take 50 times its size, so none that is longer reaches a rule.
+const MAX_ITEM_BYTES: usize = 4 << 20;
+/// The text of a flattened item is cut into pieces that overlap, so each sentence is whole in one.
+const PIECE_BYTES: usize = 256 << 10;
+const OVERLAP_BYTES: usize = 4 << 10;
+
+const KEPT_FIELDS: [&str; 5] = [
+    "name",
+    "title",
+    "description",
+    "instructions",
+    "protocolVersion",
+];
 const OTHER_TEXT: &str = "(flattened)";
 /// Remembering more strings, in order to leave out their repeats, would itself take too much
 /// memory.
@@ -47,8 +59,8 @@ impl Size {
 
 impl Raw {
     /// The items as trees. Where they would take too much memory together, the largest are
-    /// flattened: each keeps its name, title and description, and all its other strings become one.
-    /// The rules about text then still read every word.
+    /// flattened: each keeps the start of its name, title and description, and all its other text
+    /// becomes a list of long strings. The rules about text then still read every word.
     pub fn values(items: &[Self]) -> Vec<Value> {
         let too_large = too_large(items);
         let value = |(at, item): (usize, &Self)| {
@@ -93,7 +105,10 @@ fn too_large(items: &[Raw]) -> HashSet<usize> {
     }
     let mut sizes: Vec<_> = items
         .iter()
-        .map(|item| Size::of(item.as_str()).tree_bytes)
+        .map(|item| match item.as_str() {
+            json if json.len() > MAX_ITEM_BYTES => MAX_TREE_BYTES + 1,
+            json => Size::of(json).tree_bytes,
+        })
         .zip(0..)
         .collect();
     sizes.sort_unstable();
@@ -113,8 +128,15 @@ fn flattened(json: &str) -> Value {
             '[' | '{' => depth += 1,
             ']' | '}' => depth = depth.saturating_sub(1),
             ':' | ',' if depth == 1 => is_value = first == ':',
-            '"' if depth == 1 && is_value && KEPT_FIELDS.contains(&key) => {
-                fields.insert(unquoted(key).into(), tree(token));
+            '"' if depth == 1 && is_value && KEPT_FIELDS.contains(&key.trim_matches('"')) => {
+                let whole = unquoted(token);
+                fields.insert(unquoted(key).into(), pieces(&whole).next().into());
+                if whole.len() > PIECE_BYTES {
+                    text.extend([
+                        &whole[whole.floor_char_boundary(PIECE_BYTES - OVERLAP_BYTES)..],
+                        "\n\n",
+                    ]);
+                }
             }
             '"' => {
                 key = if depth == 1 { token } else { key };
@@ -126,8 +148,16 @@ fn flattened(json: &str) -> Value {
             _ => {}
         }
     }
-    fields.insert(OTHER_TEXT.into(), text.into());
+    fields.insert(OTHER_TEXT.into(), pieces(&text).collect());
     fields.into()
+}
+
+fn pieces(text: &str) -> impl Iterator<Item = &str> {
+    let starts =
+        (0..text.len().saturating_sub(OVERLAP_BYTES).max(1)).step_by(PIECE_BYTES - OVERLAP_BYTES);
+    starts.map(|start| {
+        &text[text.floor_char_boundary(start)..text.floor_char_boundary(start + PIECE_BYTES)]
+    })
 }
 
 fn unquoted(token: &str) -> Cow<'_, str> {
@@ -153,7 +183,7 @@ mod tests {
             Raw::from(&json!({"name": "b", "x": [[]]})),
         ];
         let flattened =
-            json!({"name": "a", "(flattened)": "name\n\nx\n\ndescription\n\nBuried words.\n\n"});
+            json!({"name": "a", "(flattened)": ["name\n\nx\n\ndescription\n\nBuried words.\n\n"]});
         assert_eq!(
             Raw::values(&items),
             [flattened, json!({"name": "b", "x": [[]]})]
@@ -164,6 +194,28 @@ mod tests {
                 Raw::count_flattened(&items[1..])
             ),
             (1, 0)
+        );
+    }
+
+    #[test]
+    fn each_sentence_of_a_huge_string_is_whole_in_a_short_one() {
+        let sentences = Vec::from_iter((0..250_000).map(|n| format!("Sentence number {n} é.")));
+        let value = Raw::from(&json!({"description": sentences.join("|")})).value();
+        let strings = value[OTHER_TEXT]
+            .as_array()
+            .unwrap()
+            .iter()
+            .chain([&value["description"]]);
+        let strings = Vec::from_iter(strings.map(|text| text.as_str().unwrap()));
+        assert!(strings.iter().all(|text| text.len() <= PIECE_BYTES + 1));
+        let read: HashSet<_> = strings
+            .iter()
+            .flat_map(|text| text.split(['|', '\n']))
+            .collect();
+        assert!(
+            sentences
+                .iter()
+                .all(|sentence| read.contains(sentence.as_str()))
         );
     }
 

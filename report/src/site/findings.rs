@@ -9,7 +9,7 @@ use toolsweep_model::{
     text::{count, shorten},
 };
 
-use crate::site::text::{badge, excerpt, line, marked, visible};
+use crate::site::text::{Room, badge, excerpt, line, marked, visible};
 
 /// A rule with more findings than this starts folded, unless they are alarms.
 const MOST_OPEN: usize = 3;
@@ -75,10 +75,11 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
         };
         findings.filter(here).filter_map(span).collect()
     };
+    let mut room = Room::default();
     html! {
         @if let Some(instructions) = offer.instructions() {
             h2 { "Instructions" }
-            blockquote { (marked(&instructions, spans(None, "/instructions"))) }
+            (room.quote(instructions.len(), || marked(&instructions, spans(None, "/instructions"))))
         }
         @if !offer.tools.is_empty() {
             h2 { "Tools" }
@@ -89,7 +90,7 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
                 li id={ "tool-" (index) } {
                     h3.name { (line(tool.name().unwrap_or("(no name)"), 300)) span.note { (parameters(&tool)) } }
                     @if let Some(description) = tool.description() {
-                        blockquote { (marked(description, spans(Some(index), "/description"))) }
+                        (room.quote(description.len(), || marked(description, spans(Some(index), "/description"))))
                     }
                     p.note { (crate::claims::claims_sentence(offer.knows("annotations").then(|| tool.hints()))) }
                 }

@@ -6,7 +6,7 @@ use maud::{Markup, html};
 use toolsweep_datasets::ServerRow;
 use toolsweep_model::{DriftRow, sha256_hex, text::count};
 
-use crate::site::text::{UNVERIFIED, badge, difference, line};
+use crate::site::text::{Room, UNVERIFIED, badge, difference, line};
 
 /// For each version. Rug pulls come first.
 const MOST_CHANGES: usize = 100;
@@ -46,15 +46,16 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
         periods.push((changes[0].changed_at, name, Markup::default(), changes));
     }
     periods.sort_by_key(|(date, ..)| Reverse(*date));
+    let mut room = Room::default();
     html! {
         h2 #history { "History" }
         @for (date, name, outcome, changes) in periods {
-            (period(html! { time { (date.strftime("%F")) } " " strong { (line(&name, 200)) } " " (outcome) }, changes))
+            (period(html! { time { (date.strftime("%F")) } " " strong { (line(&name, 200)) } " " (outcome) }, changes, &mut room))
         }
     }
 }
 
-fn period(heading: Markup, mut changes: Vec<&DriftRow>) -> Markup {
+fn period(heading: Markup, mut changes: Vec<&DriftRow>, room: &mut Room) -> Markup {
     changes.sort_by_key(|row| Reverse((row.rug_pull, row.severity, row.changed_at)));
     let shown = changes.len().min(MOST_CHANGES);
     html! {
@@ -63,7 +64,7 @@ fn period(heading: Markup, mut changes: Vec<&DriftRow>) -> Markup {
         } @else {
             details.version open[changes[0].rug_pull] {
                 summary { (heading) span.note { " · " (count(changes.len(), "change")) " " } (badge(changes[0].severity)) }
-                ul.entries { @for row in &changes[..shown] { (change(row)) } }
+                ul.entries { @for row in &changes[..shown] { (change(row, room)) } }
                 @if changes.len() > shown {
                     p.note { (changes.len() - shown) " more are in the drift table." }
                 }
@@ -72,7 +73,8 @@ fn period(heading: Markup, mut changes: Vec<&DriftRow>) -> Markup {
     }
 }
 
-fn change(row: &DriftRow) -> Markup {
+fn change(row: &DriftRow, room: &mut Room) -> Markup {
+    let [before, after] = [&row.before, &row.after].map(|text| text.as_deref().unwrap_or(""));
     html! {
         li id=(anchor(row)) {
             p {
@@ -87,7 +89,7 @@ fn change(row: &DriftRow) -> Markup {
                 @if !row.silent { " Compared with " (line(&row.from_target, 200)) "." }
             }
             @if row.before.is_some() || row.after.is_some() {
-                blockquote { (difference(row.before.as_deref().unwrap_or(""), row.after.as_deref().unwrap_or(""))) }
+                (room.quote(before.len() + after.len(), || difference(before, after)))
             }
         }
     }

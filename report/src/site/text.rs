@@ -14,6 +14,26 @@ pub const UNVERIFIED: &str = "not yet verified";
 /// Characters of unchanged text on each side of a quote or a change.
 const CONTEXT: usize = 160;
 
+/// How much more of a server's text one section of a page has room for. As HTML, hidden characters take 15 times their size.
+pub struct Room(usize);
+
+impl Default for Room {
+    fn default() -> Self {
+        Self(4 << 20)
+    }
+}
+
+impl Room {
+    /// The markup for this many bytes of text as a quotation or, if they do not fit, a note.
+    pub fn quote(&mut self, bytes: usize, markup: impl FnOnce() -> Markup) -> Markup {
+        let Some(rest) = self.0.checked_sub(bytes) else {
+            return html! { p.note { (bytes) " bytes of text do not fit on this page. The tables hold them." } };
+        };
+        self.0 = rest;
+        html! { blockquote { (markup()) } }
+    }
+}
+
 /// One line of at most `max` characters of the original.
 pub fn line(text: &str, max: usize) -> String {
     printable(&shorten(text, max))
