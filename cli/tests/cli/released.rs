@@ -202,6 +202,19 @@ fn a_damaged_file_is_named_and_the_rest_stays_readable() {
 }
 
 #[test]
+fn a_sweep_fails_only_for_what_format_1_never_came_to_analyse() {
+    for (was_analysed, exit) in [(true, 0), (false, 1)] {
+        let world = released(1);
+        if !was_analysed {
+            fs::remove_dir_all(world.path("toolsweep-data/index")).unwrap();
+        }
+        run(&world, &["analyze"]).exits(0);
+        // The registry no longer has it, so the sweep has nothing new of its own.
+        run(&world, &["sweep", "npm:notes", "--fail-on=high"]).exits(exit);
+    }
+}
+
+#[test]
 fn a_data_folder_gets_its_alerts_and_sends_only_what_it_had_not_delivered() {
     for (was_delivered, messages) in [(true, 0), (false, 1)] {
         let (world, hosted) = (released(1), crate::hosted::Hosted::start());

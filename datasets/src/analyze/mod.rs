@@ -83,7 +83,9 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
     let memo = update
         .memo()
         .filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));
-    if memo.is_none() && !update.is_rebuild() {
+    if update.is_rebuild() {
+        lock.keep_what_format_1_analysed()?;
+    } else if memo.is_none() {
         update = lock.rebuild_tables(RULES_VERSION)?;
     }
     let Memo {

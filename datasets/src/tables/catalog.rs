@@ -93,10 +93,13 @@ impl DataFolder {
 
     /// `None` where it is missing, damaged, or of another layout.
     pub(crate) fn catalog(&self) -> Option<Catalog> {
+        self.catalog_of_any_layout()
+            .filter(|catalog| catalog.layout == layout())
+    }
+
+    pub(crate) fn catalog_of_any_layout(&self) -> Option<Catalog> {
         let json = zstd::decode_all(fs::File::open(self.catalog_path()).ok()?).ok()?;
-        serde_json::from_slice(&json)
-            .ok()
-            .filter(|catalog: &Catalog| catalog.layout == layout())
+        serde_json::from_slice(&json).ok()
     }
 
     /// Whether an update would change nothing, and would find no damage.

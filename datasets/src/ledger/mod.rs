@@ -1,8 +1,10 @@
 //! Which alerts each reader has been told of. A ledger is written after the telling, so a crash can
 //! repeat an alert and cannot lose one.
 
+mod format_1;
+
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet},
     fs,
     io::ErrorKind,
     path::{Path, PathBuf},
@@ -12,11 +14,10 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use toolsweep_model::{Alert, AlertState, sha256_hex};
 
-use crate::{DataFolder, Error, Result, SnapshotKind, WriteLock, error::At};
+use self::format_1::Format1;
+use crate::{DataFolder, Error, Result, WriteLock, error::At};
 
 const FOLDER: &str = "reported";
-/// A change's id starts with that of its pair of captures, which no change of the rules alters.
-const PAIR_ID_CHARS: usize = 24;
 
 /// Whoever is told of alerts. Only hashes of these are stored.
 pub enum Reader<'a> {
@@ -49,14 +50,6 @@ struct Stored {
     reported: BTreeMap<String, Timestamp>,
 }
 
-/// What format 1 had told this reader, before there were ledgers.
-enum Format1 {
-    /// The sweeps that it sealed. Each showed its rug pulls, and the findings of new servers.
-    Sweeps(HashSet<String>),
-    /// The pairs of captures whose rug pulls `webhook.json` lists as delivered.
-    Delivered(HashSet<String>),
-}
-
 impl WriteLock {
     /// Call it before the sweep, so that whatever the sweep finds is owed even if it is killed.
     ///
@@ -73,13 +66,13 @@ impl WriteLock {
                 (
                     format!("sweep {names:?} {options}"),
                     Some(names),
-                    folder.sweeps_of_format_1()?,
+                    Format1::of_sweeps(folder)?,
                 )
             }
             Reader::Webhook { address } => (
                 format!("webhook {address}"),
                 None,
-                folder.delivered_by_format_1(),
+                Format1::of_webhook(folder),
             ),
         };
         let path = folder
@@ -115,24 +108,14 @@ impl Ledger {
         else {
             return false;
         };
-        let was_told_by_format_1 = match &self.format_1 {
-            Format1::Sweeps(ids) => {
-                ids.contains(&alert.snapshot_id)
-                    && (alert.change_id.is_some() || !alert.is_rug_pull())
-            }
-            Format1::Delivered(pairs) => alert
-                .change_id
-                .as_deref()
-                .and_then(pair_id)
-                .is_some_and(|id| pairs.contains(id)),
-        };
+
         (alert.present || raised_at >= self.stored.since)
             && self
                 .stored
                 .reported
                 .get(&alert.alert_id)
                 .is_none_or(|reported| *reported < raised_at)
-            && !was_told_by_format_1
+            && !self.format_1.has_reported(alert)
     }
 
     pub fn record<'a>(&mut self, alerts: impl IntoIterator<Item = &'a Alert>) -> Result<()> {
@@ -178,40 +161,6 @@ impl DataFolder {
         }
         Ok(stored)
     }
-
-    fn sweeps_of_format_1(&self) -> Result<Format1> {
-        let sweeps = self
-            .newest_snapshots()?
-            .filter(|snapshot| snapshot.kind == SnapshotKind::Sweep);
-        Ok(Format1::Sweeps(
-            sweeps
-                .filter(|sweep| sweep.sealed_at.is_none())
-                .map(|sweep| sweep.id)
-                .collect(),
-        ))
-    }
-
-    /// Format 1 kept one list for all webhooks.
-    fn delivered_by_format_1(&self) -> Format1 {
-        #[derive(Deserialize)]
-        struct WebhookFile {
-            delivered: Vec<String>,
-        }
-        let file = self
-            .tolerate(read::<WebhookFile>(&self.path().join("webhook.json")))
-            .flatten();
-        let change_ids = file.iter().flat_map(|file| &file.delivered);
-        Format1::Delivered(
-            change_ids
-                .filter_map(|id| pair_id(id))
-                .map(str::to_owned)
-                .collect(),
-        )
-    }
-}
-
-fn pair_id(change_id: &str) -> Option<&str> {
-    change_id.get(..PAIR_ID_CHARS)
 }
 
 /// `None` where there is no such file.
