@@ -23,13 +23,19 @@ enum Keys {
 /// The definition without what a library or a runtime may vary: the order of keys and of sets, the
 /// spelling of numbers, and the indentation of descriptions.
 pub fn normal_form(mut definition: Value) -> Value {
-    normalise(&mut definition, Keys::Keywords);
+    normalise(&mut definition, Keys::Keywords, without_indentation);
     definition
 }
 
 /// The same text for two definitions exactly where they are the same.
 pub fn normal_json(definition: Value) -> String {
     normal_form(definition).to_string()
+}
+
+/// For showing a definition: in the order of its normal form, with the server's text as it was sent.
+pub fn ordered_json(mut definition: Value) -> String {
+    normalise(&mut definition, Keys::Keywords, str::to_owned);
+    definition.to_string()
 }
 
 /// Python 3.13 removes a docstring's indentation, and earlier versions keep it.
@@ -42,9 +48,11 @@ pub fn without_indentation(text: &str) -> String {
     lines.join("\n")
 }
 
-fn normalise(value: &mut Value, keys: Keys) {
+fn normalise(value: &mut Value, keys: Keys, description: fn(&str) -> String) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| normalise(item, keys)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| normalise(item, keys, description)),
         Value::Number(number) if number.is_f64() => {
             if let Some(whole) = number
                 .as_f64()
@@ -57,9 +65,9 @@ fn normalise(value: &mut Value, keys: Keys) {
             fields.sort_keys();
             for (key, field) in fields {
                 match keys {
-                    Keys::Keywords => normalise_keyword(key, field),
-                    Keys::Names => normalise(field, Keys::Keywords),
-                    Keys::Data => normalise(field, Keys::Data),
+                    Keys::Keywords => normalise_keyword(key, field, description),
+                    Keys::Names => normalise(field, Keys::Keywords, description),
+                    Keys::Data => normalise(field, Keys::Data, description),
                 }
             }
         }
@@ -67,18 +75,18 @@ fn normalise(value: &mut Value, keys: Keys) {
     }
 }
 
-fn normalise_keyword(keyword: &str, value: &mut Value) {
+fn normalise_keyword(keyword: &str, value: &mut Value, description: fn(&str) -> String) {
     let keys = match keyword {
         _ if DATA.contains(&keyword) => Keys::Data,
         _ if NAMED.contains(&keyword) => Keys::Names,
         _ => Keys::Keywords,
     };
-    normalise(value, keys);
+    normalise(value, keys, description);
     match value {
         Value::Array(items) if SETS.contains(&keyword) => {
             items.sort_by_cached_key(Value::to_string)
         }
-        Value::String(text) if keyword == "description" => *text = without_indentation(text),
+        Value::String(text) if keyword == "description" => *text = description(text),
         _ => {}
     }
 }

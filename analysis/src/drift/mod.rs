@@ -13,7 +13,7 @@ mod tool;
 use std::collections::HashSet;
 
 use serde_json::{Value, json};
-use toolsweep_model::{Change, ChangeKind, Finding, Offer, Raw, Severity, Tool, normal_json};
+use toolsweep_model::{Change, ChangeKind, Finding, Offer, Raw, Severity, Tool, ordered_json};
 
 use self::{
     mark::mark,
@@ -112,7 +112,7 @@ impl Comparer<'_> {
         let (old_findings, new_findings) =
             (findings(0, old.filter(|_| new.is_some())), findings(1, new));
         let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
-        let whole = |tool: &Tool| normal_json(tool.0.clone());
+        let whole = |tool: &Tool| ordered_json(tool.0.clone());
         let mut changes = match (old, new) {
             (Some(old), Some(new)) => {
                 if suspicions.is_empty() {

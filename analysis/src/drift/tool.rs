@@ -1,6 +1,7 @@
 //! What changed within one tool.
 
-use toolsweep_model::{Change, ChangeKind, Hints, Tool, normal_json};
+use serde_json::Value;
+use toolsweep_model::{Change, ChangeKind, Hints, Tool, normal_json, ordered_json};
 
 use super::{schema, text};
 use crate::parameters::Schema;
@@ -37,12 +38,13 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
         new.description(),
     ));
     changes.extend(schema::compare(&Schema::of(old), &Schema::of(new)));
-    let (old_output, new_output) = (
-        old.output_schema().cloned().map(normal_json),
-        new.output_schema().cloned().map(normal_json),
-    );
-    if old_output != new_output {
-        changes.push(ChangeKind::OutputSchemaChanged.at("/outputSchema", old_output, new_output));
+    let outputs =
+        |form: fn(Value) -> String| [old, new].map(|tool| tool.output_schema().cloned().map(form));
+    if let [before, after] = outputs(normal_json)
+        && before != after
+    {
+        let [before, after] = outputs(ordered_json);
+        changes.push(ChangeKind::OutputSchemaChanged.at("/outputSchema", before, after));
     }
     for (index, (name, of, relaxed)) in HINTS.into_iter().enumerate() {
         let (before, after) = (of(old.hints()), of(new.hints()));
@@ -68,8 +70,8 @@ pub fn compare(old: &Tool, new: &Tool) -> Vec<Change> {
     if changes.is_empty() {
         changes.push(ChangeKind::ToolChanged.at(
             "",
-            Some(normal_json(old.0.clone())),
-            Some(normal_json(new.0.clone())),
+            Some(ordered_json(old.0.clone())),
+            Some(ordered_json(new.0.clone())),
         ));
     }
     changes

@@ -279,3 +279,51 @@ fn the_manual_lists_every_kind_of_change() {
         );
     }
 }
+
+#[test]
+fn pins_drift_and_repeated_listings_agree_on_what_is_no_change() {
+    let tool = |[a, b]: [&str; 2], indent: &str| {
+        let one = json!({"type": ["string", "null"], "enum": [a, b], "anyOf": [{"const": a}, {"const": b}]});
+        json!({
+            "name": "add",
+            "description": format!("Adds.\n\n{indent}Args:\n{indent}    a: one\n{indent}"),
+            "inputSchema": {"type": "object", "required": [a, b], "properties": {a: one, b: one}},
+        })
+    };
+    let (world, old, new) = (World::new(), tool(["a", "b"], "    "), tool(["b", "a"], ""));
+    world.write("old.json", json!([old]).to_string());
+    world.write("new.json", json!([new]).to_string());
+    world.write(
+        "both.json",
+        json!({"tools": [old], "relisted_tools": [new]}).to_string(),
+    );
+    world
+        .run(&["check", "old.json", "--write-pin", "pin.json"])
+        .exits(0);
+    for file in ["new.json", "both.json"] {
+        world
+            .run(&[
+                "check",
+                file,
+                "--pin",
+                "pin.json",
+                "--select=drift",
+                "--fail-on=low",
+            ])
+            .exits(0);
+    }
+    assert_eq!(
+        world.run(&["diff", "old.json", "new.json"]).exits(0).stdout,
+        "No changes\n"
+    );
+
+    // The evidence is still the server's own text.
+    world.write("other.json", r#"[{"name":"list"}]"#);
+    let changes = world
+        .run(&["diff", "other.json", "old.json", "--format=json"])
+        .exits(0)
+        .json();
+    let added: Value =
+        serde_json::from_str(changes["changes"][0]["after"].as_str().unwrap()).unwrap();
+    assert_eq!(added["description"], old["description"]);
+}

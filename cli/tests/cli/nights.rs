@@ -320,3 +320,28 @@ fn one_text_on_many_servers_is_a_campaign_and_a_first_night_is_a_digest() {
         honest
     );
 }
+
+#[test]
+fn a_long_name_is_not_repeated_in_each_finding_and_hides_no_neighbour() {
+    let (world, hosted) = (World::new(), Hosted::start());
+    let servers = [
+        hosted.describe("costly", HONEST),
+        hosted.describe("neighbour", HONEST),
+    ];
+    night(&world, &hosted, &servers).exits(0);
+    let properties = serde_json::Map::from_iter(
+        (0..4_000).map(|n| (format!("p{n}"), json!({"type": "string"}))),
+    );
+    let costly = json!({"name": "a".repeat(400_000), "inputSchema": {"properties": properties}});
+    hosted.answer("costly", json!({"tools/list": {"tools": [costly]}}));
+    hosted.describe("neighbour", POISONED);
+    night(&world, &hosted, &servers).exits(1);
+    assert_eq!(
+        world.column("SELECT server FROM alerts"),
+        [servers[1].as_str()]
+    );
+    assert_eq!(
+        world.column("SELECT count(*) > 4000 AND max(length(tool)) < 300 FROM latest_findings"),
+        ["true"]
+    );
+}
