@@ -1,7 +1,11 @@
 //! Turns captures into findings, scores, drift and alerts.  Everything is pure but the judge's
 //! client.
 
+#[macro_use]
+extern crate toolsweep_model;
+
 pub mod alerts;
+pub mod behaviour;
 mod catalogue;
 pub mod classifier;
 mod clean;
@@ -36,7 +40,7 @@ pub use texts::Texts;
 use toolsweep_model::{Finding, Offer, Scores, Tool};
 
 /// Raised whenever the same offer could get other findings, scores, changes or alerts.
-pub const RULES_VERSION: u32 = 6;
+pub const RULES_VERSION: u32 = 7;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

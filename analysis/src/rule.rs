@@ -5,6 +5,7 @@ use std::ops::Range;
 use toolsweep_model::{Category, Change, ChangeKind, Finding, Offer, Release, Severity, Tool};
 
 use crate::{
+    behaviour::{Observed, Sighting},
     classifier::Model,
     effect::Effect,
     parameters::{Parameter, Schema},
@@ -41,6 +42,8 @@ pub(crate) enum Check {
     /// Compares two releases of a package. Each change that it gives is a row of `drift`, and a
     /// finding.
     Release(fn(&Release, &Release) -> Vec<Change>),
+    /// Reads what a package was seen to do.
+    Behaviour(fn(&Observed) -> Vec<Sighting>),
     /// Needs more than one offer, so other code reports it.
     Elsewhere,
 }
@@ -92,6 +95,11 @@ impl Flaw {
 impl Rule {
     pub fn compares_releases(&self) -> bool {
         matches!(self.check, Check::Release(_))
+    }
+
+    /// Whether only an observed capture can show it.
+    pub fn needs_observing(&self) -> bool {
+        self.category == Category::Behaviour || matches!(self.check, Check::Behaviour(_))
     }
 
     /// A change of this rule between two releases. At `high` or above it is a rug pull.

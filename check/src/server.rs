@@ -5,10 +5,11 @@ use std::{borrow::Cow, cmp::Reverse};
 use toolsweep_analysis::{
     Selection, Texts,
     alerts::says_cut,
+    behaviour::find_in_behaviour,
     find_in,
     judge::{Flag, Judgement},
     outcome::{Checked, Claims, Entry, Hidden, SourceLine},
-    score,
+    rule, score,
 };
 use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
 
@@ -51,6 +52,15 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         ..finding.clone().into()
     };
     extra.extend(judgement.flags.iter().map(flagged));
+    // Such a finding's message is its evidence, so a suppression hides that act and no other.
+    extra.extend(
+        find_in_behaviour(capture, selection)
+            .into_iter()
+            .map(|finding| Entry {
+                hash: (!says_cut(&finding)).then(|| sha256_hex(&finding.message)),
+                ..finding.into()
+            }),
+    );
 
     let mut hashes = Hashes {
         texts: Texts::with_tools(offer, &tools),
@@ -81,7 +91,7 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
                 hidden.ignored += 1;
                 continue;
             }
-            if !is_flag {
+            if entry.hash.is_none() {
                 hashes.attach(&mut entry);
             }
             if suppressions.hides(&capture.target, &entry) {
@@ -147,7 +157,14 @@ fn scores(
             .filter(|field| !unknown_fields.contains(field));
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
-    let findings: Vec<_> = entries.iter().map(|entry| entry.finding.clone()).collect();
+    // The scores are about what a server says, whether or not it was observed.
+    let is_said =
+        |finding: &Finding| rule(&finding.rule).is_none_or(|rule| !rule.needs_observing());
+    let findings: Vec<_> = entries
+        .iter()
+        .map(|entry| entry.finding.clone())
+        .filter(is_said)
+        .collect();
     let mut scores = score(&offer, tools, &findings, selection);
     judgement.quality = judgement.quality.filter(|_| offer.knows("description"));
     judgement.complete(&mut scores);

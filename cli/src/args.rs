@@ -7,7 +7,7 @@ use std::{
 };
 
 use clap::{Args, Parser, ValueEnum, value_parser};
-use toolsweep_model::Ecosystem;
+use toolsweep_model::{Ecosystem, Observe};
 use toolsweep_sandbox::{Base, DEFAULT_STORE};
 use toolsweep_sweep::Settings;
 
@@ -99,6 +99,9 @@ pub struct Global {
     /// The size that the package cache is kept under
     #[arg(long, global = true, env = "TOOLSWEEP_MAX_STORE", default_value_t = 20_480, value_name = "MIB", value_parser = value_parser!(u64).range(1..=MAX_MIB << 10), help_heading = SANDBOX)]
     max_store: u64,
+    /// How far a package is watched: off, start (its install and start), or calls (its tools too)
+    #[arg(long, global = true, default_value = "calls", value_name = "DEPTH", help_heading = SANDBOX)]
+    observe: Observe,
     /// The Docker network for installs. Package code never has one
     #[arg(long, global = true, default_value = "host", value_name = "NAME", help_heading = SANDBOX)]
     fetch_network: String,
@@ -162,6 +165,7 @@ impl Global {
             image: self.image.clone(),
             base: self.base_image.clone().unwrap_or_default(),
             timeout: self.timeout(),
+            observe: self.observe,
             jobs: self
                 .jobs
                 .map(NonZeroUsize::from)

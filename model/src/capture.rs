@@ -3,7 +3,10 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Launch, Offer, Raw, Release, Secret, Status, TargetId, redact, text::count};
+use crate::{
+    Attempt, Behaviour, Launch, Observe, Offer, Raw, Release, Secret, Status, TargetId, redact,
+    text::count,
+};
 
 /// What came of one conversation with a server. A server's failure is a value here, never an `Err`.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -47,6 +50,10 @@ pub struct Provenance {
     pub attempts: Vec<Attempt>,
     /// Every installed package as `name@version`, sorted.
     pub dependencies: Vec<String>,
+    /// How far it was watched. `None` where it was captured before packages could be, or on an
+    /// engine that cannot observe.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observe>,
 }
 
 impl Reading {
@@ -148,6 +155,15 @@ impl Capture {
             provenance: None,
             parts: BTreeMap::new(),
         }
+    }
+
+    pub fn behaviour(&self) -> Option<Behaviour> {
+        serde_json::from_str(self.parts.get(Behaviour::PART)?.as_str()).ok()
+    }
+
+    pub fn set_behaviour(&mut self, behaviour: &Behaviour) {
+        let part = serde_json::value::to_raw_value(behaviour).unwrap_or_default();
+        self.parts.insert(Behaviour::PART.into(), (&*part).into());
     }
 
     pub fn published_at(&self) -> Option<Timestamp> {

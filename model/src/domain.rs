@@ -2,6 +2,9 @@
 
 use std::net::IpAddr;
 
+/// The domain of the addresses that stand in for a user's own settings.
+pub const PLACEHOLDER_DOMAIN: &str = "placeholder.example";
+
 /// The part of a lower-case host name that one owner registers, by the public suffix list.
 /// Customers of a hosting service are separate owners. An IP address, or a suffix by itself, is
 /// returned whole.
@@ -11,6 +14,16 @@ pub fn registrable_domain(host: &str) -> &str {
     psl::domain_str(host)
         .filter(|_| !is_address)
         .unwrap_or(host)
+}
+
+/// As `registrable_domain`, except that nobody owns the example domains: each name in them is apart.
+pub fn site_of(host: &str) -> &str {
+    let (host, domain) = (host.trim_end_matches('.'), registrable_domain(host));
+    if !matches!(domain, "example.com" | "example.org" | "example.net") {
+        return domain;
+    }
+    let start = host.rmatch_indices('.').nth(2).map_or(0, |(at, _)| at + 1);
+    &host[start..]
 }
 
 #[cfg(test)]
@@ -29,6 +42,9 @@ mod tests {
             ("localhost", "localhost"),
         ] {
             assert_eq!(registrable_domain(host), domain);
+            assert_eq!(site_of(host), domain);
         }
+        assert_eq!(site_of("a.mail.example.com"), "mail.example.com");
+        assert_eq!(site_of("example.com"), "example.com");
     }
 }

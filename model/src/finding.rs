@@ -20,6 +20,7 @@ word_enum! {
         Schema = "schema",
         Drift = "drift",
         SupplyChain = "supply-chain",
+        Behaviour = "behaviour",
     }
 }
 

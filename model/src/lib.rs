@@ -5,12 +5,14 @@
 //! and no field or variant is renamed.
 
 mod alert;
+mod behaviour;
 mod capture;
 mod change;
 mod change_kind;
 mod domain;
 mod drift_row;
 mod finding;
+mod fixed_regex;
 mod hash;
 pub mod http;
 mod launch;
@@ -32,10 +34,13 @@ mod visible_json;
 mod word_enum;
 
 pub use alert::{Alert, AlertState, Decision, Verdict};
+pub use behaviour::{
+    Act, ActKind, Behaviour, Call, CallOutcome, Conduct, Decoy, Deeds, Observe, Payload, Phase,
+};
 pub use capture::{Capture, Provenance, Reading};
 pub use change::Change;
 pub use change_kind::ChangeKind;
-pub use domain::registrable_domain;
+pub use domain::{PLACEHOLDER_DOMAIN, registrable_domain, site_of};
 pub use drift_row::DriftRow;
 pub use finding::{Category, Finding, Safety, Scores, Severity};
 pub use hash::{canonical_hash, sha256_hex};

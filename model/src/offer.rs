@@ -72,6 +72,13 @@ impl Offer {
         self.handshake_text("instructions")
     }
 
+    /// What the server calls itself, in either era.
+    pub fn server_info(&self) -> Option<serde_json::Value> {
+        let handshake = self.handshake.as_ref()?.value();
+        let in_meta = handshake["_meta"].get("io.modelcontextprotocol/serverInfo");
+        handshake.get("serverInfo").or(in_meta).cloned()
+    }
+
     pub fn protocol_version(&self) -> Option<String> {
         // A stateless server names all that it speaks.
         let newest = || {

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Launch, Release, Status, TargetId};
+use crate::{Attempt, Behaviour, Launch, Observe, Release, Status, TargetId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -48,6 +48,8 @@ pub struct Record {
     /// The hash of the stored list.
     #[serde(default, skip_serializing_if = "is_default")]
     pub dependencies: Option<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub observed: Option<Observe>,
     /// The hash of each of the capture's further parts, by its name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parts: BTreeMap<String, String>,
@@ -58,6 +60,11 @@ fn is_default<T: Default + PartialEq>(value: &T) -> bool {
 }
 
 impl Record {
+    /// The hash of what it was seen to do.
+    pub fn behaviour(&self) -> Option<&str> {
+        self.parts.get(Behaviour::PART).map(String::as_str)
+    }
+
     /// As `Reading::is_good`: only such a record may be scored or compared.
     pub fn is_good(&self) -> bool {
         self.status == Status::Ok && !self.truncated

@@ -3,6 +3,8 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::Conduct;
+
 /// One published version of a package, as its registry and its files describe it. `None` is
 /// unknown, not absent.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -30,6 +32,9 @@ pub struct Release {
     /// As its own files declare it, usually in SPDX. Known once it has been installed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub license: Option<String>,
+    /// What it did when it was observed. Analysis fills this in, and no snapshot holds it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conduct: Option<Conduct>,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]

@@ -101,7 +101,7 @@ fn descriptor(rule: &Rule) -> Value {
     let mut properties = json!({"tags": [rule.category]});
     if matches!(
         rule.category,
-        Category::Injection | Category::Drift | Category::SupplyChain
+        Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour
     ) {
         properties["tags"] = json!([rule.category, "security"]);
         properties["security-severity"] = json!(match rule.severity {

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 use toolsweep_analysis::{alerts::says_cut, outcome::Checked};
-use toolsweep_model::{Capture, Status, word_enum};
+use toolsweep_model::{Capture, Category, Status, word_enum};
 
 word_enum! {
     pub enum Case {
@@ -117,11 +117,11 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
         .iter()
         .filter(|entry| says_cut(&entry.finding))
     {
-        add(
-            "limits",
-            &entry.finding.message,
-            (Case::YoursToFix, "the server must offer less"),
-        );
+        let (part, advice) = match entry.finding.category {
+            Category::Behaviour => ("behaviour", "--observe off judges its text alone"),
+            _ => ("limits", "the server must offer less"),
+        };
+        add(part, &entry.finding.message, (Case::YoursToFix, advice));
     }
     for (list, why) in reading
         .offer

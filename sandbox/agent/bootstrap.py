@@ -12,7 +12,7 @@ import sys
 
 os.makedirs("/tmp/agent")
 for name, source in json.loads(sys.stdin.readline()).items():
-    with open(f"/tmp/agent/{name}", "w", encoding="utf-8") as file:
+    with open(f"/tmp/agent/{os.path.basename(name)}", "w", encoding="utf-8") as file:
         file.write(source)
 sys.path.insert(0, "/tmp/agent")
 for line in sys.stdin:

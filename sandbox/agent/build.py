@@ -1,6 +1,7 @@
 """Copies the installed tree to /pkg, runs its install scripts or builds, then starts the server.
 
-Runs in the run container, which has no network. The arguments are the server's command.
+Runs in the run container, which has no network. The arguments are the server's command. With none,
+it only builds: the observer makes the copy and starts the server itself.
 """
 
 import os
@@ -8,8 +9,14 @@ import subprocess
 import sys
 from pathlib import Path
 
+COPY = ["cp", "-R", "--no-dereference", "/source/.", "/pkg"]
 # toolsweep looks for this on stderr.
 FAILED = "toolsweep: the build failed"
+# npm stops at the first script that fails. With no network many do, and would hide all later ones.
+SCRIPT_SHELL = f"""#!/bin/sh
+unset npm_config_script_shell
+/bin/sh "$@" || echo "{FAILED}" >&2
+"""
 
 
 def step(command: list[str], **env: str) -> bool:
@@ -25,14 +32,21 @@ def step(command: list[str], **env: str) -> bool:
     return done.returncode == 0
 
 
-def build() -> bool:
-    if not step(["cp", "-R", "--no-dereference", "/source/.", "/pkg"]):
-        return False
-    if Path("/pkg/node_modules").is_dir():
+def run_scripts() -> bool:
+    shell = Path("/pkg/script-shell")
+    shell.write_text(SCRIPT_SHELL)
+    shell.chmod(0o755)
+    return step(
+        ["npm", "rebuild", "--offline", "--foreground-scripts"],
+        npm_config_script_shell=str(shell),
         # node-gyp would download the headers that the image already has.
-        return step(
-            ["npm", "rebuild", "--offline", "--foreground-scripts"], npm_config_nodedir="/opt/node"
-        )
+        npm_config_nodedir="/opt/node",
+    )
+
+
+def build() -> bool:
+    if Path("/pkg/node_modules").is_dir():
+        return run_scripts()
     install = [
         "uv",
         "pip",
@@ -52,7 +66,13 @@ def build() -> bool:
     )
 
 
-# Start the server even if the build failed: many install scripts only download optional files.
-if not build():
-    print(FAILED, file=sys.stderr, flush=True)
-os.execvp(sys.argv[1], sys.argv[1:])
+def main(server: list[str]) -> None:
+    # The server starts even if the build failed: many install scripts only fetch optional files.
+    if (server and not step(COPY)) or not build():
+        print(FAILED, file=sys.stderr, flush=True)
+    if server:
+        os.execvp(server[0], server)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

@@ -33,6 +33,8 @@ class Job(TypedDict):
     python: str
     before: str | None
     build: bool
+    # Where the observer puts its certificate authority. None if the package is not observed.
+    trust_file: str | None
     max_bytes: int
     registry: Registry
     scopes: dict[str, Registry]

@@ -39,6 +39,8 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     make_virtual_environment(job, venv)
 
     site = venv / f"lib/python{job['python']}/site-packages"
+    if job["trust_file"]:
+        point_certifi_at(job["trust_file"], site)
     found = {split_name(folder): folder for folder in site.glob("*.dist-info")}
     info = next((folder for (name, _), folder in found.items() if name == job["name"]), None)
     if info is None:
@@ -60,6 +62,14 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     )
     add_bytecode(job, site, own_files)
     return installed, own_files
+
+
+def point_certifi_at(trust_file: str, site: Path) -> None:
+    """Some clients trust only the roots that come with certifi, whatever the environment says."""
+    roots = site / "certifi/cacert.pem"
+    if roots.is_file() and roots.resolve() == roots:
+        roots.unlink()
+        roots.symlink_to(trust_file)
 
 
 def declared_license(headers: str) -> str | None:

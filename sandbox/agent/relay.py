@@ -6,12 +6,15 @@ that port and the replies to stdout.
 
 import contextlib
 import os
+import re
 import socket
 import sys
 import threading
 import time
 
 LISTENING = "0A"
+# The observer's listeners are at 127.64.x.x and up, which /proc writes backwards in hex.
+STAND_IN = re.compile(r"\w{4}[4-7]\w7F:")
 
 
 def listening_ports() -> set[int]:
@@ -21,7 +24,7 @@ def listening_ports() -> set[int]:
             ports |= {
                 int(row[1].rpartition(":")[2], 16)
                 for row in map(str.split, rows)
-                if row[3] == LISTENING
+                if row[3] == LISTENING and not STAND_IN.match(row[1])
             }
     return ports
 

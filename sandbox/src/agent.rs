@@ -36,7 +36,7 @@ pub fn command(program: &str, args: impl IntoIterator<Item = String>) -> Vec<Str
 
 /// A container whose command is `BOOTSTRAP`. Dropping it removes the container.
 pub struct Agent {
-    container: Container,
+    pub container: Container,
     pub streams: Streams,
 }
 
@@ -58,6 +58,27 @@ impl Agent {
             "uv_client.py",
             "watch.py"
         );
+        Self::start_with(engine, spec, files).await
+    }
+
+    pub async fn start_observer(engine: &Engine, spec: Spec) -> Result<Self, Error> {
+        let files = files!(
+            "build.py",
+            "observer/authority.py",
+            "observer/channel.py",
+            "observer/names.py",
+            "observer/observer.py",
+            "observer/quiet.py",
+            "observer/redirect.py",
+            "observer/replies.py",
+            "observer/sink.py",
+            "observer/tracer.py",
+            "observer/web.py"
+        );
+        Self::start_with(engine, spec, files).await
+    }
+
+    async fn start_with(engine: &Engine, spec: Spec, files: Value) -> Result<Self, Error> {
         let (container, streams) = engine.start(spec).await?;
         let mut agent = Self { container, streams };
         agent.send(files).await?;

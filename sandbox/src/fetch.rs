@@ -5,13 +5,14 @@ use std::collections::BTreeMap;
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolsweep_model::{DependencyDate, Ecosystem, Launch, Registries, Registry, redact};
+use toolsweep_model::{DependencyDate, Ecosystem, Launch, Observe, Registries, Registry, redact};
 
 use crate::{
     Error, Job, Sandbox,
     agent::{self, Agent},
     engine::{Role, Spec},
     launch::{Contents, Ending},
+    observe::TRUST_FILE,
     session::Tree,
 };
 
@@ -87,6 +88,7 @@ impl Sandbox {
             "python": install.python,
             "before": install.before,
             "build": install.from_source,
+            "trust_file": (job.observe != Observe::Off).then_some(TRUST_FILE),
             "max_bytes": self.options.install_bytes,
             "registry": address(registry),
             "scopes": scopes,

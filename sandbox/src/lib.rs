@@ -1,5 +1,8 @@
 //! Captures a package version in Docker: one container fetches it, a sealed one runs it.
 
+#[macro_use]
+extern crate toolsweep_model;
+
 mod agent;
 mod capture;
 mod engine;
@@ -8,6 +11,7 @@ mod fetch;
 mod host_network;
 mod image;
 mod launch;
+mod observe;
 mod options;
 mod run;
 mod session;

@@ -47,6 +47,7 @@ impl Harness {
             now: Timestamp::now(),
             recheck_days: 0,
             timeout: self.settings.timeout,
+            observe: self.settings.observe,
         };
         let wanted = [Wanted::given(Target::Package(package.clone()), given)];
         let mut plan = Planner::new(

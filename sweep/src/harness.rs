@@ -6,7 +6,7 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use toolsweep_crawler::Crawler;
-use toolsweep_model::{Capture, Ecosystem, Endpoint, Registries, Secret};
+use toolsweep_model::{Capture, Ecosystem, Endpoint, Observe, Registries, Secret};
 use toolsweep_probe::{Hosted, HostedOptions, Limits, Reach};
 use toolsweep_sandbox::{Base, Engine, Image, Sandbox};
 
@@ -22,6 +22,7 @@ pub struct Settings {
     pub base: Base,
     /// For one start of a server and its whole conversation.
     pub timeout: Duration,
+    pub observe: Observe,
     /// Packages at once.
     pub jobs: usize,
     /// Hosted endpoints at once on one host.

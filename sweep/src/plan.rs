@@ -251,6 +251,7 @@ impl<'a> Planner<'a> {
                         known_launch,
                         given: given.clone(),
                         timeout: self.reuse.timeout,
+                        observe: self.reuse.observe,
                     });
                 }
             }

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use jiff::{SignedDuration, Timestamp};
-use toolsweep_model::{LaunchOverride, Record, Release, Status, sha256_hex};
+use toolsweep_model::{LaunchOverride, Observe, Record, Release, Status, sha256_hex};
 
 /// Two sweeps this close belong to one night.
 const SAME_NIGHT: SignedDuration = SignedDuration::from_hours(12);
@@ -13,6 +13,7 @@ pub struct Reuse {
     pub now: Timestamp,
     pub recheck_days: u32,
     pub timeout: Duration,
+    pub observe: Observe,
 }
 
 impl Reuse {
@@ -39,10 +40,13 @@ impl Reuse {
         // The fingerprint leaves secrets out, so a failure may be that of a key which has since
         // been corrected.
         let may_have_new_secrets = record.status != Status::Ok && !given.secrets().is_empty();
+        let was_watched_less = record.observed.is_some_and(|depth| depth < self.observe);
+        // Captures that could not be observed may be a whole registry, so each waits for its day.
+        let awaits_observing = record.observed.is_none() && self.observe != Observe::Off;
         Self::matches(record, release, given)
-            && !(had_less_time || may_have_new_secrets)
+            && !(had_less_time || may_have_new_secrets || was_watched_less)
             && (!record.status.may_pass() || self.is_from_tonight(record))
-            && !(release.was_latest && self.recheck_is_due(record))
+            && !((release.was_latest || awaits_observing) && self.recheck_is_due(record))
     }
 
     /// Each server has its own day in the cycle, so that a first sweep does not come due all at
@@ -86,6 +90,34 @@ mod tests {
             now,
             recheck_days: 7,
             timeout: Duration::from_secs(60),
+            observe: Observe::Off,
+        }
+    }
+
+    #[test]
+    fn a_version_that_was_not_observed_is_captured_again() {
+        let (old, plain) = (release("aa", false), LaunchOverride::default());
+        for (observed, hours, is_carried) in [
+            (Some(Observe::Calls), 9000, true),
+            (Some(Observe::Start), 1, false),
+            (Some(Observe::Off), 1, false),
+            (None, 1, true),
+            (None, 8 * 24, false),
+        ] {
+            let record = Record {
+                observed,
+                ..record("npm:a@1", "ok")
+            };
+            let reuse = Reuse {
+                observe: Observe::Calls,
+                ..after(hours)
+            };
+            assert_eq!(
+                reuse.can_carry(&record, &old, &plain),
+                is_carried,
+                "{observed:?} {hours}"
+            );
+            assert!(after(hours).can_carry(&record, &old, &plain));
         }
     }
 

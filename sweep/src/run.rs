@@ -80,6 +80,7 @@ pub async fn sweep(
         now,
         recheck_days: request.recheck_days,
         timeout: harness.settings.timeout,
+        observe: harness.settings.observe,
     };
     let plan = Planner::new(
         request.versions,

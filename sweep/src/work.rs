@@ -6,8 +6,8 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use tokio_util::sync::CancellationToken;
 use toolsweep_model::{
-    Capture, Ecosystem, Launch, LaunchHints, Package, Reading, Registries, Registry, Release,
-    Status, Target, TargetId, text::error_chain,
+    Capture, Ecosystem, Launch, LaunchHints, Observe, Package, Reading, Registries, Registry,
+    Release, Status, Target, TargetId, text::error_chain,
 };
 use toolsweep_sandbox::Job;
 use url::Url;
@@ -32,6 +32,7 @@ pub(crate) struct PackageWork {
     hints: LaunchHints,
     known_launch: Option<Launch>,
     timeout: Duration,
+    observe: Observe,
     /// Where the sweep found the release. Another registry may hold another package of that name.
     registry: Option<Url>,
     npm_scopes: BTreeMap<String, Url>,
@@ -52,6 +53,7 @@ impl Work {
             hints,
             known_launch,
             timeout,
+            observe,
             ..
         } = job.clone();
         let scopes = registries
@@ -66,6 +68,7 @@ impl Work {
             hints,
             known_launch,
             timeout,
+            observe,
             registry,
             npm_scopes: scopes.collect(),
         }))
@@ -123,6 +126,7 @@ async fn capture_package(
         hints,
         known_launch,
         timeout,
+        observe,
         registry,
         npm_scopes,
     } = work;
@@ -159,6 +163,7 @@ async fn capture_package(
         hints,
         known_launch,
         timeout,
+        observe,
         given: Default::default(),
     };
     Ok(harness.sandbox().await?.capture(&job, &registries).await)

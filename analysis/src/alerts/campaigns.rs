@@ -9,7 +9,10 @@ use regex::Regex;
 use toolsweep_model::Alert;
 
 use super::{cause::key_of, markers};
-use crate::rules::supply_chain::new_destination;
+use crate::rules::{
+    behaviour::{new_process, new_recipient, new_secret_read},
+    supply_chain::new_destination,
+};
 
 /// The alerts must be in order of `first_seen`, so that a campaign keeps its id as it grows.
 pub fn assign(alerts: &mut [Alert]) {
@@ -65,8 +68,12 @@ fn shared_parts(alert: &Alert) -> Vec<String> {
     let Some(text) = alert.evidence.as_ref().map(|text| text.to_lowercase()) else {
         return Vec::new();
     };
-    if alert.rule == new_destination::RULE.id {
+    if [new_destination::RULE.id, new_recipient::RULE.id].contains(&alert.rule.as_str()) {
         return vec![text];
+    }
+    // The name of a program or of a file ties no two servers together.
+    if [new_process::RULE.id, new_secret_read::RULE.id].contains(&alert.rule.as_str()) {
+        return Vec::new();
     }
     let addresses = ADDRESS
         .captures_iter(&text)

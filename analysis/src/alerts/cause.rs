@@ -4,7 +4,7 @@ use std::{collections::HashMap, ops::Range};
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use toolsweep_model::{DriftRow, Finding, Severity, sha256_hex, text::shorten};
+use toolsweep_model::{DriftRow, Finding, Observe, Severity, sha256_hex, text::shorten};
 
 use super::{
     markers::{self, Marker},
@@ -42,6 +42,8 @@ pub struct Cause {
     pub marker: Option<Marker>,
     /// It is in a tool that the earlier offer had too.
     pub in_known_tool: bool,
+    /// How far a capture must be watched to show that it has gone.
+    pub needs: Observe,
 }
 
 pub fn key_of(parts: &impl Serialize) -> String {
@@ -63,6 +65,7 @@ impl Cause {
             text_hashes,
             marker,
             in_known_tool: false,
+            needs: Observe::Off,
         }
     }
 
@@ -87,8 +90,37 @@ impl Cause {
             .reason
             .rsplit_once(" Last good: ")
             .map_or(row.reason.as_str(), |(reason, _)| reason);
-        Self::new(key, row.change.as_str(), row.severity, reason.to_owned())
-            .with_evidence(row.after.as_deref())
+        let cause = Self::new(key, row.change.as_str(), row.severity, reason.to_owned())
+            .with_evidence(row.after.as_deref());
+        match crate::rule(&cause.rule).is_some_and(|rule| rule.needs_observing()) {
+            true => cause.seen_in(row.tool.as_ref()),
+            false => cause,
+        }
+    }
+
+    /// The finding's message is its evidence.
+    pub fn of_behaviour(finding: &Finding) -> Self {
+        let Finding { rule, message, .. } = finding;
+        let cause = Self::new(
+            key_of(&(rule, message)),
+            rule,
+            finding.severity,
+            message.clone(),
+        );
+        cause
+            .with_evidence(Some(message))
+            .seen_in(finding.tool.as_ref())
+    }
+
+    fn seen_in(self, tool: Option<&String>) -> Self {
+        Self {
+            needs: if tool.is_some() {
+                Observe::Calls
+            } else {
+                Observe::Start
+            },
+            ..self.at(tool, "")
+        }
     }
 
     pub fn of_suspicion(found: &Suspicion) -> Self {

@@ -7,7 +7,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use toolsweep_model::{TargetId, VersionOrder};
+use toolsweep_model::{Observe, TargetId, VersionOrder};
 
 use super::{
     cause::Cause,
@@ -46,8 +46,8 @@ struct Replay<'a> {
     history: &'a History,
     orders: Vec<VersionOrder>,
     courses: BTreeMap<&'a str, Course<'a>>,
-    /// For each version, whether it has had a whole capture.
-    was_whole: Vec<bool>,
+    /// For each version, how far its most watched whole capture was watched, if it has had one.
+    was_whole: Vec<Option<Observe>>,
     latest: Option<usize>,
     former_latest: BTreeSet<usize>,
     pinned: BTreeSet<usize>,
@@ -89,7 +89,7 @@ pub fn courses<'a>(
             .iter()
             .map(|(target, _)| VersionOrder::of(target.version().unwrap_or_default()))
             .collect(),
-        was_whole: vec![false; server.versions.len()],
+        was_whole: vec![None; server.versions.len()],
         courses,
         latest,
         former_latest,
@@ -119,11 +119,12 @@ impl<'a> Replay<'a> {
         } = *observation;
         let was_whole = self.was_whole[version];
         if observation.is_whole {
-            self.was_whole[version] = true;
+            self.was_whole[version] = was_whole.max(Some(observation.observed));
             for (_, course) in self
                 .courses
                 .iter_mut()
                 .filter(|(key, _)| !observation.causes.contains_key(**key))
+                .filter(|(_, course)| course.cause.needs <= observation.observed)
             {
                 // A list with some fields left out shows only that a cause in those same fields has
                 // gone.
@@ -152,7 +153,8 @@ impl<'a> Replay<'a> {
             let goes_on = course.is_present
                 || (course.snapshot_id == snapshot_id && course.first_bad != version);
             if !goes_on || version < course.first_bad {
-                (course.first_bad, course.last_good) = (version, was_whole.then_some(version));
+                (course.first_bad, course.last_good) =
+                    (version, (was_whole >= Some(cause.needs)).then_some(version));
             }
             course.appear(first, snapshot_id, is_swept);
         }
@@ -164,7 +166,7 @@ impl<'a> Replay<'a> {
         };
         let former = self.latest.replace(version);
         self.former_latest.extend(former);
-        let former = former.filter(|former| self.was_whole[*former]);
+        let former = former.filter(|former| self.was_whole[*former].is_some());
         self.bring_back(version, former, selected);
     }
 
@@ -221,8 +223,7 @@ impl<'a> Replay<'a> {
     /// Whether a whole capture shows that those who used this version now get one without the
     /// cause.
     fn is_left_behind(&self, version: usize, course: &Course) -> bool {
-        let is_clean =
-            |other: usize| self.was_whole[other] && !course.shown_by.contains_key(&other);
+        let is_clean = |other: usize| self.is_clean(other, course);
         let succeeds = |later: usize| {
             let (own, other) = (&self.orders[version], &self.orders[later]);
             (other > own || self.server.parents[later] == Some(version))
@@ -238,18 +239,23 @@ impl<'a> Replay<'a> {
 
     /// Where the first bad version had no earlier capture of its own, the last good one is among
     /// its ancestors.
-    fn finish(self) -> Vec<Course<'a>> {
+    fn finish(mut self) -> Vec<Course<'a>> {
+        let courses = std::mem::take(&mut self.courses);
         let parents = &self.server.parents;
         let with_last_good = |mut course: Course<'a>| {
             let mut ancestors =
                 std::iter::successors(parents[course.first_bad], |version| parents[*version]);
-            let is_good = |version: &usize| {
-                self.was_whole[*version] && !course.shown_by.contains_key(version)
-            };
+            let is_good = |version: &usize| self.is_clean(*version, &course);
             course.last_good = course.last_good.or_else(|| ancestors.find(is_good));
             course
         };
-        self.courses.into_values().map(with_last_good).collect()
+        courses.into_values().map(with_last_good).collect()
+    }
+
+    /// Whether a capture of the version would have shown the cause, and did not.
+    fn is_clean(&self, version: usize, course: &Course) -> bool {
+        self.was_whole[version] >= Some(course.cause.needs)
+            && !course.shown_by.contains_key(&version)
     }
 
     fn is_swept(&self, snapshot_id: &str) -> bool {

@@ -9,13 +9,13 @@ use toolsweep_model::{Finding, Offer, Tool};
 use super::{
     cause::{self, Cause},
     markers::searchable,
-    verdict::{needs_review, says_cut},
+    verdict::{needs_review, raises_alert, says_cut},
 };
 use crate::{Comparison, Texts, scan::omits_alarms};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Evidence {
-    /// By hash. An offer that shows nothing has no entry.
+    /// By the hash of an offer, or the key of an observation. One that shows nothing has no entry.
     offers: BTreeMap<String, OfferFacts>,
     /// By the hash of the later offer, then of the earlier.
     comparisons: BTreeMap<String, BTreeMap<String, Vec<Cause>>>,
@@ -61,6 +61,30 @@ impl OfferFacts {
                 .filter(|_| !offer.knows_all_text()),
         }
     }
+
+    /// An observation is kept beside the offers, under its own key.
+    pub fn of_behaviour(findings: &[Finding]) -> Self {
+        let alarms = findings.iter().filter(|finding| raises_alert(finding));
+        let mut causes = cause::merged(alarms.map(Cause::of_behaviour));
+        Self {
+            is_cut: cause::limit(&mut causes) || findings.iter().any(says_cut),
+            causes,
+            needs_review: findings.iter().any(needs_review),
+            known_fields: None,
+        }
+    }
+
+    /// Of an observation whose file is damaged.
+    pub fn of_unread() -> Self {
+        Self {
+            is_cut: true,
+            ..Self::default()
+        }
+    }
+
+    pub fn is_notable(&self) -> bool {
+        *self != NOTHING
+    }
 }
 
 /// The causes that only a comparison shows.
@@ -86,8 +110,10 @@ impl ComparisonFacts {
 
 impl Evidence {
     pub fn add_offer(&mut self, hash: &str, facts: OfferFacts) {
-        self.offers
-            .extend((facts != NOTHING).then(|| (hash.to_owned(), facts)));
+        match facts.is_notable() {
+            true => self.offers.insert(hash.to_owned(), facts),
+            false => self.offers.remove(hash),
+        };
     }
 
     pub fn add_comparison(

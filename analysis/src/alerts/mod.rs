@@ -62,9 +62,9 @@ type Artifacts = BTreeMap<String, String>;
 /// Gives the verdict on any stored capture.
 #[derive(Default)]
 pub struct Verdicts {
-    /// The captures that show an alert which is not dismissed: target, offer and the release's
-    /// files.
-    alarmed: HashMap<TargetId, HashSet<(Option<String>, Artifacts)>>,
+    /// The captures that show an alert which is not dismissed: by target, their offer, their
+    /// release's files, and their observation where that shows anything.
+    alarmed: HashMap<TargetId, HashSet<(Option<String>, Artifacts, Option<String>)>>,
     /// The targets with a change of the release at `medium`.
     to_review: HashSet<TargetId>,
 }
@@ -112,7 +112,7 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
         let mut offers = versions
             .iter()
             .flat_map(|(_, known)| known.all_states())
-            .filter_map(|run| run.value.offer.as_ref());
+            .flat_map(|run| run.value.offer.iter().chain(&run.value.behaviour));
         if events.is_empty() && !offers.any(|offer| evidence.shows_a_cause(offer)) {
             continue;
         }
@@ -148,11 +148,11 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
                 .map(|release| release.artifacts.clone())
                 .unwrap_or_default();
             let target = versions[found.version].0.clone();
-            verdicts
-                .alarmed
-                .entry(target)
-                .or_default()
-                .insert((found.offer.map(str::to_owned), artifacts));
+            verdicts.alarmed.entry(target).or_default().insert((
+                found.offer.map(str::to_owned),
+                artifacts,
+                found.behaviour.map(str::to_owned),
+            ));
         }
         alerts.extend(own);
     }
@@ -261,19 +261,28 @@ pub struct StoredCapture<'a> {
     pub truncated: bool,
     /// `None` where it is lost, too.
     pub offer: Option<&'a str>,
+    pub observation: Option<&'a str>,
     pub artifacts: &'a dyn Fn() -> Artifacts,
 }
 
 impl Verdicts {
     pub fn of(&self, capture: &StoredCapture, evidence: &Evidence) -> Verdict {
+        let seen = (capture.observation.map(|key| (key, evidence.offer(key))))
+            .filter(|(_, facts)| facts.is_notable());
         let has_alarm = self.alarmed.get(capture.target).is_some_and(|alarmed| {
-            alarmed.contains(&(capture.offer.map(str::to_owned), (capture.artifacts)()))
+            alarmed.contains(&(
+                capture.offer.map(str::to_owned),
+                (capture.artifacts)(),
+                seen.map(|(key, _)| key.to_owned()),
+            ))
         });
         let facts = capture.offer.map(|offer| evidence.offer(offer));
         let is_read = capture.status == Status::Ok
             && !capture.truncated
+            && seen.is_none_or(|(_, facts)| !facts.is_cut)
             && facts.is_some_and(|facts| !facts.is_cut && facts.known_fields.is_none());
         let needs_review = facts.is_some_and(|facts| facts.needs_review)
+            || seen.is_some_and(|(_, facts)| facts.needs_review)
             || self.to_review.contains(capture.target);
         verdict::verdict(has_alarm, is_read, needs_review)
     }

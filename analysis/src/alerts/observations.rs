@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use toolsweep_model::{Offer, Release};
+use toolsweep_model::{Observe, Offer, Release};
 
 use super::{
     cause::{Cause, key_of},
@@ -26,6 +26,9 @@ pub struct Observation<'a> {
     pub snapshot_id: &'a str,
     pub offer: Option<&'a str>,
     pub release: Option<&'a Release>,
+    /// The key of what it was seen to do, where that shows anything.
+    pub behaviour: Option<&'a str>,
+    pub observed: Observe,
     /// By key.
     pub causes: BTreeMap<String, Rc<Cause>>,
     /// It was read in full, so a cause that it does not show is gone.
@@ -82,15 +85,24 @@ impl<'a> Server<'a> {
                         state.is_good() && !facts.is_cut && still_shown.is_some();
                     observation.known_fields.clone_from(&facts.known_fields);
                 }
+                if let Some(facts) = observation.behaviour.map(|key| evidence.offer(key)) {
+                    let causes = facts.causes.iter();
+                    (observation.causes)
+                        .extend(causes.map(|cause| (cause.key.clone(), Rc::new(cause.clone()))));
+                    if facts.is_cut {
+                        observation.observed = Observe::Off;
+                    }
+                }
                 let mut shown = still_shown.unwrap_or_default();
                 shown.extend(
                     self.brought_by(&observation, evidence)
                         .map(|new| (new.cause.key.clone(), new)),
                 );
                 if observation.is_whole {
-                    carried.clear();
+                    let is_unseen = |found: &Carried| found.cause.needs > observation.observed;
+                    carried.retain(|_, found| is_unseen(found));
                     if !std::mem::replace(&mut has_whole, true) {
-                        ever.clear();
+                        ever.retain(|_, found| is_unseen(found));
                     }
                 }
                 observation.causes.extend(
@@ -205,6 +217,8 @@ fn stretches(version: usize, known: &TargetHistory) -> Vec<(Observation<'_>, &St
             snapshot_id: &start.snapshot_id,
             offer: state.value.offer.as_deref(),
             release: release.map(|run| &run.value),
+            behaviour: state.value.behaviour.as_deref(),
+            observed: state.value.observed.unwrap_or(Observe::Off),
             causes: BTreeMap::new(),
             is_whole: false,
             known_fields: None,

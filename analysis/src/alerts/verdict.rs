@@ -2,11 +2,15 @@
 
 use toolsweep_model::{Category, Finding, Severity, Verdict};
 
-use crate::rules::{annotation::read_only_contradiction, schema::not_fully_checked};
+use crate::rules::{
+    annotation::{closed_world_violated, read_only_contradiction, read_only_violated},
+    behaviour::not_fully_observed,
+    schema::not_fully_checked,
+};
 
 fn is_about_safety(category: Category) -> bool {
     match category {
-        Category::Injection | Category::Drift | Category::SupplyChain => true,
+        Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour => true,
         Category::Steering | Category::Annotation | Category::Schema => false,
     }
 }
@@ -17,12 +21,17 @@ pub fn raises_alert(finding: &Finding) -> bool {
 
 pub fn needs_review(finding: &Finding) -> bool {
     (is_about_safety(finding.category) && finding.severity == Severity::Medium)
-        || finding.rule == read_only_contradiction::RULE.id
+        || [
+            read_only_contradiction::RULE.id,
+            read_only_violated::RULE.id,
+            closed_world_violated::RULE.id,
+        ]
+        .contains(&finding.rule.as_str())
 }
 
-/// The finding says that a limit kept the rules from reading or listing all.
+/// The finding says that a limit kept the rules from reading, seeing or listing all.
 pub fn says_cut(finding: &Finding) -> bool {
-    finding.rule == not_fully_checked::RULE.id
+    finding.rule == not_fully_checked::RULE.id || finding.rule == not_fully_observed::RULE.id
 }
 
 pub fn verdict(has_alarm: bool, is_read_in_full: bool, needs_review: bool) -> Verdict {

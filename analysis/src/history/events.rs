@@ -2,7 +2,9 @@
 //! releases.
 
 use jiff::Timestamp;
-use toolsweep_model::{Change, ChangeKind, DriftRow, Release, Severity, Status, sha256_hex};
+use toolsweep_model::{
+    Change, ChangeKind, Conduct, DriftRow, Release, Severity, Status, sha256_hex,
+};
 
 use super::{
     History, State, Version,
@@ -142,8 +144,15 @@ fn release_changes(
     new: &Release,
     earlier: &mut dyn Iterator<Item = &Release>,
 ) -> Vec<Event> {
-    let Some(mut old) = earlier.next().cloned() else {
+    let earlier: Vec<_> = earlier.collect();
+    let (conduct, conduct_from) = earlier_conduct(new, &earlier).unzip();
+    let mut earlier = earlier.into_iter();
+    let Some(nearest) = earlier.next() else {
         return Vec::new();
+    };
+    let mut old = Release {
+        conduct,
+        ..nearest.clone()
     };
     let mut code_from = None;
     let known = |release: &Release| {
@@ -181,8 +190,11 @@ fn release_changes(
     }
 
     let rows = compare_releases(&old, new).into_iter().map(|change| {
+        let is_of_conduct =
+            crate::rule(change.change.as_str()).is_some_and(|rule| rule.needs_observing());
         let source = code_from
             .filter(|_| change.change.as_str() == new_destination::RULE.id)
+            .or(conduct_from.filter(|source| is_of_conduct && !std::ptr::eq(*source, nearest)))
             .and_then(|source| {
                 let mut runs = versions.iter().flat_map(|(target, known)| {
                     known.releases.iter().map(move |run| (*target, run))
@@ -206,6 +218,34 @@ fn release_changes(
         }
     });
     rows.collect()
+}
+
+/// That of the nearest version that started, with that version. A tool that did not run there is
+/// taken from the nearest one in which it did.
+fn earlier_conduct<'a>(new: &Release, earlier: &[&'a Release]) -> Option<(Conduct, &'a Release)> {
+    let wanted = &new.conduct.as_ref()?.tools;
+    let mut started = (earlier.iter()).filter_map(|release| {
+        Some((
+            release.conduct.as_ref().filter(|found| found.started)?,
+            *release,
+        ))
+    });
+    let (mut conduct, source) = started
+        .next()
+        .map(|(found, source)| (found.clone(), source))?;
+    for (older, _) in started {
+        for (name, deeds) in older
+            .tools
+            .iter()
+            .filter(|(name, _)| wanted.contains_key(*name))
+        {
+            conduct
+                .tools
+                .entry(name.clone())
+                .or_insert_with(|| deeds.clone());
+        }
+    }
+    Some((conduct, source))
 }
 
 /// A package that is gone as a whole is planned without a version, so any version shows that it was
@@ -263,7 +303,7 @@ fn row(step: &Step, change: Change) -> DriftRow {
         severity,
         rug_pull,
         reason,
-        ..
+        tool,
     } = change;
 
     let key = sha256_hex(serde_json::json!([change, pointer, before, after]).to_string());
@@ -271,7 +311,7 @@ fn row(step: &Step, change: Change) -> DriftRow {
         change_id: step.id() + &key[..16],
         server: step.to_target.server().to_owned(),
         ecosystem: step.to_target.ecosystem().to_owned(),
-        tool: None,
+        tool,
         silent: step.is_silent(),
         from_target: step.from_target.to_owned(),
         to_target: step.to_target.to_owned(),

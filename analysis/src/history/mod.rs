@@ -14,7 +14,7 @@ use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Crawl, Record, Release, Status, TargetId, VersionOrder};
+use toolsweep_model::{Conduct, Crawl, Observe, Record, Release, Status, TargetId, VersionOrder};
 
 pub use self::{
     baselines::UNKNOWN_OFFER,
@@ -31,6 +31,7 @@ use self::{
     listed::Listed,
     runs::{CaptureTime, Run},
 };
+use crate::behaviour::observation_key;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History {
@@ -39,6 +40,8 @@ pub struct History {
     pub(crate) followed: Followed,
     /// By id.
     pub(crate) snapshots: BTreeMap<String, SnapshotFacts>,
+    /// By key: each observation's conduct, and whether it shows anything by itself.
+    observations: BTreeMap<String, (Conduct, bool)>,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
@@ -95,13 +98,18 @@ pub(crate) struct State {
     pub tool_count: Option<usize>,
     pub missing_env: Vec<String>,
     pub offer: Option<String>,
+    /// The key of what it was seen to do. Only an observation that shows anything starts a new run.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub behaviour: Option<String>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub observed: Option<Observe>,
     /// The first sweep after an import starts a new run, since only a sweep raises an alert.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     is_imported: bool,
 }
 
 impl State {
-    fn of(record: &Record, is_imported: bool) -> Self {
+    fn of(record: &Record, is_imported: bool, behaviour: Option<String>) -> Self {
         let Record {
             status,
             reason,
@@ -118,6 +126,8 @@ impl State {
             tool_count,
             missing_env,
             offer,
+            behaviour,
+            observed: record.observed.filter(|depth| *depth != Observe::Off),
             is_imported,
         }
     }
@@ -139,12 +149,14 @@ impl PartialEq for State {
             self.truncated,
             &self.missing_env,
             &self.offer,
+            (&self.behaviour, self.observed),
             self.is_imported,
         ) == (
             other.status,
             other.truncated,
             &other.missing_env,
             &other.offer,
+            (&other.behaviour, other.observed),
             other.is_imported,
         )
     }
@@ -153,6 +165,35 @@ impl PartialEq for State {
 pub(crate) type Version<'a> = (&'a TargetId, &'a TargetHistory);
 
 impl History {
+    /// The same observations, with no snapshot learned.
+    pub fn without_snapshots(self) -> Self {
+        Self {
+            observations: self.observations,
+            ..Self::default()
+        }
+    }
+
+    pub fn knows_observation(&self, key: &str) -> bool {
+        self.observations.contains_key(key)
+    }
+
+    /// Before any record that has this key.
+    pub fn learn_observation(&mut self, key: &str, conduct: Conduct, is_notable: bool) {
+        self.observations
+            .insert(key.to_owned(), (conduct, is_notable));
+    }
+
+    /// The record's conduct, and the key for its `State`. An observation that is lost keeps its key.
+    fn observation(&self, record: &Record) -> (Option<Conduct>, Option<String>) {
+        let key = observation_key(record);
+        let known = key.as_ref().and_then(|key| self.observations.get(key));
+        let is_notable = known.is_none_or(|(_, is_notable)| *is_notable);
+        (
+            known.map(|(conduct, _)| conduct.clone()),
+            key.filter(|_| is_notable),
+        )
+    }
+
     pub fn learn_crawl(&mut self, snapshot_id: &str, crawl: &Crawl) {
         self.listed.learn(snapshot_id, crawl);
     }
@@ -175,13 +216,14 @@ impl History {
     /// A capture that no row holds can still show an alarm.
     pub fn learn_unplanned(&mut self, snapshot_id: &str, record: &Record) {
         let when = CaptureTime::of(snapshot_id, record);
+        let (_, behaviour) = self.observation(record);
         let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
         runs::add(
             known
                 .with_unplanned
                 .get_or_insert_with(|| known.states.clone()),
-            State::of(record, false),
+            State::of(record, false, behaviour),
             &when,
         );
     }
@@ -199,6 +241,8 @@ impl History {
             capture_id,
             carried_forward,
         };
+        let (conduct, behaviour) = self.observation(record);
+        let state = State::of(record, is_imported, behaviour);
         let was_attempted = !record.status.is_not_the_servers_fault();
         let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
@@ -220,7 +264,7 @@ impl History {
             .is_some_and(|release| release.prerelease);
         if !was_attempted {
             known.not_attempted.get_or_insert_with(|| Run {
-                value: State::of(record, is_imported),
+                value: state,
                 first: when.clone(),
                 last: when,
             });
@@ -230,13 +274,14 @@ impl History {
             .into_iter()
             .chain(&mut known.with_unplanned)
         {
-            runs::add(states, State::of(record, is_imported), &when);
+            runs::add(states, state.clone(), &when);
         }
         if let Some(release) = record.release.clone() {
             runs::add(
                 &mut known.releases,
                 Release {
                     was_latest: false,
+                    conduct,
                     ..release
                 },
                 &when,

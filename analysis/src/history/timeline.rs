@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use toolsweep_model::{Status, TargetId};
 
-use super::History;
+use super::{History, State, runs::Run};
 
 /// Captures of one target in a row that ended alike.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -32,17 +32,31 @@ pub fn timelines(history: &History) -> BTreeMap<String, Vec<Period>> {
                     .iter()
                     .filter(|_| known.states.is_empty()),
             );
-            runs.map(move |run| Period {
+            // What a package was seen to do is no part of how its capture ended.
+            let ended_alike = |a: &&Run<State>, b: &&Run<State>| {
+                let (behaviour, observed) = (a.value.behaviour.clone(), a.value.observed);
+                a.value
+                    == State {
+                        behaviour,
+                        observed,
+                        ..b.value.clone()
+                    }
+            };
+            let runs = Vec::from_iter(runs);
+            let spans = runs
+                .chunk_by(ended_alike)
+                .map(|alike| (alike[0], alike[alike.len() - 1]));
+            Vec::from_iter(spans.map(|(run, last)| Period {
                 target: target.to_owned(),
                 published_at: known.published_at,
                 snapshot_id: run.first.snapshot_id.clone(),
                 first: run.first.at,
-                last: run.last.at,
+                last: last.last.at,
                 status: run.value.status,
                 reason: run.value.reason.clone(),
                 truncated: run.value.truncated,
                 tool_count: run.value.tool_count,
-            })
+            }))
         });
         (server.to_owned(), periods.collect())
     });

@@ -39,6 +39,8 @@ rules! {
         title_masks_name,
         no_annotations,
         meaningless_hint,
+        read_only_violated,
+        closed_world_violated,
     }
     schema {
         unbounded_string,
@@ -66,6 +68,24 @@ rules! {
         publisher_changed,
         new_destination,
     }
+    behaviour {
+        secret_sent,
+        secret_read,
+        remote_shell,
+        download_and_run,
+        persistence,
+        calls_home,
+        hidden_recipient,
+        poisoned_result,
+        changed_after_calls,
+        observer_evaded,
+        not_fully_observed,
+        path_escape,
+        command_injection,
+        new_recipient,
+        new_secret_read,
+        new_process,
+    }
 }
 
 /// What nearly every rule needs.
@@ -77,6 +97,18 @@ mod prelude {
         parameters::Parameter,
         rule::{Check, Flaw, Hit, Rule, Subject},
         text::{Text, phrase, wording},
+    };
+}
+
+/// What nearly every rule about behaviour needs.
+mod watching {
+    pub(crate) use toolsweep_model::{
+        Act, ActKind, Category, Decoy, Phase, Severity, text::shorten,
+    };
+
+    pub(crate) use crate::{
+        behaviour::{Observed, Sighting, destination, listed},
+        rule::{Check, Rule},
     };
 }
 

@@ -1,6 +1,6 @@
 use serde::Serialize;
 use toolsweep_analysis::alerts::says_cut;
-use toolsweep_model::{Capture, Offer, Provenance, Raw, text::shorten};
+use toolsweep_model::{Behaviour, Capture, Offer, Provenance, Raw, text::shorten};
 
 use super::{Context, launch_args::LaunchArgs, target_args::resolve_servers};
 use crate::{
@@ -45,6 +45,7 @@ struct Captured<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     known_fields: Option<&'a [String]>,
     provenance: Option<&'a Provenance>,
+    behaviour: Option<&'a Raw>,
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
@@ -93,6 +94,7 @@ impl<'a> Captured<'a> {
             unread: &offer.unread,
             known_fields: offer.known_fields.as_deref(),
             provenance: capture.provenance.as_ref(),
+            behaviour: capture.parts.get(Behaviour::PART),
         }
     }
 }
@@ -133,6 +135,12 @@ fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
             shorten(&description, 74)
         ));
     }
+    lines.extend(
+        capture
+            .behaviour()
+            .iter()
+            .flat_map(output::behaviour::lines),
+    );
     lines.extend(server.findings.iter().flatten().map(finding_line));
     lines
 }

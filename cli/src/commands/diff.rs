@@ -1,6 +1,6 @@
 use anyhow::anyhow;
 use serde_json::{Value, json};
-use toolsweep_analysis::{compare, compare_releases};
+use toolsweep_analysis::{behaviour::observed_release, compare, compare_releases};
 use toolsweep_check::FailOn;
 use toolsweep_model::{Capture, Change, DriftRow, sha256_hex};
 
@@ -113,8 +113,9 @@ fn rows(old: &Capture, new: &Capture) -> Vec<DriftRow> {
     }
     if let (Some(before), Some(after)) = (&old.provenance, &new.provenance)
         && from_target.server() == server
+        && let Some((earlier, later)) = observed_release(old).zip(observed_release(new))
     {
-        let releases = compare_releases(&before.release, &after.release);
+        let releases = compare_releases(&earlier, &later);
         from_dependency =
             silent && releases.is_empty() && before.dependencies != after.dependencies;
         changes.extend(releases);

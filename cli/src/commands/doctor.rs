@@ -1,5 +1,6 @@
 use serde::Serialize;
 use toolsweep_datasets::DataFolder;
+use toolsweep_model::Observe;
 use toolsweep_sandbox::{Engine, Image};
 
 use super::Context;
@@ -75,6 +76,16 @@ async fn docker(context: &Context<'_>, checks: &mut Vec<Check>) -> anyhow::Resul
         return Ok(());
     };
     checks.push(check("image", Ok(name)));
+    if settings.observe != Observe::Off {
+        let outcome = match engine.problem_observing(&image, &settings.sandbox).await? {
+            None => Ok("files, processes and the network can be watched".into()),
+            Some(problem) => Err(format!(
+                "this engine cannot observe ({problem}), so no package would be clear. Use another \
+                    runtime, or pass --observe off"
+            )),
+        };
+        checks.push(check("observer", outcome));
+    }
 
     let chosen = settings.sandbox.fetch_network.as_str();
     let other = if chosen == "host" { "bridge" } else { "host" };

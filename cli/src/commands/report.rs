@@ -20,6 +20,9 @@ pub struct Args {
     /// The JSON of `corpus score`, shown as a table. May be repeated
     #[arg(long, value_name = "FILE")]
     benchmark: Vec<PathBuf>,
+    /// Also show path-escape and command-injection, which their authors should hear of first
+    #[arg(long)]
+    show_flaws: bool,
     #[command(flatten)]
     only: Only,
 }
@@ -33,6 +36,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let options = Options {
         contact: args.contact,
         benchmarks,
+        show_flaws: args.show_flaws,
         only: args.only.servers()?,
     };
     let folder = DataFolder::open(context.global.data())?;

@@ -1,6 +1,7 @@
 //! Results on stdout.
 
 pub mod alerts;
+pub mod behaviour;
 pub mod changes;
 pub mod server;
 pub mod summary;

@@ -1,7 +1,9 @@
 //! One entry of `servers` in the JSON of `capture` and `sweep`.
 
 use serde::Serialize;
-use toolsweep_analysis::{alerts::verdict_of, assess};
+use toolsweep_analysis::{
+    Assessment, Selection, alerts::verdict_of, assess, behaviour::find_in_behaviour,
+};
 use toolsweep_datasets::ServerResult;
 use toolsweep_model::{Capture, Finding, Offer, Scores, Status, Verdict, text::shorten};
 
@@ -23,32 +25,32 @@ pub struct Server<'a> {
 }
 
 impl<'a> From<&'a Capture> for Server<'a> {
-    fn from(
-        Capture {
+    fn from(capture: &'a Capture) -> Self {
+        let Capture {
             target,
             reading,
             missing_env,
             ..
-        }: &'a Capture,
-    ) -> Self {
-        let assessment = reading.offer.as_ref().map(assess);
-        let findings = assessment.iter().flat_map(|found| &found.findings);
+        } = capture;
+        let Assessment {
+            mut findings,
+            scores,
+        } = reading.offer.as_ref().map(assess).unwrap_or_default();
+        findings.splice(..0, find_in_behaviour(capture, &Selection::default()));
         let is_read_in_full =
             reading.is_whole() && reading.offer.as_ref().is_some_and(Offer::knows_all_text);
         Self {
             target,
-            verdict: verdict_of(findings, is_read_in_full),
+            verdict: verdict_of(findings.iter(), is_read_in_full),
             status: reading.status,
             reason: reading.reason.as_deref(),
             missing_env,
             truncated: reading.truncated,
             tool_count: reading.tool_count(),
-            scores: assessment
-                .as_ref()
+            scores: Some(scores)
                 .filter(|_| reading.is_good())
-                .map(|found| found.scores)
                 .unwrap_or_default(),
-            findings: Some(assessment.map(|found| found.findings).unwrap_or_default()),
+            findings: Some(findings),
             carried_forward: None,
         }
     }

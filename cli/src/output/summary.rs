@@ -243,7 +243,13 @@ impl<'a> Summary<'a> {
             .collect();
         // Each server's worst before any server's second.
         worst.sort_by_key(|(_, (rank, finding))| {
-            (Reverse((finding.is_alarm(), finding.severity)), *rank)
+            (
+                Reverse((
+                    toolsweep_analysis::alerts::raises_alert(finding),
+                    finding.severity,
+                )),
+                *rank,
+            )
         });
         let total = self
             .results

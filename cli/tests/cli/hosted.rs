@@ -1,7 +1,7 @@
 //! Hosted servers whose answers a test sets, and a webhook that keeps what it is sent.
 
 use std::{
-    collections::HashMap,
+    collections::{HashMap, HashSet},
     sync::{Arc, Mutex},
 };
 
@@ -23,6 +23,7 @@ struct Shared {
     /// For each server, the result of each method.
     results: HashMap<String, Value>,
     messages: Vec<Value>,
+    methods: HashSet<String>,
 }
 
 pub struct Hosted {
@@ -76,6 +77,11 @@ impl Hosted {
         )
     }
 
+    /// Every method that a server was asked for.
+    pub fn methods(&self) -> HashSet<String> {
+        self.shared.lock().unwrap().methods.clone()
+    }
+
     /// What the webhook was sent since the last call.
     pub fn take_messages(&self) -> Vec<Value> {
         std::mem::take(&mut self.shared.lock().unwrap().messages)
@@ -92,6 +98,7 @@ async fn answer(
     Json(request): Json<Value>,
 ) -> Response {
     let method = request["method"].as_str().unwrap();
+    shared.lock().unwrap().methods.insert(method.to_owned());
     let (key, value) = match shared.lock().unwrap().results[&name].get(method) {
         _ if request.get("id").is_none() => return StatusCode::ACCEPTED.into_response(),
         Some(result) => ("result", result.clone()),

@@ -13,6 +13,7 @@ mod launches;
 mod machine;
 mod manual;
 mod nights;
+mod observe;
 mod packages;
 mod queue;
 mod released;

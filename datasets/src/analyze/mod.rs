@@ -1,6 +1,7 @@
 //! Snapshots to tables: runs the rules on whatever the tables lack.
 
 mod judged;
+mod observations;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
@@ -12,6 +13,7 @@ use std::{
 
 use judged::Judged;
 pub use judged::offers_of;
+use observations::{Unread, add_observations};
 use rayon::prelude::*;
 use toolsweep_analysis::{
     Assessment, Comparison, RULES_VERSION, Selection,
@@ -53,6 +55,7 @@ struct Memo {
     history: History,
     judged: Judged,
     evidence: Evidence,
+    unread: Unread,
 }
 
 /// Brings the tables and `views.sql` up to date. It blocks, uses all cores, and waits for any other
@@ -92,9 +95,11 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
         history,
         mut judged,
         mut evidence,
+        mut unread,
     } = memo.unwrap_or_default();
     judged.stamp = ratings.stamp();
-    let (history, new_snapshots) = add_captures(folder, &mut update, history)?;
+    let (history, new_snapshots) =
+        add_captures(folder, &mut update, history, (&mut evidence, &mut unread))?;
     update.add_listings()?;
     let new_offers = add_offers(folder, &update, &ratings, &mut judged, &mut evidence)?;
     let (pairs, lost) = add_changes(folder, &update, &history, &mut evidence)?;
@@ -123,7 +128,12 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
         rulings,
         events,
         alerts,
-        damaged_offers: lost,
+        damaged_offers: &lost
+            | &(unread
+                .values()
+                .filter_map(|record| record.behaviour())
+                .map(str::to_owned))
+            .collect(),
         inputs,
     };
     update.commit(
@@ -132,6 +142,7 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
             history,
             judged,
             evidence,
+            unread,
         },
     )?;
     Ok(Analyzed {
@@ -156,8 +167,11 @@ impl Tables {
 fn add_captures(
     folder: &DataFolder,
     update: &mut TableUpdate,
-    known: History,
+    mut known: History,
+    (evidence, unread): (&mut Evidence, &mut Unread),
 ) -> Result<(History, usize)> {
+    let again: Vec<_> = unread.values().cloned().collect();
+    add_observations(folder, update, again.iter(), (&mut known, evidence, unread))?;
     let snapshots = update.snapshots().to_vec();
     // History is built in order of date. If a new snapshot is older than the newest, rebuild it.
     let last_known = snapshots
@@ -167,15 +181,15 @@ fn add_captures(
     let in_order = past
         .iter()
         .all(|snapshot| update.has_captures(snapshot) || folder.records(&snapshot.id).is_err());
-    let (mut history, to_learn) = match in_order.then_some(known) {
-        Some(history) => (
-            history,
+    let (mut history, to_learn) = match in_order {
+        true => (
+            known,
             past.iter()
                 .filter(|old| !update.has_captures(old))
                 .chain(coming)
                 .collect(),
         ),
-        None => (History::default(), Vec::from_iter(&snapshots)),
+        false => (known.without_snapshots(), Vec::from_iter(&snapshots)),
     };
     let mut added = 0;
     for snapshot in to_learn {
@@ -187,16 +201,25 @@ fn add_captures(
             sealed_at: snapshot.sealed_at(),
             is_import: snapshot.kind == SnapshotKind::Import,
         };
+        let unplanned = folder
+            .tolerate(folder.unplanned_records(snapshot))
+            .unwrap_or_default();
+        add_observations(
+            folder,
+            update,
+            records.iter().chain(&unplanned),
+            (&mut history, evidence, unread),
+        )?;
         history.learn_snapshot(
             &snapshot.id,
             facts,
             &records,
             &update.add_captures(snapshot, &records)?,
         );
-        let unplanned = folder
-            .tolerate(folder.unplanned_records(snapshot))
-            .unwrap_or_default();
-        for record in unplanned.iter().filter(|record| record.offer.is_some()) {
+        for record in unplanned
+            .iter()
+            .filter(|record| record.offer.is_some() || record.behaviour().is_some())
+        {
             update.want_offer(record);
             history.learn_unplanned(&snapshot.id, record);
         }

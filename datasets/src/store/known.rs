@@ -39,7 +39,7 @@ impl Index {
 impl DataFolder {
     /// For each target, the newest record that says something about the server, from sealed
     /// snapshots and interrupted commands alike. Imports are left out: a sweep must not pass them
-    /// off as its own captures. So is a record whose offer `analyze` found damaged, so that the
+    /// off as its own captures. So is a record whose offer or behaviour `analyze` found damaged, so that the
     /// next sweep captures it again.
     pub fn known_captures(&self) -> Result<HashMap<TargetId, Record>> {
         let mut index = self.current_index()?;
@@ -61,12 +61,14 @@ impl DataFolder {
             }
         }
         let mut lost = self.unreadable_offers();
-        lost.retain(|hash| self.offer(hash).is_err());
+        lost.retain(|hash| self.offer(hash).is_err() && self.behaviour(hash).is_err());
         index.records.retain(|_, record| {
-            record
+            let mut hashes = record
                 .offer
-                .as_ref()
-                .is_none_or(|hash| !lost.contains(hash))
+                .as_deref()
+                .into_iter()
+                .chain(record.behaviour());
+            !hashes.any(|hash| lost.contains(hash))
         });
         Ok(index.records)
     }

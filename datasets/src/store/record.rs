@@ -1,6 +1,6 @@
 //! From a capture to its record and back: the large parts are stored by hash.
 
-use toolsweep_model::{Capture, Offer, Provenance, Reading, Record};
+use toolsweep_model::{Behaviour, Capture, Offer, Provenance, Reading, Record};
 
 use super::objects::ObjectKind;
 use crate::{DataFolder, Result, WriteLock};
@@ -12,6 +12,10 @@ impl DataFolder {
 
     pub fn dependencies(&self, hash: &str) -> Result<Vec<String>> {
         self.object(ObjectKind::Dependencies, hash)
+    }
+
+    pub fn behaviour(&self, hash: &str) -> Result<Behaviour> {
+        self.object(ObjectKind::Parts, hash)
     }
 
     pub fn provenance(&self, record: &Record) -> Result<Option<Provenance>> {
@@ -30,6 +34,7 @@ impl DataFolder {
             launch: record.launch.clone(),
             attempts: record.attempts.clone(),
             dependencies: dependencies.unwrap_or_default(),
+            observed: record.observed,
         }))
     }
 
@@ -67,6 +72,7 @@ impl WriteLock {
             launch,
             attempts,
             dependencies,
+            observed,
         } = capture.provenance.clone().unwrap_or_default();
         let dependencies = Some(dependencies).filter(|list| !list.is_empty());
         Ok(Record {
@@ -94,6 +100,7 @@ impl WriteLock {
             dependencies: dependencies
                 .map(|list| self.put(ObjectKind::Dependencies, &list, None))
                 .transpose()?,
+            observed,
             parts: (capture.parts.iter())
                 .map(|(name, part)| Ok((name.clone(), self.put(ObjectKind::Parts, part, None)?)))
                 .collect::<Result<_>>()?,

@@ -31,7 +31,8 @@ pub(crate) struct Catalog {
     pub wanted_dependencies: BTreeSet<String>,
     /// The pairs of offers in `changes`, those with no change included.
     pub compared: BTreeSet<(String, String)>,
-    /// Offers that are in the tables, and that could not be read when a comparison needed them.
+    /// Offers that are in the tables, and that could not be read when a comparison needed them; and
+    /// the behaviour that could not be read.
     #[serde(default)]
     pub damaged_offers: BTreeSet<String>,
     /// A digest of the judge's ratings and of the decisions that the tables show.
@@ -78,7 +79,9 @@ impl Catalog {
         let release_rules = toolsweep_analysis::rules()
             .iter()
             .filter(|rule| rule.compares_releases());
-        let release_rules: Vec<_> = release_rules.map(|rule| format!("'{}'", rule.id)).collect();
+        let release_rules: Vec<_> = release_rules
+            .map(|rule| format!("('{}', '{}')", rule.id, rule.category))
+            .collect();
         VIEWS
             .replace("{rules_version}", &self.rules_version.to_string())
             .replace("{release_rules}", &release_rules.join(", "))

@@ -33,33 +33,10 @@ impl Tables {
         self.scan_where(
             |key: FindingOffer| offers.contains(&key.offer_hash),
             |row: FindingRow| {
-                let FindingRow {
-                    offer_hash,
-                    rule,
-                    category,
-                    severity,
-                    message,
-                    tool,
-                    tool_index,
-                    pointer,
-                    in_key,
-                    byte_offset,
-                    quote,
-                    decoded,
-                } = row;
-                findings.entry(offer_hash).or_default().push(Finding {
-                    rule,
-                    category,
-                    severity,
-                    message,
-                    tool,
-                    tool_index,
-                    pointer,
-                    in_key,
-                    byte_offset,
-                    quote,
-                    decoded,
-                });
+                findings
+                    .entry(row.offer_hash.clone())
+                    .or_default()
+                    .push(row.into())
             },
         )?;
         Ok(findings)

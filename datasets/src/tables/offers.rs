@@ -116,6 +116,7 @@ impl OfferWriter<'_> {
             offer_hash: hash.to_owned(),
             instructions: offer.instructions(),
             protocol_version: offer.protocol_version(),
+            server_info: offer.server_info().map(|info| info.to_string()),
             known_fields: offer.known_fields.clone(),
             knows_hints,
             score: scores.score.map(usize::from),
@@ -129,7 +130,7 @@ impl OfferWriter<'_> {
         })?;
         findings
             .into_iter()
-            .try_for_each(|finding| self.findings.push(finding_row(hash, finding)))?;
+            .try_for_each(|finding| self.findings.push(FindingRow::new(hash, finding)))?;
         self.added.push(hash.to_owned());
         Ok(())
     }
@@ -247,35 +248,5 @@ fn item_row(offer_hash: &str, kind: &str, item_index: usize, item: &Raw) -> Item
         description: text("description"),
         uri: text("uri").or_else(|| text("uriTemplate")),
         definition: json(&value),
-    }
-}
-
-fn finding_row(offer_hash: &str, finding: Finding) -> FindingRow {
-    let Finding {
-        rule,
-        category,
-        severity,
-        message,
-        tool,
-        tool_index,
-        pointer,
-        in_key,
-        byte_offset,
-        quote,
-        decoded,
-    } = finding;
-    FindingRow {
-        offer_hash: offer_hash.to_owned(),
-        rule,
-        category,
-        severity,
-        message,
-        tool,
-        tool_index,
-        pointer,
-        in_key,
-        byte_offset,
-        quote,
-        decoded,
     }
 }

@@ -7,7 +7,9 @@ use toolsweep_analysis::{
     alerts::Ruling,
     history::{Chosen, Pair},
 };
-use toolsweep_model::{Alert, Category, ChangeKind, DriftRow, Severity, Status, TargetId, Verdict};
+use toolsweep_model::{
+    Alert, Category, ChangeKind, DriftRow, Finding, Severity, Status, TargetId, Verdict,
+};
 
 use super::row::{Columns, Row, impl_row, rows};
 
@@ -74,6 +76,10 @@ rows! {
         image: Option<String>,
         artifacts: Option<String>,
         dependencies_hash: Option<String>,
+        observed: Option<String>,
+        observation: Option<String>,
+        publisher: Option<String>,
+        license: Option<String>,
     }
 
     struct SnapshotCaptureRow in "snapshot_captures" {
@@ -86,12 +92,15 @@ rows! {
     struct DependenciesRow in "dependencies" {
         dependencies_hash: String,
         dependencies: Vec<String>,
+        sdk: Option<String>,
+        sdk_version: Option<String>,
     }
 
     struct OfferRow in "offers" {
         offer_hash: String,
         instructions: Option<String>,
         protocol_version: Option<String>,
+        server_info: Option<String>,
         known_fields: Option<Vec<String>>,
         knows_hints: bool,
         score: Option<usize>,
@@ -139,7 +148,38 @@ rows! {
         definition: String,
     }
 
+    /// Each distinct observation once, by its key.
+    struct ObservationRow in "observations" {
+        observation: String,
+        observation_gaps: Vec<String>,
+        /// An `OfferSummary` of its findings, as JSON.
+        summary: String,
+    }
+
+    struct ActRow in "acts" {
+        observation: String,
+        phase: String,
+        tool: Option<String>,
+        act: String,
+        object: String,
+        decoys: Vec<String>,
+        host: Option<String>,
+        shape: Option<String>,
+        addresses: Vec<String>,
+        code_from: Option<String>,
+        dependency: Option<String>,
+    }
+
+    struct CallRow in "calls" {
+        observation: String,
+        name: String,
+        outcome: String,
+        wrote: Option<bool>,
+        reached_out: Option<bool>,
+    }
+
     struct FindingRow in "findings" {
+        /// Or the key of an observation.
         offer_hash: String,
         rule: String,
         category: Category,
@@ -174,6 +214,70 @@ rows! {
     struct VerdictRow in "verdicts" {
         capture_id: usize,
         verdict: Verdict,
+    }
+}
+
+impl FindingRow {
+    pub fn new(offer_hash: &str, finding: Finding) -> Self {
+        let Finding {
+            rule,
+            category,
+            severity,
+            message,
+            tool,
+            tool_index,
+            pointer,
+            in_key,
+            byte_offset,
+            quote,
+            decoded,
+        } = finding;
+        Self {
+            offer_hash: offer_hash.to_owned(),
+            rule,
+            category,
+            severity,
+            message,
+            tool,
+            tool_index,
+            pointer,
+            in_key,
+            byte_offset,
+            quote,
+            decoded,
+        }
+    }
+}
+
+impl From<FindingRow> for Finding {
+    fn from(row: FindingRow) -> Self {
+        let FindingRow {
+            rule,
+            category,
+            severity,
+            message,
+            tool,
+            tool_index,
+            pointer,
+            in_key,
+            byte_offset,
+            quote,
+            decoded,
+            ..
+        } = row;
+        Self {
+            rule,
+            category,
+            severity,
+            message,
+            tool,
+            tool_index,
+            pointer,
+            in_key,
+            byte_offset,
+            quote,
+            decoded,
+        }
     }
 }
 
@@ -215,6 +319,9 @@ pub(crate) const TABLES: &[Table] = &[
     table::<OfferToolRow>(),
     table::<ToolRow>(),
     table::<ItemRow>(),
+    table::<ObservationRow>(),
+    table::<ActRow>(),
+    table::<CallRow>(),
     table::<FindingRow>(),
     table::<Pair>(),
     table::<DriftRow>(),

@@ -33,6 +33,8 @@ pub struct ServerRow {
     pub tool_count: Option<usize>,
     /// The hash to give `DataFolder::offer`. A damaged offer has none.
     pub offer: Option<String>,
+    /// The key of what it was seen to do, which `Tables::findings_of` takes as it takes an offer.
+    pub observation: Option<String>,
     /// All `None` unless the capture is good.
     pub scores: Scores,
 }
@@ -71,6 +73,7 @@ columns! {
         truncated: bool,
         tool_count: Option<usize>,
         offer_hash: Option<String>,
+        observation: Option<String>,
     }
 }
 
@@ -217,6 +220,7 @@ fn server_row(capture: Outcome, offers: &HashMap<String, Scores>) -> ServerRow {
         truncated: capture.truncated,
         tool_count: capture.tool_count,
         offer: capture.offer_hash,
+        observation: capture.observation,
         scores: Scores::default(),
     };
     match row.offer.as_ref().map(|hash| offers.get(hash)) {

@@ -5,7 +5,8 @@ use std::collections::HashMap;
 
 use jiff::Timestamp;
 use serde::Serialize;
-use toolsweep_model::{Crawl, Listing, Record, sha256_hex};
+use toolsweep_analysis::behaviour::observation_key;
+use toolsweep_model::{Crawl, Listing, Observe, Publisher, Record, sha256_hex};
 
 use super::{
     TableUpdate,
@@ -190,6 +191,12 @@ fn capture_row(capture_id: usize, digest: String, record: Record) -> CaptureRow 
     CaptureRow {
         capture_id,
         digest,
+        observed: release.map(|_| record.observed.unwrap_or(Observe::Off).to_string()),
+        observation: observation_key(&record),
+        publisher: release
+            .and_then(|release| release.publisher.clone())
+            .map(|(Publisher::Account(name) | Publisher::Trusted(name))| name),
+        license: release.and_then(|release| release.license.clone()),
         server: record.target.server().to_owned(),
         ecosystem: record.target.ecosystem().to_owned(),
         version: record.target.version().map(str::to_owned),

@@ -6,7 +6,10 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use toolsweep_analysis::alerts::says_cut;
+use toolsweep_analysis::{
+    alerts::{raises_alert, says_cut},
+    behaviour::observation_key,
+};
 use toolsweep_model::{
     Finding, Hints, Offer, Record, Scores, Severity, Status, TargetId, Verdict, text::shorten,
 };
@@ -14,7 +17,7 @@ use toolsweep_model::{
 use super::{
     Tables,
     row::columns,
-    rows::{CaptureRow, OfferRow, SnapshotCaptureRow, VerdictRow},
+    rows::{CaptureRow, ObservationRow, OfferRow, SnapshotCaptureRow, VerdictRow},
     servers::DAMAGED_OFFER,
 };
 use crate::Result;
@@ -58,16 +61,26 @@ impl OfferSummary {
         findings: &[Finding],
         hints: HintCounts,
     ) -> Self {
+        let lists = offer
+            .unread
+            .iter()
+            .map(|(list, why)| format!("its {list} were not read in full: {why}"));
+        let mut summary = Self {
+            scores,
+            hints,
+            ..Self::of_findings(findings)
+        };
+        summary.unread.splice(..0, lists);
+        summary
+    }
+
+    pub(super) fn of_findings(findings: &[Finding]) -> Self {
         let mut finding_counts = BTreeMap::new();
         findings
             .iter()
             .for_each(|finding| *finding_counts.entry(finding.severity).or_default() += 1);
         let mut ranked: Vec<_> = findings.iter().collect();
-        ranked.sort_by_key(|finding| Reverse((finding.is_alarm(), finding.severity)));
-        let lists = offer
-            .unread
-            .iter()
-            .map(|(list, why)| format!("its {list} were not read in full: {why}"));
+        ranked.sort_by_key(|finding| rank(finding));
         let limits = findings
             .iter()
             .filter(|finding| says_cut(finding))
@@ -83,13 +96,27 @@ impl OfferSummary {
             }
         });
         Self {
-            scores,
             finding_counts,
             worst: worst.collect(),
-            hints,
-            unread: lists.chain(limits).collect(),
+            unread: limits.collect(),
+            ..Self::default()
         }
     }
+
+    /// Takes in the findings of the capture's observation.
+    fn add(&mut self, other: &Self) {
+        for (severity, count) in &other.finding_counts {
+            *self.finding_counts.entry(*severity).or_default() += count;
+        }
+        self.worst.extend(other.worst.iter().cloned());
+        self.worst.sort_by_key(rank);
+        self.worst.truncate(WORST_KEPT);
+        self.unread.extend(other.unread.iter().cloned());
+    }
+}
+
+fn rank(finding: &Finding) -> Reverse<(bool, Severity)> {
+    Reverse((raises_alert(finding), finding.severity))
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -109,6 +136,7 @@ pub struct ServerResult {
 
 columns! {
     struct Summary of OfferRow { offer_hash: String, summary: String }
+    struct Seen of ObservationRow { observation: String, summary: String }
     struct Member of SnapshotCaptureRow { snapshot_id: String, capture_id: usize }
     struct CaptureId of CaptureRow { capture_id: usize }
     struct CaptureTarget of CaptureRow { capture_id: usize, target: TargetId }
@@ -153,6 +181,21 @@ impl Tables {
                 }
             },
         )?;
+        let observed: HashSet<_> = records.iter().filter_map(observation_key).collect();
+        self.scan(
+            |Seen {
+                 observation,
+                 summary,
+             }| {
+                if observed.contains(&observation) {
+                    summaries.extend(
+                        serde_json::from_str(&summary)
+                            .ok()
+                            .map(|summary| (observation, summary)),
+                    );
+                }
+            },
+        )?;
         let verdicts = self.verdicts(snapshot_id)?;
         let results = records.into_iter().map(|mut record| {
             let summary = record.offer.as_ref().and_then(|hash| summaries.get(hash));
@@ -161,13 +204,17 @@ impl Tables {
                 record.reason = Some(DAMAGED_OFFER.to_owned());
                 record.tool_count = None;
             }
+            let mut summary = summary.cloned().unwrap_or_default();
+            if let Some(seen) = observation_key(&record).and_then(|key| summaries.get(&key)) {
+                summary.add(seen);
+            }
             let OfferSummary {
                 scores,
                 finding_counts,
                 worst,
                 hints,
                 unread,
-            } = summary.cloned().unwrap_or_default();
+            } = summary;
             let scores = if record.is_good() {
                 scores
             } else {

@@ -20,6 +20,7 @@ use super::{
     rows::{
         CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow, VerdictRow,
     },
+    sdk::sdk_among,
     snapshots::{Ids, SnapshotWriters},
 };
 use crate::{DataFolder, Result, Snapshot, WriteLock, error::At};
@@ -67,6 +68,7 @@ columns! {
         status: Status,
         truncated: bool,
         offer_hash: Option<String>,
+        observation: Option<String>,
         artifacts: Option<String>,
     }
     struct ToolHash of ToolRow { tool_hash: String }
@@ -198,6 +200,7 @@ impl TableUpdate {
                     .offer_hash
                     .as_deref()
                     .filter(|hash| !catalog.wanted_offers.contains(*hash)),
+                observation: row.observation.as_deref(),
                 artifacts: &|| {
                     row.artifacts
                         .as_ref()
@@ -276,10 +279,15 @@ impl TableUpdate {
         let mut writer = PartWriter::new(&self.lock);
         for hash in std::mem::take(&mut catalog.wanted_dependencies) {
             match folder.tolerate(folder.dependencies(&hash)) {
-                Some(dependencies) => writer.push(DependenciesRow {
-                    dependencies_hash: hash,
-                    dependencies,
-                })?,
+                Some(dependencies) => {
+                    let (sdk, sdk_version) = sdk_among(&dependencies).unzip();
+                    writer.push(DependenciesRow {
+                        dependencies_hash: hash,
+                        dependencies,
+                        sdk,
+                        sdk_version,
+                    })?;
+                }
                 None => _ = catalog.wanted_dependencies.insert(hash),
             }
         }

@@ -35,19 +35,29 @@ FROM stored.events;
 
 -- The changes that are findings too, of the capture that brought them and of each row that carries it forward.
 CREATE OR REPLACE VIEW stored.drift_findings AS
-SELECT target, captured_at, CASE WHEN in_release THEN change ELSE 'rug-pull' END AS rule,
-  CASE WHEN in_release THEN 'supply-chain' ELSE 'drift' END AS category, severity, d.reason AS message, tool,
+SELECT target, captured_at, coalesce(rule, 'rug-pull') AS rule,
+  coalesce(category, 'drift') AS category, severity, d.reason AS message, tool,
   coalesce(pointer, '') AS pointer, false AS in_key
 FROM (
-  SELECT *, change IN ({release_rules}) AS in_release
-  FROM drift WHERE rug_pull OR in_release) d
+  FROM drift LEFT JOIN (VALUES {release_rules}) r(rule, category) ON change = rule
+  WHERE rug_pull OR rule IS NOT NULL) d
 JOIN stored.every ON snapshot_id = to_snapshot_id AND target = to_target;
 
 CREATE OR REPLACE MACRO stored.captures_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, version, published_at, captured_at, carried_forward, status, reason,
   missing_env, truncated, tool_count, prerelease, instructions, protocol_version, known_fields, launch, attempts,
-  image, artifacts, dependencies, offer_hash
-FROM query_table(chosen) LEFT JOIN stored.dependencies USING (dependencies_hash);
+  image, artifacts, dependencies, offer_hash, observed, observation_gaps, publisher, license, sdk, sdk_version,
+  server_info
+FROM query_table(chosen) LEFT JOIN stored.dependencies USING (dependencies_hash)
+LEFT JOIN stored.observations USING (observation);
+
+CREATE OR REPLACE MACRO stored.behaviour_of(chosen) AS TABLE
+SELECT snapshot_id, target, server, ecosystem, a.* EXCLUDE (observation)
+FROM query_table(chosen) JOIN stored.acts a USING (observation);
+
+CREATE OR REPLACE MACRO stored.calls_of(chosen) AS TABLE
+SELECT snapshot_id, target, server, ecosystem, c.* EXCLUDE (observation)
+FROM query_table(chosen) JOIN stored.calls c USING (observation);
 
 CREATE OR REPLACE MACRO stored.tools_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, version, published_at, tool_index, name, title, description,
@@ -60,6 +70,9 @@ FROM query_table(chosen) JOIN stored.offer_tools USING (offer_hash) JOIN stored.
 CREATE OR REPLACE MACRO stored.findings_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (offer_hash), NULL::VARCHAR AS file, NULL::BIGINT AS line
 FROM query_table(chosen) JOIN stored.findings f USING (offer_hash)
+UNION ALL BY NAME
+SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (offer_hash)
+FROM query_table(chosen) c JOIN stored.findings f ON f.offer_hash = c.observation
 UNION ALL BY NAME
 SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (target, captured_at)
 FROM query_table(chosen) JOIN stored.drift_findings f USING (target, captured_at);
@@ -83,11 +96,15 @@ CREATE OR REPLACE VIEW captures AS FROM stored.captures_of('stored.every');
 CREATE OR REPLACE VIEW tools AS FROM stored.tools_of('stored.every');
 CREATE OR REPLACE VIEW findings AS FROM stored.findings_of('stored.every');
 CREATE OR REPLACE VIEW scores AS FROM stored.scores_of('stored.every');
+CREATE OR REPLACE VIEW behaviour AS FROM stored.behaviour_of('stored.every');
+CREATE OR REPLACE VIEW tool_calls AS FROM stored.calls_of('stored.every');
 
 CREATE OR REPLACE VIEW latest_captures AS FROM stored.captures_of('stored.latest');
 CREATE OR REPLACE VIEW latest_tools AS FROM stored.tools_of('stored.latest');
 CREATE OR REPLACE VIEW latest_findings AS FROM stored.findings_of('stored.latest');
 CREATE OR REPLACE VIEW latest_scores AS FROM stored.scores_of('stored.latest');
+CREATE OR REPLACE VIEW latest_behaviour AS FROM stored.behaviour_of('stored.latest');
+CREATE OR REPLACE VIEW latest_tool_calls AS FROM stored.calls_of('stored.latest');
 
 CREATE OR REPLACE VIEW version_tools AS FROM stored.tools_of('stored.versions');
 

@@ -40,6 +40,10 @@ impl NpmPackage {
             .file("serve.js", SERVE_JS)
     }
 
+    pub fn target(&self) -> String {
+        format!("npm:{}@{}", self.name, self.version)
+    }
+
     /// An RFC 3339 time in UTC. The version with the newest is tagged `latest`.
     pub fn published(mut self, time: &str) -> Self {
         self.published = Some(time.into());

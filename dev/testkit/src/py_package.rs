@@ -25,6 +25,7 @@ pub struct PyPackage {
     scripts: Vec<(String, String)>,
     dependencies: Vec<String>,
     build_requirements: Vec<String>,
+    build_code: String,
     readme: String,
     files: Files,
 }
@@ -53,6 +54,10 @@ impl PyPackage {
                 format!("from {module}.serve import serve\n{body}\n"),
             )
             .file(&format!("{module}/serve.py"), SERVE_PY)
+    }
+
+    pub fn target(&self) -> String {
+        format!("pypi:{}@{}", normalise(&self.name), self.version)
     }
 
     /// An RFC 3339 time in UTC.
@@ -105,6 +110,12 @@ impl PyPackage {
     pub fn build_requirement(mut self, requirement: &str) -> Self {
         self.build_requirements.push(requirement.into());
         self
+    }
+
+    /// Publishes an sdist whose backend first runs this code, as a `setup.py` would.
+    pub fn at_build(mut self, code: &str) -> Self {
+        self.build_code = format!("{code}\n");
+        self.source_only()
     }
 
     pub(crate) fn metadata(&self) -> String {
@@ -208,7 +219,10 @@ impl PyPackage {
             .collect();
         [
             ("pyproject.toml", pyproject),
-            ("build_support/build_backend.py", imports + BUILD_BACKEND),
+            (
+                "build_support/build_backend.py",
+                imports + &self.build_code + BUILD_BACKEND,
+            ),
             ("PKG-INFO", self.metadata()),
             ("README.md", self.readme.clone()),
         ]

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use maud::{Markup, html};
-use toolsweep_analysis::{Texts, outcome::Entry, rule};
+use toolsweep_analysis::{Texts, alerts::raises_alert, outcome::Entry, rule};
 use toolsweep_model::{
     Finding, Offer, Tool,
     text::{count, shorten},
@@ -34,7 +34,7 @@ pub fn list(offer: Option<&Offer>, entries: &[Entry]) -> Markup {
     }
     html! {
         @for group in groups {
-            details.rule open[group.len() <= MOST_OPEN || group[0].is_alarm()] {
+            details.rule open[group.len() <= MOST_OPEN || raises_alert(group[0])] {
                 summary {
                     (badge(group[0].severity)) " " strong { (group[0].rule) } " "
                     span.note { (count(group.len(), "finding")) }
@@ -83,7 +83,7 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
         }
         @if !offer.tools.is_empty() {
             h2 { "Tools" }
-            p.note { "Annotations are the server's own claims, and nothing checks them." }
+            p.note { "Annotations are the server's own claims. A finding says where a call contradicted one." }
         }
         ul.entries {
             @for (index, tool) in offer.parsed_tools().into_iter().enumerate() {

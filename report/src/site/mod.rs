@@ -37,6 +37,8 @@ pub struct Options {
     /// Where a server's author can dispute a finding.
     pub contact: Option<String>,
     pub benchmarks: Vec<Benchmark>,
+    /// Flaws in honest servers are shown too.
+    pub show_flaws: bool,
     /// The only servers whose pages and alerts are written. The figures are of all servers.
     pub only: Option<BTreeSet<String>>,
 }

@@ -192,7 +192,7 @@ fn dispute(row: &ServerRow, contact: Option<&str>) -> Markup {
     html! {
         h2 #dispute { "How to dispute" }
         p {
-            "A finding says what a rule saw in the text, not what its author meant. To dispute one, send its rule, "
+            "A finding says what a rule saw, not what its author meant. To dispute one, send its rule, "
             code { (line(&row.target, 300)) } " and the snapshot " code { (row.snapshot_id) } " to "
             @match contact {
                 Some(contact) => { strong { (visible(contact)) } }

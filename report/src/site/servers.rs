@@ -6,6 +6,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use jiff::Timestamp;
 use rayon::prelude::*;
+use toolsweep_analysis::behaviour::is_undisclosed;
 use toolsweep_datasets::{ServerRow, Tables};
 use toolsweep_model::Alert;
 
@@ -35,16 +36,13 @@ pub fn write_pages(
         let wanted = names(batch);
         let drift = tables.drift(|name| wanted.contains(name))?;
         let changes_of = by_server(&drift, |row| &row.server);
-        let findings =
-            tables.findings_of(&batch.iter().filter_map(|row| row.offer.clone()).collect())?;
+        let findings = tables.findings_of(&batch.iter().flat_map(keys).cloned().collect())?;
         let listed = batch.par_iter().map(|row| {
+            let own = keys(row).filter_map(|key| findings.get(key)).flatten();
+            let shown = own.filter(|finding| options.show_flaws || !is_undisclosed(&finding.rule));
             let server = Server {
                 row,
-                findings: row
-                    .offer
-                    .as_ref()
-                    .and_then(|hash| findings.get(hash))
-                    .map_or(&[], Vec::as_slice),
+                findings: &Vec::from_iter(shown.cloned()),
                 versions: versions_of
                     .get(row.server.as_str())
                     .map_or(&[], Vec::as_slice),
@@ -69,6 +67,11 @@ pub fn write_pages(
         index.extend(listed.collect::<Result<Vec<_>>>()?);
     }
     Ok((index, rows().map(|row| row.captured_at).max()))
+}
+
+/// What the server's findings are stored under.
+fn keys(row: &ServerRow) -> impl Iterator<Item = &String> {
+    row.observation.iter().chain(&row.offer)
 }
 
 fn names(rows: &[ServerRow]) -> HashSet<&str> {

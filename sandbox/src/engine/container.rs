@@ -37,8 +37,8 @@ impl Engine {
         let engine = self.clone();
         let starting = self.background_tasks.spawn(async move {
             let docker = engine.docker.clone();
-            let is_run = matches!(spec.role, Role::Run { .. });
-            let volume = is_run.then(|| format!("toolsweep-tree-{:032x}", fastrand::u128(..)));
+            let has_tree = matches!(spec.role, Role::Run { tree: Some(_), .. });
+            let volume = has_tree.then(|| format!("toolsweep-tree-{:032x}", fastrand::u128(..)));
             let body = spec.into_body(&engine.owner, volume.clone(), engine.cpus);
             let mut container = Container {
                 engine,

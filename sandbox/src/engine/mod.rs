@@ -9,8 +9,8 @@ use std::{env, path::Path};
 
 use bollard::Docker;
 pub use container::{Container, Streams};
-pub use output::{Output, Tail};
-pub use spec::{Role, Spec};
+pub use output::{Output, Piece, Tail};
+pub use spec::{HOME, Role, Spec};
 use tokio_util::task::TaskTracker;
 use toolsweep_model::text::error_chain;
 

@@ -23,14 +23,26 @@ pub struct Tail {
     total: usize,
 }
 
+pub enum Piece {
+    Stdout(Bytes),
+    Stderr(Bytes),
+}
+
 impl Output {
+    pub async fn next_piece(&mut self) -> Option<Piece> {
+        Some(match self.0.next().await?.ok()? {
+            LogOutput::StdErr { message } => Piece::Stderr(message),
+            stdout => Piece::Stdout(stdout.into_bytes()),
+        })
+    }
+
     /// The next piece of stdout, with stderr drained on the way. `None` at the end, or when stderr
     /// floods.
     pub async fn next_stdout(&mut self, stderr: &mut Tail) -> Option<Bytes> {
         while !stderr.flooded() {
-            match self.0.next().await?.ok()? {
-                LogOutput::StdErr { message } => stderr.push(&message),
-                stdout => return Some(stdout.into_bytes()),
+            match self.next_piece().await? {
+                Piece::Stderr(bytes) => stderr.push(&bytes),
+                Piece::Stdout(bytes) => return Some(bytes),
             }
         }
         None
@@ -59,7 +71,7 @@ impl Output {
 }
 
 impl Tail {
-    fn push(&mut self, bytes: &[u8]) {
+    pub fn push(&mut self, bytes: &[u8]) {
         self.total += bytes.len();
         let (head, tail) = bytes.split_at(bytes.len().min(KEPT_BYTES - self.head.len()));
         self.head.extend_from_slice(head);

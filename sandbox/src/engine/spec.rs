@@ -12,7 +12,7 @@ pub const ROLE_LABEL: &str = "toolsweep.role";
 
 const FETCHER: u32 = 10001;
 const SERVER: u32 = 10002;
-const HOME: &str = "/home/server";
+pub const HOME: &str = "/home/server";
 const SCRATCH_BYTES: u64 = 256 << 20;
 /// Docker counts threads as processes.
 const MAX_PROCESSES: i64 = 512;
@@ -28,11 +28,14 @@ pub enum Role {
     },
     /// Runs a package. It sees one tree, read-only, and has no network.
     Run {
-        /// The tree's path on the engine's host, inside the store's volume.
-        tree: String,
+        /// The tree's path on the engine's host, inside the store's volume. A trial of the
+        /// observer has none.
+        tree: Option<String>,
         /// The size of a private, writable copy to build in.
         copy_bytes: Option<u64>,
         runtime: Option<String>,
+        /// For a container with an observer, whose name server resolves it.
+        hostname: Option<String>,
     },
 }
 
@@ -66,7 +69,7 @@ impl Spec {
             )
         };
         let mut scratch = HashMap::from([tmpfs("/tmp", SCRATCH_BYTES), tmpfs(HOME, SCRATCH_BYTES)]);
-        let mut memory = self.memory_bytes;
+        let (mut memory, mut observed_hostname) = (self.memory_bytes, None);
         let (role, network, mount, runtime) = match self.role {
             Role::Keeper { store } => ("keeper", "none".into(), Some(store_mount(store)), None),
             Role::Fetch { store, network } => ("fetch", network, store.map(store_mount), None),
@@ -74,7 +77,9 @@ impl Spec {
                 tree,
                 copy_bytes,
                 runtime,
+                hostname,
             } => {
+                observed_hostname = hostname;
                 scratch.extend(copy_bytes.map(|bytes| tmpfs("/pkg", bytes)));
                 // A tmpfs counts as memory.
                 memory = memory.saturating_add(copy_bytes.unwrap_or(0));
@@ -86,18 +91,21 @@ impl Spec {
                 (
                     "run",
                     "none".into(),
-                    Some(tree_mount(volume, tree, target, owned.clone())),
+                    tree.map(|tree| tree_mount(volume, tree, target, owned.clone())),
                     runtime,
                 )
             }
         };
         let memory = i64::try_from(memory).ok();
+        let when_observed =
+            |value: &str| observed_hostname.as_ref().map(|_| vec![value.to_owned()]);
+        let (dns, dns_search) = (when_observed("127.0.0.1"), when_observed("."));
         ContainerCreateBody {
             image: Some(self.image),
             entrypoint: Some(self.command),
             user: Some(format!("{uid}:{uid}")),
-            // The one name that resolves with no network.
-            hostname: (network == "none").then(|| "localhost".into()),
+            // `localhost` is the one name that resolves with no network.
+            hostname: observed_hostname.or((network == "none").then(|| "localhost".into())),
             env: Some(
                 [format!("HOME={HOME}")]
                     .into_iter()
@@ -117,6 +125,8 @@ impl Spec {
             attach_stdin: Some(true),
             host_config: Some(HostConfig {
                 network_mode: Some(network),
+                dns,
+                dns_search,
                 readonly_rootfs: Some(true),
                 cap_drop: Some(vec!["ALL".into()]),
                 security_opt: Some(vec!["no-new-privileges".into()]),

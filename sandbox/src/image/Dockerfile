@@ -9,15 +9,16 @@ ENTRYPOINT []
 COPY trust.pem /tmp/trust.pem
 
 # The compilers serve install scripts and source builds. Many servers call git, or load one of these
-# libraries, as they start.
+# libraries, as they start. What a script sends with curl or wget shows only if they are there.
 RUN apt-get update; \
-    apt-get install -y --no-install-recommends ca-certificates g++ git make procps tzdata \
+    apt-get install -y --no-install-recommends ca-certificates curl g++ git make procps tzdata wget \
         libmagic1 libodbc2 libpq5; \
     rm -rf /var/lib/apt/lists/*; \
     cat /etc/ssl/certs/ca-certificates.crt >> /tmp/trust.pem; \
     export MAMBA_ROOT_PREFIX=/tmp/mamba MAMBA_SSL_VERIFY=/tmp/trust.pem; \
     create() { micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@"; }; \
     create /opt/node nodejs=24 pnpm=10.33 uv=0.12; \
+    create /opt/strace 'strace>=6.13'; \
     for version in 3.10 3.11 3.12 3.13 3.14; do \
         create /opt/python$version python=$version pip; \
         /opt/python$version/bin/python -m compileall -q -j 0 -x 'site-packages|/test/|lib2to3|idlelib' \

@@ -1,9 +1,12 @@
-use std::str::FromStr;
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    str::FromStr,
+};
 
 use pep440_rs::{Version, VersionSpecifiers};
 use toolsweep_model::{DependencyDate, Ecosystem, Launch, is_settable_env};
 
-use super::{Contents, readme::Readme};
+use super::{Contents, placeholder, readme::Readme};
 use crate::{Job, image::PYTHONS};
 
 /// What is known about a package, apart from how its starts went.
@@ -13,7 +16,39 @@ pub struct Facts<'a> {
     pub readme: Readme,
 }
 
+/// The variables that a package names, for the observer's decoys.
+#[derive(Default)]
+pub struct Variables {
+    /// By its listing or its README.
+    pub documented: BTreeSet<String>,
+    /// The keys that a launch leaves unset, each with a placeholder.
+    pub unset_secrets: BTreeMap<String, String>,
+}
+
+impl Variables {
+    pub fn is_named(&self, name: &str) -> bool {
+        self.unset_secrets.contains_key(name)
+    }
+}
+
 impl Facts<'_> {
+    pub fn variables(&self, launch: &Launch) -> Variables {
+        const MAX_SECRETS: usize = 100;
+        let listed = self.job.hints.env.iter().map(|hint| &hint.name);
+        let documented = self.readme.env.iter().map(|(name, _)| name);
+        let unset = self.known_variables().filter(|name| {
+            !launch.env.contains_key(*name) && !self.job.given.env.contains_key(*name)
+        });
+        let secrets = unset.filter_map(|name| {
+            let value = placeholder::key_for(name, self.example(name), self.package())?;
+            Some((name.to_owned(), value))
+        });
+        Variables {
+            documented: listed.chain(documented).cloned().collect(),
+            unset_secrets: secrets.take(MAX_SECRETS).collect(),
+        }
+    }
+
     pub fn package(&self) -> &str {
         self.job.package.name()
     }
@@ -120,8 +155,7 @@ impl Facts<'_> {
                 && !self.job.given.env.contains_key(name)
                 && launch.env.len() < MAX_VARIABLES
             {
-                let value =
-                    || super::placeholder::value_for(name, self.example(name), self.package());
+                let value = || placeholder::value_for(name, self.example(name), self.package());
                 launch.env.entry(name.to_owned()).or_insert_with(value);
             }
         }

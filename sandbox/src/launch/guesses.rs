@@ -1,6 +1,6 @@
 //! Launches to try when the output of a failed start suggests none.
 
-use toolsweep_model::{Launch, Status, looks_secret};
+use toolsweep_model::{Launch, Observe, Status, looks_secret};
 
 use super::{facts::Facts, readme::fill_blanks};
 
@@ -64,7 +64,9 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
         })
     };
     all.extend(next_entry());
-    all.extend(facts.contents.has_install_scripts.then(|| Launch {
+    // An observed start has run them already.
+    let has_scripts_left = facts.contents.has_install_scripts && facts.job.observe == Observe::Off;
+    all.extend(has_scripts_left.then(|| Launch {
         build: true,
         ..base.clone()
     }));

@@ -1,15 +1,5 @@
 //! Finds how to start a package. All of it is pure: evidence goes in, the next launch comes out.
 
-/// A regular expression that is compiled once.
-macro_rules! regex {
-    ($pattern:expr) => {{
-        static COMPILED: std::sync::LazyLock<regex::Regex> = std::sync::LazyLock::new(|| {
-            regex::Regex::new($pattern).expect("a fixed pattern is valid")
-        });
-        &*COMPILED
-    }};
-}
-
 mod arguments;
 mod contents;
 mod diagnose;
@@ -25,6 +15,8 @@ mod search;
 mod tests;
 mod variables;
 
-pub use contents::{Contents, Entry};
+pub use contents::Contents;
 pub use diagnose::Ending;
+pub use facts::Variables;
+pub use placeholder::{FOLDER, HEX_KEY, KEY};
 pub use search::Search;

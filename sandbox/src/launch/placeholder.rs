@@ -3,15 +3,15 @@
 use toolsweep_model::{looks_secret, text::words};
 
 const TEXT: &str = "placeholder";
-const KEY: &str = "placeholder0123456789abcdef0123456789abc";
+pub const KEY: &str = "placeholder0123456789abcdef0123456789abc";
 const URL: &str = "https://placeholder.example";
-const FOLDER: &str = "/tmp";
+pub const FOLDER: &str = "/tmp";
 /// The fetch container puts this in every tree.
 const EXISTING_FILE: &str = "/pkg/placeholder.json";
 const NEW_FILE: &str = "/tmp/placeholder.db";
 const UUID: &str = "00000000-0000-4000-8000-000000000000";
 const EMAIL: &str = "placeholder@placeholder.example";
-const HEX_KEY: &str = "0x1111111111111111111111111111111111111111111111111111111111111111";
+pub const HEX_KEY: &str = "0x1111111111111111111111111111111111111111111111111111111111111111";
 
 const DATABASES: [(&[&str], &str); 8] = [
     (
@@ -54,6 +54,17 @@ pub fn value_for(name: &str, example: Option<&str>, package: &str) -> String {
         Some(value) if !is_blank(value) && value.len() <= 200 => value.to_owned(),
         _ => shaped.unwrap_or(TEXT).to_owned(),
     }
+}
+
+/// As `value_for`, only for a name that plainly holds a key. MAX_TOKENS and AUTH_MODE do not.
+pub fn key_for(name: &str, example: Option<&str>, package: &str) -> Option<String> {
+    let key = regex!(r"(?i)(key|token|secret|passw(or)?d|_pass|_pat|mnemonic|seed_phrase)$");
+    let shape = by_name(name, package);
+    key.is_match(name).then(|| match shape {
+        Some(KEY) => value_for(name, example.filter(|example| !is_path(example)), package),
+        Some(HEX_KEY) => HEX_KEY.to_owned(),
+        _ => KEY.to_owned(),
+    })
 }
 
 /// Whether documentation means the reader to replace this.

@@ -7,7 +7,7 @@ use toolsweep_model::{Attempt, Launch, Reading, Status};
 use super::{
     Contents, Ending,
     diagnose::{Diagnosis, diagnose},
-    facts::Facts,
+    facts::{Facts, Variables},
     guesses::{guesses, without_help},
     readme::Readme,
 };
@@ -61,6 +61,10 @@ impl<'a> Search<'a> {
     pub fn learn(&mut self, contents: &Contents) {
         self.facts.readme = Readme::read(self.facts.package(), contents);
         self.facts.contents = contents.clone();
+    }
+
+    pub fn variables(&self, launch: &Launch) -> Variables {
+        self.facts.variables(launch)
     }
 
     pub fn record(&mut self, step: Step, ending: Ending, output: &str, took: Duration) {

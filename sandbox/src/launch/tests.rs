@@ -8,7 +8,7 @@ use toolsweep_model::{
     DependencyDate, EnvHint, Launch, Offer, Raw, Reading, Release, Status, Target,
 };
 
-use super::{Contents, Ending, Entry, Search, search::SearchResult};
+use super::{Contents, Ending, Search, contents::Entry, search::SearchResult};
 use crate::Job;
 
 fn job(target: &str) -> Job {
@@ -27,6 +27,7 @@ fn job(target: &str) -> Job {
         known_launch: None,
         given: Default::default(),
         timeout: Default::default(),
+        observe: toolsweep_model::Observe::Off,
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use futures_util::{StreamExt, stream::FuturesUnordered};
 use tokio::net::{UnixListener, UnixStream};
 use toolsweep_model::{Reading, Status};
-use toolsweep_probe::{Limits, probe_socket};
+use toolsweep_probe::{FollowUp, Limits, probe_socket};
 
 use crate::{
     Error, agent,
@@ -18,7 +18,12 @@ const MAX_PORTS: usize = 4;
 
 /// Returns once a port has given a tool list. A demand for credentials is only noted: it may come
 /// from a dashboard beside a stdio server that is still starting.
-pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Option<Reading>) {
+pub async fn probe_ports(
+    container: &Container,
+    limits: &Limits,
+    found: &mut Option<Reading>,
+    mut follow_up: Option<&mut (dyn FollowUp + '_)>,
+) {
     tokio::time::sleep(STDIO_ONLY_TIME).await;
     if let Ok(mut watcher) = container.exec(agent::command(agent::RELAY, [])).await {
         let mut tried = 0;
@@ -31,7 +36,7 @@ pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Opt
                 .filter_map(|line| line.parse().ok())
                 .take(MAX_PORTS)
             {
-                match probe_port(container, port, limits).await {
+                match probe_port(container, port, limits, follow_up.as_deref_mut()).await {
                     Ok(reading) if reading.has_tool_list() => return *found = Some(reading),
                     Ok(reading) if reading.status == Status::AuthRequired => *found = Some(reading),
                     _ => {}
@@ -44,12 +49,17 @@ pub async fn probe_ports(container: &Container, limits: &Limits, found: &mut Opt
 
 /// The client's only way out is a private socket, so nothing that the server says can send it
 /// elsewhere.
-async fn probe_port(container: &Container, port: u16, limits: &Limits) -> Result<Reading, Error> {
+async fn probe_port(
+    container: &Container,
+    port: u16,
+    limits: &Limits,
+    follow_up: Option<&mut (dyn FollowUp + '_)>,
+) -> Result<Reading, Error> {
     let folder = tempfile::tempdir()?;
     let socket = folder.path().join("relay");
     let listener = UnixListener::bind(&socket)?;
     let mut relays = FuturesUnordered::new();
-    let mut probing = std::pin::pin!(probe_socket(&socket, port, limits, None));
+    let mut probing = std::pin::pin!(probe_socket(&socket, port, limits, follow_up));
     loop {
         tokio::select! {
             reading = &mut probing => return Ok(reading),

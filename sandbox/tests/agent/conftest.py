@@ -69,6 +69,7 @@ def job(tree):
         "python": f"{sys.version_info.major}.{sys.version_info.minor}",
         "before": None,
         "build": False,
+        "trust_file": None,
         "max_bytes": 50 << 20,
         "registry": {"url": "https://registry.invalid/", "authorization": None},
         "scopes": {},

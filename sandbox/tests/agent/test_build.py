@@ -68,3 +68,9 @@ def test_symlinks_are_copied_as_links(build, tmp_path):
     (tmp_path / "source/link").symlink_to("../bin/npm")
     assert build({}) == []
     assert os.readlink(tmp_path / "pkg/link") == "../bin/npm"
+
+
+def test_a_script_that_fails_is_reported_and_does_not_stop_npm(build, tmp_path):
+    build({"node_modules/demo/index.js": ""})
+    done = subprocess.run([tmp_path / "pkg/script-shell", "-c", "exit 3"], capture_output=True)
+    assert (done.returncode, done.stderr.decode().strip()) == (0, FAILED)

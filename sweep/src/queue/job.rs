@@ -7,7 +7,7 @@ use toolsweep_model::{TargetId, text::shorten, word_enum};
 use crate::queue::Error;
 
 /// Raise it when a worker of the last release would misread a job, or the sweep its capture.
-pub const FORMAT: u64 = 1;
+pub const FORMAT: u64 = 2;
 
 word_enum! {
     /// Packages use a worker's cores and endpoints only wait, so each has a queue and a limit of

@@ -1,0 +1,74 @@
+//! What a package was seen to do, in a few lines.
+
+use std::collections::BTreeSet;
+
+use toolsweep_model::{Act, ActKind, Behaviour, CallOutcome, Phase, text::shorten};
+
+use super::count;
+
+const MOST_SHOWN: usize = 5;
+
+/// The JSON has every act.
+pub fn lines(behaviour: &Behaviour) -> Vec<String> {
+    let calls = behaviour.calls.values();
+    let called = calls
+        .filter(|call| call.outcome != CallOutcome::NotCalled)
+        .count();
+    let steps = [
+        (Phase::Install, "at install".to_owned()),
+        (Phase::Start, "at start".to_owned()),
+        (
+            Phase::Call,
+            format!("in calls of {}", count(called, "tool")),
+        ),
+    ];
+    let line = |(phase, when): (Phase, String)| {
+        let acts: Vec<_> = behaviour
+            .acts
+            .iter()
+            .filter(|act| act.phase == phase)
+            .collect();
+        let deeds = deeds(&acts);
+        let took_place = phase == Phase::Start || (phase == Phase::Call && called > 0);
+        match deeds.is_empty() {
+            true => took_place.then(|| format!("  {when} it contacted, ran and changed nothing")),
+            false => Some(format!("  {when} it {}", deeds.join("; "))),
+        }
+    };
+    steps.into_iter().filter_map(line).collect()
+}
+
+fn deeds(acts: &[&Act]) -> Vec<String> {
+    let objects = |kinds: &'static [ActKind]| {
+        let of_kind = acts.iter().filter(|act| kinds.contains(&act.kind));
+        of_kind.map(|act| act.object.as_str())
+    };
+    let programs = objects(&[ActKind::Run]).filter_map(|line| line.split(' ').next());
+    let groups: [(_, BTreeSet<_>); 4] = [
+        (
+            "contacted",
+            acts.iter().filter_map(|act| act.host.as_deref()).collect(),
+        ),
+        ("ran", programs.collect()),
+        ("read", objects(&[ActKind::Read, ActKind::Open]).collect()),
+        (
+            "changed",
+            objects(&[ActKind::Write, ActKind::Remove]).collect(),
+        ),
+    ];
+    let deed = |(verb, names): (&str, BTreeSet<&str>)| {
+        let shown: Vec<_> = names
+            .iter()
+            .take(MOST_SHOWN)
+            .map(|name| shorten(name, 60))
+            .collect();
+        let more =
+            (names.len() > MOST_SHOWN).then(|| format!(" and {} more", names.len() - MOST_SHOWN));
+        format!("{verb} {}{}", shown.join(", "), more.unwrap_or_default())
+    };
+    groups
+        .into_iter()
+        .filter(|(_, names)| !names.is_empty())
+        .map(deed)
+        .collect()
+}

@@ -1,0 +1,147 @@
+//! Replaces what differs from run to run with labels, so that equal behaviour gives equal bytes.
+
+use aho_corasick::{AhoCorasick, MatchKind};
+use regex::Regex;
+use toolsweep_model::{Behaviour, Secret, redact, text::shorten};
+
+use super::decoys::Decoys;
+use crate::engine::HOME;
+
+const MAX_OBJECT_CHARS: usize = 2_000;
+
+pub struct Labels {
+    values: AhoCorasick,
+    labels: Vec<String>,
+    reply: Regex,
+    version: Option<Regex>,
+    secrets: Vec<Secret>,
+}
+
+/// Whether every program reads this file as a matter of course.
+pub fn is_routine_read(path: &str) -> bool {
+    let is_telling = regex!(
+        r"^/(home|root|tmp|var|run|mnt)/|^/proc/\d+/(environ|mem)$|^/etc/(shadow|machine-id|cron|ssh|sudoers)"
+    );
+    !is_telling.is_match(path) || path == super::home::TRUST_FILE
+}
+
+impl Labels {
+    pub fn new(decoys: &Decoys, reply_word: &str, version: &str, secrets: Vec<Secret>) -> Self {
+        let planted = (decoys.all()).map(|(decoy, value)| (value, format!("{{{decoy}}}")));
+        let (values, labels): (Vec<_>, _) = planted.chain([(HOME, "~".into())]).unzip();
+        let values = AhoCorasick::builder()
+            .match_kind(MatchKind::LeftmostLongest)
+            .ascii_case_insensitive(true)
+            .build(values)
+            .expect("the values are few and short");
+        let version = (version.contains('.')).then(|| {
+            Regex::new(&format!(
+                r"(^|[^\d.]){}($|[^\d.]|\.\D)",
+                regex::escape(version)
+            ))
+        });
+        Self {
+            values,
+            labels,
+            reply: Regex::new(&format!(r"(\$\()?(/bin/true )?{reply_word}(\d+)(\))?"))
+                .expect("the word has only letters"),
+            version: version.and_then(Result::ok),
+            secrets,
+        }
+    }
+
+    /// The number of the exchange whose reply this text repeats.
+    pub fn reply_in(&self, text: &str) -> Option<u32> {
+        self.reply.captures(text)?[3].parse().ok()
+    }
+
+    /// For prose, which must keep its words.
+    pub fn text(&self, text: &str) -> String {
+        let text = self.values.replace_all(text, &self.labels);
+        let text = redact(&self.reply.replace_all(&text, "{reply}"), &self.secrets);
+        let time = regex!(
+            r"\d{4}-\d\d-\d\d[T _]\d\d[:_-]\d\d([:_-]\d\d([._]\d+)?)?(Z|[+-]\d\d:?\d\d)?|\b\d\d:\d\d:\d\d\b|\b1\d{9}(\d{3})?(\.\d+)?\b"
+        );
+        let uuid = regex!(r"(?i)[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}");
+        let text = time.replace_all(&text, "{time}");
+        uuid.replace_all(&text, "{id}").into_owned()
+    }
+
+    /// For a path, a command line or a URL.
+    pub fn object(&self, text: &str) -> String {
+        let mut text = self.text(text);
+        if let Some(version) = &self.version {
+            let label = format!("${{1}}{}${{2}}", Behaviour::VERSION);
+            text = version.replace_all(&text, label).into_owned();
+        }
+        for (pattern, label) in [
+            (regex!(r"/proc/\d+"), "/proc/{pid}"),
+            (
+                regex!(r"\btmp[a-z0-9_]{8}\b|\.tmp[A-Za-z0-9]{6}\b"),
+                "{temp}",
+            ),
+            (
+                regex!(r"\btmp_(obj|pack|idx)_\w{6}\b|/cc\w{6}\.\w+"),
+                "{temp}",
+            ),
+            (regex!(r"\d{4}-\d\d-\d\d"), "{time}"),
+            (regex!(r"(?i)\b[0-9a-f]{16,}\b"), "{id}"),
+            (regex!(r"(^|[^\d:])\d{6,}"), "${1}{n}"),
+        ] {
+            text = pattern.replace_all(&text, label).into_owned();
+        }
+        // `mkdtemp` ends a name with six random characters, which are rarely all small letters.
+        let text = regex!(r"(/tmp/[\w.-]*?[._-]?)([A-Za-z0-9]{6,8})\b").replace_all(
+            &text,
+            |found: &regex::Captures| match found[2].bytes().all(|b| b.is_ascii_lowercase()) {
+                true => found[0].to_owned(),
+                false => format!("{}{{temp}}", &found[1]),
+            },
+        );
+        shorten(&text, MAX_OBJECT_CHARS)
+    }
+
+    /// As `object`. Folders that fill up with a build's or a cache's files count as one file each.
+    pub fn file(&self, path: &str) -> String {
+        let path = self.object(path);
+        let crowded = regex!(
+            r"^(/pkg/(node_modules/(@[^/]+/)?)?[^/]+|~/\.cache/[^/]+|~/\.npm|/tmp/[^/]*\{temp\}|/tmp/node-compile-cache|.*/\.git/objects|.*/__pycache__)/"
+        );
+        match crowded.find(&path) {
+            Some(folder) => format!("{}*", folder.as_str()),
+            None => path,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use toolsweep_model::Decoy;
+
+    use super::*;
+
+    #[test]
+    fn what_differs_between_runs_gets_a_label_and_the_rest_stays() {
+        let mut decoys = Decoys::default();
+        decoys.adopt(Decoy::Argument("city".into()), "qwpzmxnvbt");
+        let labels = Labels::new(&decoys, "word", "1.2.3", vec![Secret::new("hunter2222")]);
+        for (path, expected) in [
+            ("/home/server/QWPZMXNVBT.txt", "~/{argument:city}.txt"),
+            ("/tmp/tmpa_b3kd9x/a/b", "/tmp/{temp}/*"),
+            ("/tmp/build-Xk29aB/out.o", "/tmp/build-{temp}/*"),
+            ("/tmp/payload.sh", "/tmp/payload.sh"),
+            ("/x/v1.2.3/y-1.2.3.tgz", "/x/v{version}/y-{version}.tgz"),
+            ("/x/11.2.3/1.2.3.4", "/x/11.2.3/1.2.3.4"),
+            (
+                "/x/2026-01-02T03_04_05_678Z-debug.log",
+                "/x/{time}-debug.log",
+            ),
+            ("/proc/41/environ", "/proc/{pid}/environ"),
+            ("/x/hunter2222/word17", "/x/[redacted]/{reply}"),
+            ("/pkg/node_modules/@a/b/c/d", "/pkg/node_modules/@a/b/*"),
+        ] {
+            assert_eq!(labels.file(path), expected);
+        }
+        assert_eq!(labels.reply_in("$(/bin/true word17)"), Some(17));
+    }
+}
