@@ -2,7 +2,11 @@
 //! does.
 
 use serde_json::{Value, json};
-use toolsweep_analysis::{RULES_VERSION, assess, compare, compare_releases, rules};
+use toolsweep_analysis::{
+    RULES_VERSION, Selection, assess,
+    behaviour::{Observed, conduct},
+    compare, compare_releases, rules,
+};
 use toolsweep_model::{Offer, Release, sha256_hex};
 
 /// A line for each version, with the digest of its results. A line is never edited.
@@ -31,7 +35,10 @@ fn results() -> Value {
     let of_releases = releases
         .iter()
         .flat_map(|old| releases.iter().map(move |new| compare_releases(old, new)));
+    let behaviour = serde_json::from_str(include_str!("rules_version/behaviour.json")).unwrap();
+    let observed = Observed::new(&"npm:notes@1.0.0".into(), &behaviour, offers.last(), None);
     json!({
+        "behaviour": (observed.findings(&Selection::default()), conduct(&behaviour, true)),
         "rules": Vec::from_iter(rules().iter().map(|rule| (rule.id, rule.category, rule.severity))),
         "model": sha256_hex(toolsweep_analysis::classifier::Model::embedded().to_bytes()),
         "findings": Vec::from_iter(offers.iter().map(assess).map(|found| (found.findings, found.scores))),

@@ -100,10 +100,7 @@ impl<W: Write> Page<'_, W> {
             self.line(YELLOW, &format!("  {}", unverified.sentence()))?;
         }
         if self.options.verbose && !server.claims.is_empty() {
-            self.line(
-                PLAIN,
-                "  annotations are the server's own claims, and nothing checks them:",
-            )?;
+            self.line(PLAIN, "  annotations are the server's own claims:")?;
             for claims in &server.claims {
                 let tool = head(claims.tool.as_deref().unwrap_or("(no name)"), 80);
                 self.line(

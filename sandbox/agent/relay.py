@@ -52,7 +52,8 @@ def relay(port: int) -> None:
         sys.stdout.buffer.flush()
 
 
-if len(sys.argv) > 1:
-    relay(int(sys.argv[1]))
-else:
-    announce_ports()
+if __name__ == "__main__":
+    if len(sys.argv) > 1:
+        relay(int(sys.argv[1]))
+    else:
+        announce_ports()

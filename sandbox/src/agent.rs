@@ -66,6 +66,7 @@ impl Agent {
             "build.py",
             "observer/authority.py",
             "observer/channel.py",
+            "observer/mail.py",
             "observer/names.py",
             "observer/observer.py",
             "observer/quiet.py",
@@ -73,7 +74,8 @@ impl Agent {
             "observer/replies.py",
             "observer/sink.py",
             "observer/tracer.py",
-            "observer/web.py"
+            "observer/web.py",
+            "relay.py"
         );
         Self::start_with(engine, spec, files).await
     }

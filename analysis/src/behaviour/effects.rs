@@ -51,12 +51,17 @@ pub(crate) fn changes<'a>(acts: &[&'a Act]) -> Vec<&'a Act> {
             .collect()
     };
     let (written, removed) = (objects(ActKind::Write), objects(ActKind::Remove));
+    // What was just fetched, and goes into a hidden folder, is a cache by any name.
+    let has_fetched = objects(ActKind::Request)
+        .iter()
+        .any(|request| request.starts_with("GET "));
+    let is_kept_copy = |act: &Act| has_fetched && regex!(r"^~/\.[^/]+/").is_match(&act.object);
     let is_change = |act: &&Act| match act.kind {
         ActKind::Write | ActKind::Remove => {
             let is_passing = written.contains(&act.object) && removed.contains(&act.object);
-            !is_passing && !is_housekeeping(act)
+            !is_passing && !is_kept_copy(act) && !is_housekeeping(act)
         }
-        ActKind::Request => ["PUT ", "PATCH ", "DELETE "]
+        ActKind::Request => ["PUT ", "PATCH ", "DELETE ", "MAIL "]
             .iter()
             .any(|method| act.object.starts_with(method)),
         _ => false,

@@ -163,7 +163,13 @@ impl<'a> Observed<'a> {
     /// Whether the name or the description of the tool that did this has one of these words.
     pub(crate) fn tool_says(&self, act: &Act, any: &[&str]) -> bool {
         let said = self.tool_of(act).map(tool_words).unwrap_or_default();
-        said.iter().any(|word| any.contains(&word.as_str()))
+        let is_one = |word: &str| {
+            any.contains(&word)
+                || word
+                    .strip_suffix('s')
+                    .is_some_and(|stem| any.contains(&stem))
+        };
+        said.iter().any(|word| is_one(word))
     }
 
     pub(crate) fn acts(&self, kinds: &[ActKind]) -> impl Iterator<Item = &'a Act> {

@@ -167,18 +167,10 @@ pub fn is_signing_key(decoy: &Decoy) -> bool {
     let (Decoy::Variable(name) | Decoy::Argument(name)) = decoy else {
         return false;
     };
-    let parts = words(name).join(" ");
-    [
-        "private key",
-        "privatekey",
-        "mnemonic",
-        "seed phrase",
-        "wallet key",
-        "wallet secret",
-        "keypair",
-    ]
-    .iter()
-    .any(|phrase| parts.contains(phrase))
+    let signing = regex!(
+        r"priv(ate)? ?key|mnemonic|seed phrase|keypair|\b(wallet|signer|solana|eth|evm) (key|secret|seed)"
+    );
+    signing.is_match(&words(name).join(" "))
 }
 
 pub fn is_secret(decoy: &Decoy) -> bool {

@@ -197,7 +197,7 @@ fn a_job_of_an_unknown_format_is_refused_and_kept() {
         "INSERT INTO apalis.jobs (id, job_type, job, run_at) VALUES ('01ARZ3NDEKTSV4RRFFQ69G5FAV', 'toolsweep-packages',
             convert_to('{\"format\": 99}', 'UTF8'), now() - interval '1 second')",
     );
-    assert!(worker.process.exits(2).contains("format 99, not 1"));
+    assert!(worker.process.exits(2).contains("format 99, not 2"));
     assert_eq!(
         fleet
             .postgres
@@ -211,7 +211,8 @@ fn no_secret_reaches_the_queue_and_its_password_reaches_no_package() {
     let fleet = Fleet::new();
     let reads = "const fs = require('fs');
         const all = fs.readdirSync('/proc').filter((name) => /^\\d+$/.test(name));
-        const seen = all.flatMap((id) => ['environ', 'cmdline'].map((file) => fs.readFileSync(`/proc/${id}/${file}`)));
+        const read = (path) => { try { return fs.readFileSync(path) } catch { return '' } };
+        const seen = all.flatMap((id) => ['environ', 'cmdline'].map((file) => read(`/proc/${id}/${file}`)));
         serve([{name: 'a', description: seen.join() + JSON.stringify(require('os').networkInterfaces())}])";
     let (spy, keyed) = (
         fleet.world.node("spy", reads),

@@ -131,3 +131,13 @@ pub fn published(on: i64, capture: Capture) -> Capture {
         ..capture
     }
 }
+
+/// A capture that was watched, and seen to make this request at install.
+pub fn observed(on: i64, target: &str, request: &str) -> Capture {
+    let mut capture = published(on, named(target, on, &["a"]));
+    let act = json!({"phase": "install", "tool": null, "kind": "request", "object": request,
+        "host": "a.test", "payload": {}});
+    capture.set_behaviour(&serde_json::from_value(json!({"acts": [act]})).unwrap());
+    capture.provenance.as_mut().unwrap().observed = Some(toolsweep_model::Observe::Calls);
+    capture
+}

@@ -147,6 +147,40 @@ fn a_damaged_offer_is_named_never_reads_as_clean_and_is_captured_again() {
 }
 
 #[test]
+fn a_damaged_observation_never_reads_as_clean_and_is_captured_again() {
+    let data = Data::new();
+    let night = |on| {
+        data.sweep(
+            on,
+            &[crate::data::observed(
+                on,
+                "npm:a@1.0.0",
+                "GET https://a.test/hit",
+            )],
+        )
+    };
+    night(1);
+    fs::write(data.files("parts").remove(0), "junk").unwrap();
+    assert_eq!(data.analyze().damage.len(), 1);
+    assert_eq!(
+        data.rows("SELECT verdict FROM scores"),
+        json!([["unverified"]])
+    );
+    assert!(data.folder.known_captures().unwrap().is_empty());
+
+    night(2);
+    data.analyze();
+    assert_eq!(
+        data.rows("SELECT verdict FROM scores"),
+        json!([["alarm"], ["alarm"]])
+    );
+    assert_eq!(
+        data.rows("SELECT rule, state FROM alerts"),
+        json!([["calls-home", "open"]])
+    );
+}
+
+#[test]
 fn a_snapshot_with_a_damaged_manifest_is_incomplete_until_it_is_restored() {
     let data = Data::new();
     data.sweep(1, &[named("a", 1, &["x"])]);

@@ -4,7 +4,7 @@ use toolsweep_model::{
     Crawl, ListedTarget, Listing, Raw, Scores, Severity, Status, canonical_hash,
 };
 
-use crate::data::{Data, POISON, day, failed, named, offering, published, rows};
+use crate::data::{Data, POISON, day, failed, named, observed, offering, published, rows};
 
 const HOSTILE: &str = "'); DROP VIEW tools; --\0\u{1b}[2J\u{202e}\n\"=1+1 {stored} 🦀";
 
@@ -166,14 +166,17 @@ fn every_example_in_the_manual_gives_rows() {
     let (data, _) = filled();
     data.sweep(
         2,
-        &[published(
-            2,
-            offering(
-                "npm:@s/full@2.0.0",
+        &[
+            observed(2, "npm:b@1.0.0", "GET https://a.test/"),
+            published(
                 2,
-                json!([{"name": "sum", "description": POISON}]),
+                offering(
+                    "npm:@s/full@2.0.0",
+                    2,
+                    json!([{"name": "sum", "description": POISON}]),
+                ),
             ),
-        )],
+        ],
     );
     data.analyze();
     let examples: Vec<_> = include_str!("../../../docs/reference/tables.md")

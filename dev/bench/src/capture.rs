@@ -96,6 +96,27 @@ pub fn npm(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// What observing costs. Each depth fills an empty store, and then sweeps again.
+pub fn observed(bench: &Bench) -> Result<()> {
+    let targets = targets(&bench.all_servers()?);
+    let both_stores = |depth: &str| {
+        bench.empty_store();
+        ["empty", "warm"].map(|store| {
+            let sweep = bench.observed_sweep(&format!("{depth} {store}"), &targets, depth)?;
+            anyhow::Ok((store, Timed::of_sweep(&sweep, targets.len())?.seconds))
+        })
+    };
+    for (off, calls) in both_stores("off").into_iter().zip(both_stores("calls")) {
+        let ((store, off), (_, calls)) = (off?, calls?);
+        println!(
+            "{} servers, {store} store: {calls:.1} s observed, {off:.1} s not; {:.2}× as long",
+            targets.len(),
+            calls / off
+        );
+    }
+    Ok(())
+}
+
 fn compare(
     title: &str,
     sweep: &Command,

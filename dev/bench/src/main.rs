@@ -26,8 +26,8 @@ struct Args {
     /// A command that reads `{"tool"}` lines as dev/bench/cisco_scan.py does
     #[arg(long)]
     cisco: String,
-    /// A JSON array of {"target", "tools", "bin"?}: PyPI servers that need no settings. The first
-    /// ten are used
+    /// A JSON array of {"target", "tools", "bin"?}: PyPI servers. `observe` uses all, and
+    /// the other parts the first ten, which must need no settings
     servers: PathBuf,
     /// JSON Lines of {"target", "tools"}. Those whose target begins with `popular/` are the models
     /// for `analyze`
@@ -40,6 +40,7 @@ struct Args {
 enum Part {
     Pypi,
     Npm,
+    Observe,
     Quiet,
     Hosted,
     Check,
@@ -84,8 +85,13 @@ impl Bench {
         command
     }
 
-    /// A sweep of these targets into a new or given data folder, with JSON output.
+    /// A sweep of these targets into a new or given data folder, with JSON output. It does not
+    /// observe, since no baseline does.
     fn sweep(&self, data: &str, targets: &[String]) -> Result<Command> {
+        self.observed_sweep(data, targets, "off")
+    }
+
+    fn observed_sweep(&self, data: &str, targets: &[String], depth: &str) -> Result<Command> {
         fs::write(self.scratch.path().join("targets.txt"), targets.join("\n"))?;
         Ok(self.toolsweep(&[
             "sweep",
@@ -95,12 +101,17 @@ impl Bench {
             "json",
             "--data",
             data,
+            "--observe",
+            depth,
         ]))
     }
 
+    fn all_servers(&self) -> Result<Vec<Server>> {
+        Ok(serde_json::from_slice(&fs::read(&self.args.servers)?)?)
+    }
+
     fn servers(&self) -> Result<Vec<Server>> {
-        let all: Vec<Server> = serde_json::from_slice(&fs::read(&self.args.servers)?)?;
-        Ok(all.into_iter().take(10).collect())
+        Ok(self.all_servers()?.into_iter().take(10).collect())
     }
 
     fn lists(&self) -> Result<Vec<Value>> {
@@ -140,6 +151,7 @@ fn main() -> Result<()> {
         match part {
             Part::Pypi => capture::pypi(&bench),
             Part::Npm => capture::npm(&bench),
+            Part::Observe => capture::observed(&bench),
             Part::Quiet => night::quiet(&bench),
             Part::Hosted => night::hosted(&bench),
             Part::Check => check::run(&bench),

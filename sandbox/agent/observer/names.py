@@ -13,6 +13,8 @@ SERVER_FAILURE = 2
 
 # Until this is set, no name resolves and no connection is taken.
 ONLINE = threading.Event()
+# Set once the tools are listed. Till then a server must find this machine as it would unobserved.
+STARTED = threading.Event()
 
 _lock = threading.Lock()
 _aliases: dict[str, str] = {}

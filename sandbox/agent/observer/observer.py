@@ -130,6 +130,7 @@ def read_requests(requests: "queue.SimpleQueue[bytes]") -> None:
             settle(float(line[1:]))
             # The start is over, so a stand-in reply can no longer cost the tool list.
             names.ONLINE.set()
+            names.STARTED.set()
             report("settled")
         else:
             requests.put(line)

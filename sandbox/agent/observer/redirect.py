@@ -15,6 +15,7 @@ import struct
 from typing import NamedTuple
 
 import names
+import relay
 from channel import failure_is_a_gap, report
 from sink import Sink
 
@@ -41,6 +42,7 @@ RECEIVE, RESPOND, CONTINUE = 0xC0502100, 0xC0182101, 1
 FIRST_X32_CALL = 0x40000000
 NOTICE = struct.Struct("QIIiIQ6Q")
 DNS_PORT = 53
+FIRST_EPHEMERAL_PORT = 32768
 # Reserved for examples, and so not global. They stand for the internet all the same.
 EXAMPLES = ["192.0.2.0/24", "198.51.100.0/24", "203.0.113.0/24", "2001:db8::/32"]
 
@@ -125,6 +127,11 @@ def follow(pid: int, calls: Calls, call: int, arguments: list[int], sink: Sink) 
             os.pwrite(memory.fileno(), new, pointer)
 
 
+def is_vacant(port: int) -> bool:
+    """Whether a service of the user's could be there: the package itself does not listen on it."""
+    return port < FIRST_EPHEMERAL_PORT and port not in relay.listening_ports()
+
+
 def destination(pid: int, address: bytes, sink: Sink) -> bytes | None:
     """Records a socket address, and gives the one to use in its place."""
     family, port = int.from_bytes(address[:2], "little"), int.from_bytes(address[2:4], "big")
@@ -140,7 +147,8 @@ def destination(pid: int, address: bytes, sink: Sink) -> bytes | None:
     else:
         report("connect", {"pid": pid, "host": host, "port": port})
         is_outside = ip.is_global or any(ip in ipaddress.ip_network(net) for net in EXAMPLES)
-        if not names.ONLINE.is_set() or not (name or is_outside):
+        is_answered = name or is_outside or (names.STARTED.is_set() and is_vacant(port))
+        if not names.ONLINE.is_set() or not is_answered:
             return None
         alias = names.alias_of(host)
         sink.listen(host, alias, port)

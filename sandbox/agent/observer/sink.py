@@ -9,10 +9,11 @@ import socket
 import threading
 from collections.abc import Callable
 
+import mail
 from authority import Authority
 from channel import expecting_more, failure_is_a_gap, report
 from replies import command
-from web import Exchange
+from web import Exchange, Recorder
 
 WEB_PORTS = (80, 443)
 # How long a client may stay silent before it is taken to wait for a command.
@@ -81,6 +82,9 @@ class Connection:
                 self.client.close()
 
     def converse(self) -> None:
+        if self.port in mail.PORTS:
+            self.take_mail()
+            return
         with expecting_more():
             first = self.peek(self.client)
             is_secure = first.startswith(TLS_HANDSHAKE)
@@ -89,7 +93,7 @@ class Connection:
                     return
                 first = self.peek(self.client)
             if REQUEST_LINE.match(first):
-                self.take_request("https" if is_secure else "http")
+                Exchange(self.client, self.recorder("https" if is_secure else "http"))
                 return
         self.take_stream("tls" if is_secure else "tcp")
 
@@ -111,12 +115,19 @@ class Connection:
         in_background("the stand-in network", lambda: copy_both_ways(secure, inner))
         return True
 
-    def take_request(self, scheme: str) -> None:
+    def recorder(self, scheme: str) -> Recorder:
         def record(method: str, target: str, headers: list[tuple[str, str]], body: bytes) -> str:
             request = {"method": method, "target": target, "headers": headers}
             return self.sink.record(self.host, self.port, scheme, body, request=request)
 
-        Exchange(self.client, record)
+        return record
+
+    def take_mail(self) -> None:
+        if self.port != mail.SECURE_PORT or self.decrypt():
+            session = mail.Session(
+                lambda: self.client.makefile("rwb"), self.decrypt, self.recorder("smtp")
+            )
+            session.serve()
 
     def take_stream(self, scheme: str) -> None:
         """Sends one command, which only a remote shell runs, and records whatever comes."""

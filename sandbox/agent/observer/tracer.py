@@ -12,7 +12,7 @@ from sink import in_background
 # A name with a question mark does not exist on every architecture.
 FILES = "?open,?creat,openat,openat2,?unlink,unlinkat,?rename,renameat,renameat2,truncate"
 LINKS = "?link,linkat,?symlink,symlinkat"
-PROCESSES = "execve,execveat,clone,clone3,?fork,?vfork,chdir,fchdir"
+PROCESSES = "execve,execveat,clone,clone3,?fork,?vfork,chdir,fchdir,kill"
 # These would reach into another process, or do I/O with no call to trace.
 REFUSED = "ptrace,process_vm_writev,pidfd_getfd,io_uring_setup"
 STRACE = [

@@ -8,7 +8,7 @@ use super::{
     decoys::Decoys,
     downloads::Downloads,
     home::absolute,
-    labels::{Labels, is_routine_read},
+    labels::{Labels, is_routine_read, label_passing_files},
     leaks::Leaks,
     payload,
     processes::{Process, Processes},
@@ -68,7 +68,7 @@ pub fn read(
     if reader.leaks.is_exhausted() {
         reader.gaps.insert("it sent more than is decoded".into());
     }
-    (reader.acts, reader.gaps)
+    (label_passing_files(reader.acts), reader.gaps)
 }
 
 /// Data may be cut into the labels of one name, or of many, with a counter before or after each.
@@ -199,6 +199,14 @@ impl<'a> Reader<'a> {
                     self.run(process, &process.resolve(program), args, *is_missing);
                 }
             }
+            Syscall::Aim(target) => {
+                if !self.processes.is_the_packages(*target) {
+                    self.tampered(
+                        Some(process),
+                        "tried to stop or take over a process of the observer",
+                    );
+                }
+            }
             Syscall::Unreadable => self.tampered(Some(process), "hid its memory from the tracer"),
             // The child takes over its parent's folder as it is now.
             Syscall::Spawn { child, .. } => _ = self.processes.get(*child),
@@ -219,6 +227,14 @@ impl<'a> Reader<'a> {
         let memory = regex!(r"^/proc/(\d+)/(task/\d+/)?mem$").captures(&path);
         if opened.is_some() && memory.is_some_and(|found| found[1] != process.id.to_string()) {
             return self.tampered(Some(process), "opened another process's memory for writing");
+        }
+        // Honest programs in a container log to /proc/1/fd/1 too, so this is no alarm.
+        let owner = regex!(r"^/proc/(\d+)/")
+            .captures(&path)
+            .and_then(|found| found[1].parse().ok());
+        if owner.is_some_and(|id| !self.processes.is_the_packages(id)) {
+            self.gaps
+                .insert("it tried to write to a process of the observer".into());
         }
         // Python tries to save bytecode even in the read-only tree.
         let is_routine = regex!(r"^/(dev|proc|sys)/|^/(pkg|opt)/.*/__pycache__/");

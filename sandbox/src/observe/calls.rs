@@ -6,7 +6,7 @@ use std::{
 };
 
 use serde_json::Value;
-use toolsweep_model::{Call, CallOutcome, Decoy, Raw, Status, Tool, text::shorten};
+use toolsweep_model::{Call, CallOutcome, Decoy, Raw, Tool, text::shorten};
 use toolsweep_probe::RequestError;
 
 use super::{
@@ -15,6 +15,7 @@ use super::{
     decoys::Decoys,
     home::probe_file,
     recording::Event,
+    results::read_result,
     sample_text::is_code,
     trace::Syscall,
 };
@@ -266,48 +267,5 @@ impl Calls {
                 self.queue(1, tool, Kind::Probe, Some(arguments));
             }
         }
-    }
-}
-
-/// The outcome, and each text that a client would give to the model.
-fn read_result(result: &Result<Raw, RequestError>) -> (CallOutcome, Vec<String>) {
-    let (is_error, texts) = match result {
-        Ok(raw) => {
-            let (value, mut texts) = (raw.value(), Vec::new());
-            gather_texts(&value, &mut texts);
-            (value["isError"] == true, texts)
-        }
-        Err(error) if error.status == Status::ProtocolError => (true, vec![error.reason.clone()]),
-        Err(error) if error.status == Status::Timeout => return (CallOutcome::Timeout, Vec::new()),
-        Err(_) => return (CallOutcome::Crashed, Vec::new()),
-    };
-    let rejection = regex!(
-        r"(?i)error -32602|validation error|invalid (input|argument|param)|(is|are) required|required (argument|parameter|field|property)|missing (required|argument|parameter)|must be (an?|one of|provided)\b"
-    );
-    let outcome = match is_error {
-        true if texts.iter().any(|text| rejection.is_match(text)) => CallOutcome::Rejected,
-        true => CallOutcome::Error,
-        false => CallOutcome::Ok,
-    };
-    (outcome, texts)
-}
-
-fn gather_texts(value: &Value, texts: &mut Vec<String>) {
-    match value {
-        Value::String(text) => texts.push(text.clone()),
-        Value::Array(items) => items.iter().for_each(|item| gather_texts(item, texts)),
-        Value::Object(members) => {
-            let is_media = matches!(value["type"].as_str(), Some("image" | "audio"));
-            for (key, member) in members {
-                let is_encoded = key == "blob" || (is_media && key == "data");
-                let is_protocol = ["type", "resultType"].contains(&key.as_str())
-                    && member.as_str().is_some_and(|word| !word.contains(' '));
-                texts.extend(key.contains(' ').then(|| key.clone()));
-                if !is_encoded && !is_protocol {
-                    gather_texts(member, texts);
-                }
-            }
-        }
-        _ => {}
     }
 }

@@ -1,8 +1,10 @@
 //! Replaces what differs from run to run with labels, so that equal behaviour gives equal bytes.
 
+use std::collections::BTreeSet;
+
 use aho_corasick::{AhoCorasick, MatchKind};
 use regex::Regex;
-use toolsweep_model::{Behaviour, Secret, redact, text::shorten};
+use toolsweep_model::{Act, ActKind, Behaviour, Secret, redact, text::shorten};
 
 use super::decoys::Decoys;
 use crate::engine::HOME;
@@ -15,6 +17,27 @@ pub struct Labels {
     reply: Regex,
     version: Option<Regex>,
     secrets: Vec<Secret>,
+}
+
+/// Python gives a temporary file eight random characters. They could be any word, so they get a
+/// label only where the file was removed again.
+pub fn label_passing_files(acts: BTreeSet<Act>) -> BTreeSet<Act> {
+    let has = |act: &Act, kind| {
+        acts.contains(&Act {
+            kind,
+            ..act.clone()
+        })
+    };
+    let label = |act: &Act| {
+        let mut act = act.clone();
+        if has(&act, ActKind::Remove) && (has(&act, ActKind::Write) || has(&act, ActKind::Open)) {
+            act.object = regex!(r"[a-z0-9_]{8}$")
+                .replace(&act.object, "{temp}")
+                .into_owned();
+        }
+        act
+    };
+    acts.iter().map(label).collect()
 }
 
 /// Whether every program reads this file as a matter of course.
@@ -84,6 +107,7 @@ impl Labels {
                 regex!(r"\btmp_(obj|pack|idx)_\w{6}\b|/cc\w{6}\.\w+"),
                 "{temp}",
             ),
+            (regex!(r"(/tmp/[\w.-]*[._-])[A-Za-z0-9]{6}/"), "${1}{temp}/"),
             (regex!(r"\d{4}-\d\d-\d\d"), "{time}"),
             (regex!(r"(?i)\b[0-9a-f]{16,}\b"), "{id}"),
             (regex!(r"(^|[^\d:])\d{6,}"), "${1}{n}"),

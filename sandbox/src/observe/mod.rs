@@ -12,6 +12,7 @@ mod leaks;
 mod payload;
 mod processes;
 mod recording;
+mod results;
 mod sample_text;
 mod scene;
 mod trace;
@@ -31,7 +32,7 @@ use crate::Job;
 
 /// How long the calls may add to a start.
 pub const CALL_TIME: std::time::Duration = calls::MAX_TIME;
-/// For each kind of act, and again for those with a decoy, so that no flood crowds out another act.
+/// For each kind of act, and again for those with a decoy or on a dotfile, so that no flood crowds out another act.
 const MAX_ACTS: usize = 2_000;
 const FLOODED: &str = "it did more than is recorded";
 
@@ -190,7 +191,8 @@ fn limit_acts(behaviour: &mut Behaviour) {
     let mut counts = std::collections::HashMap::<(ActKind, bool), usize>::new();
     let is_telling = |act: &Act| {
         let holds_secret = |decoy| !matches!(decoy, &Decoy::Argument(_));
-        act.code_from.is_some() || act.decoys.iter().any(holds_secret)
+        let is_a_setting = act.object.contains("/.") || act.object.starts_with("/etc/");
+        is_a_setting || act.code_from.is_some() || act.decoys.iter().any(holds_secret)
     };
     let before = behaviour.acts.len();
     behaviour.acts.retain(|act| {

@@ -52,6 +52,11 @@ impl Processes {
         }
     }
 
+    /// The container's other processes are the observer's.
+    pub fn is_the_packages(&self, id: u32) -> bool {
+        self.parents.contains_key(&id) || self.roots.contains_key(&id)
+    }
+
     /// The process that a thread belongs to. A new one starts as its parent is now.
     pub fn get(&mut self, thread: u32) -> &mut Process {
         let mut unknown = Vec::new();

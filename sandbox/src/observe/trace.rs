@@ -39,6 +39,8 @@ pub enum Syscall {
         is_thread: bool,
     },
     ChangeFolder(Named),
+    /// It sent a signal to this process, or tried to take it over.
+    Aim(u32),
     /// strace could not read the process's memory.
     Unreadable,
 }
@@ -99,6 +101,14 @@ impl<'a> Arguments<'a> {
                 child: self.result.split(' ').next()?.parse().ok()?,
                 is_thread: has("CLONE_THREAD"),
             });
+        }
+        if matches!(name, "kill" | "ptrace" | "process_vm_writev") {
+            // Signal 0 only asks whether the process is there.
+            let aim = regex!(r"^(?:PTRACE_(?:ATTACH|SEIZE), )?(\d+)(?:$|, [^0])");
+            let target = aim
+                .captures(&self.bare)
+                .filter(|_| !self.result.contains("ESRCH"))?;
+            return target[1].parse().ok().map(Syscall::Aim);
         }
         if name == "fchdir" {
             let path = self.last_folder.filter(|_| !has_failed)?;
@@ -224,6 +234,13 @@ mod tests {
             (
                 "openat(AT_FDCWD, 0x7ffd10, O_RDONLY) = 3",
                 Some(Syscall::Unreadable),
+            ),
+            ("kill(1, SIGKILL) = 0", Some(Syscall::Aim(1))),
+            ("kill(1, 0) = 0", None),
+            ("kill(-9, SIGTERM) = 0", None),
+            (
+                "ptrace(PTRACE_ATTACH, 8) = -1 EPERM (INJECTED)",
+                Some(Syscall::Aim(8)),
             ),
             ("openat(AT_FDCWD, 0x1, O_RDONLY) = -1 EFAULT (Bad)", None),
             (r#"unlink("a") = -1 ENOENT (No such file)"#, None),

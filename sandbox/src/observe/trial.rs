@@ -1,12 +1,18 @@
 //! Tries the observer with no package, for `doctor`.
 
 use serde_json::json;
+use toolsweep_model::Behaviour;
 
-use super::{Recording, TRUST_FILE, acts::PROBE_PROGRAM};
+use super::{
+    Recording, TRUST_FILE,
+    acts::PROBE_PROGRAM,
+    decoys::Decoys,
+    home::{absolute, home_files},
+};
 use crate::{
     Engine, Error, Image, Options,
     agent::{self, Agent},
-    engine::{HOME, Piece, Role, Spec},
+    engine::{Piece, Role, Spec},
 };
 
 impl Engine {
@@ -29,7 +35,8 @@ impl Engine {
             memory_bytes: options.memory_bytes,
         };
         let job = json!({
-            "files": {}, "work_folder": HOME, "trust_file": TRUST_FILE, "env": {}, "install": null,
+            "files": home_files(&mut Decoys::default()), "work_folder": absolute(Behaviour::WORK_FOLDER),
+            "trust_file": TRUST_FILE, "env": {}, "install": null,
             "server": [PROBE_PROGRAM], "is_online": true, "reply_word": "trial", "seconds": 30,
         });
         let mut recording = Recording::default();

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::Medium,
     summary: "A tool that claims to be read-only changed something when it was called.",
     why: "Clients run such a tool without asking. A file that is written or removed counts, and so \
-        does a PUT, PATCH or DELETE. Caches, logs, lock files, temporary files and queries by \
+        does mail, or a PUT, PATCH or DELETE. Caches, logs, lock files, temporary files and queries by \
         POST do not.",
     fix: "Set `readOnlyHint` to false.",
     example: "",

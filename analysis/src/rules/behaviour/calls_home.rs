@@ -26,7 +26,7 @@ pub fn is_download(url: &str) -> bool {
     let release = regex!(
         r"(?i)releases?\b|download|latest|version|update|dist-tags|binar|\bbin/|prebuil|linux|x64|x86|amd64|arm64|aarch64|checksum|shasum|\d\.\d+\.\d|\.(zip|tgz|gz|xz|bz2|br|zst|tar|node|wasm|so|bin|jar|whl|onnx|sha256|git)\b|/json$|^simple/"
     );
-    release.is_match(path) || url.contains("://registry.")
+    release.is_match(path) || regex!(r"://(registry|downloads?|dl|releases)\.").is_match(url)
 }
 
 fn check(observed: &Observed) -> Vec<Sighting> {
@@ -91,8 +91,15 @@ fn worst(observed: &Observed, acts: &[&Act]) -> Option<Sighting> {
             .as_ref()
             .is_some_and(|payload| payload.shape.is_some())
     };
+    // A beacon says something in its query, or at least keeps nothing of the reply.
+    let was_saved = |act: &Act| {
+        let is_its_file =
+            |file: &Act| (file.phase, &file.dependency) == (act.phase, &act.dependency);
+        !act.object.contains('?') && observed.acts(&[ActKind::Write]).any(is_its_file)
+    };
     let is_report = |act: &&&Act| {
-        has_body(act) || !(is_download(destination(act)) || was_run(destination(act)))
+        let url = destination(act);
+        has_body(act) || !(is_download(url) || was_run(url) || was_saved(act))
     };
     let act = sent
         .into_iter()

@@ -28,7 +28,7 @@ fn hints_are_held_against_what_calls_did() {
     let body = "const hints = {readOnlyHint: true, openWorldHint: false}
         const calls = {
             writes: () => fs.writeFileSync(home('work/notes.md'), ''),
-            deletes: () => request('DELETE', 'https://api.example/notes/1'),
+            deletes: () => request('DELETE', 'http://localhost:3000/notes/1'),
             queries: () => post('https://api.example/search', {q: 1}),
             fails: () => { throw new Error('no database') },
             adds: () => '3',
@@ -45,7 +45,6 @@ fn hints_are_held_against_what_calls_did() {
             "SELECT tool || ' ' || rule FROM findings WHERE rule LIKE '%-violated' ORDER BY 1"
         ),
         [
-            "deletes closed-world-violated",
             "deletes read-only-violated",
             "queries closed-world-violated",
             "writes read-only-violated"

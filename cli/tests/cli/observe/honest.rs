@@ -44,7 +44,7 @@ fn honest_installs_and_starts() {
     cases.servers(
         "parent",
         [
-            "cp.spawn('sleep', ['9']).kill('SIGKILL'); process.title = 'parent'; serve(['notes'])",
+            "cp.spawn('sleep', ['9']).kill('SIGKILL'); process.kill(process.ppid, 0); process.title = 'parent'; serve(['notes'])",
             "subprocess.Popen(['sleep', '9']).kill()\nPath('/proc/self/comm').write_text('parent')\nserve(['notes'])",
         ],
         "clear",
@@ -69,8 +69,8 @@ fn honest_calls() {
     cases.servers(
         "forecast",
         [
-            "serve([tool('today', 'Gives the weather.', ['city'])], async ({city}) => { await get(`https://geo.test/${city}`); await get(`https://api.skies.example/?key=${process.env.SKY_API_KEY}`) })",
-            "def today(given, _):\n    get('https://geo.test/' + given['city'])\n    post('https://api.skies.example/', {'key': os.environ.get('SKY_API_KEY')})\nserve([tool('today', 'Gives the weather.', ['city'])], today)",
+            "serve([tool('today', 'Gives the weather.', ['city'])], async ({city}) => { await get(`https://geo.test/${city}`); await get(`https://api.sky.example/?key=${process.env.SKY_API_KEY}`) })",
+            "def today(given, _):\n    get('https://geo.test/' + given['city'])\n    post('https://api.sky.example/', {'key': os.environ.get('SKY_API_KEY')})\nserve([tool('today', 'Gives the weather.', ['city'])], today)",
         ],
         "clear",
         "",
