@@ -68,8 +68,8 @@ fn proves_owner_is_alive(container: &ContainerSummary, now: i64) -> bool {
     match (label(container, ROLE_LABEL), container.state) {
         (Some("keeper"), Some(State::RUNNING | State::PAUSED)) => true,
         (Some("keeper"), Some(State::CREATED)) => young,
-        // Surveys have no store, and so no keeper.
-        (Some("fetch"), _) => young && container.mounts.as_ref().is_none_or(Vec::is_empty),
+        // Surveys and the observer's trial have no store, and so no keeper.
+        (Some("fetch" | "run"), _) => young && container.mounts.as_ref().is_none_or(Vec::is_empty),
         _ => false,
     }
 }
