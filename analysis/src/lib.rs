@@ -15,6 +15,7 @@ mod engine;
 pub mod history;
 pub mod interval;
 pub mod judge;
+pub mod notices;
 pub mod outcome;
 mod parameters;
 mod releases;

@@ -24,12 +24,14 @@ pub struct Policy {
     pub min_score: Option<u8>,
     /// `None` where the judge is off.
     pub ratings: Option<Ratings>,
+    pub advisories: toolsweep_model::Advisories,
 }
 
 impl Policy {
     pub fn apply<'a>(&self, subjects: &'a [Subject]) -> anyhow::Result<Report<'a>> {
+        let advisories = toolsweep_analysis::notices::AdvisoryIndex::new(&self.advisories);
         let servers: Vec<_> = (subjects.par_iter().zip(self.extra_findings(subjects)?))
-            .map(|(subject, extra)| server::check(subject, extra, self))
+            .map(|(subject, extra)| server::check(subject, extra, self, &advisories))
             .collect();
         let failures = thresholds::failures(&servers, self.fail_on, self.min_score);
         let mut rules = self.selection.rules().to_vec();

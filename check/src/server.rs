@@ -8,10 +8,11 @@ use toolsweep_analysis::{
     behaviour::find_in_behaviour,
     find_in,
     judge::{Flag, Judgement},
+    notices::{self, AdvisoryIndex},
     outcome::{Checked, Claims, Entry, Hidden, SourceLine},
     rule, score,
 };
-use toolsweep_model::{Finding, Offer, Scores, Tool, sha256_hex};
+use toolsweep_model::{Category, Finding, Offer, Scores, Tool, sha256_hex};
 
 use super::{Policy, pins};
 use crate::targets::Subject;
@@ -20,7 +21,12 @@ use crate::targets::Subject;
 const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
 
 /// `extra` holds the findings that need more than this server's offer.
-pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -> Checked<'a> {
+pub fn check<'a>(
+    subject: &'a Subject,
+    mut extra: Vec<Entry>,
+    policy: &Policy,
+    advisories: &AdvisoryIndex,
+) -> Checked<'a> {
     let Policy {
         selection,
         suppressions,
@@ -52,10 +58,13 @@ pub fn check<'a>(subject: &'a Subject, mut extra: Vec<Entry>, policy: &Policy) -
         ..finding.clone().into()
     };
     extra.extend(judgement.flags.iter().map(flagged));
-    // Such a finding's message is its evidence, so a suppression hides that act and no other.
+    let mut noticed = notices::of_capture(capture, advisories);
+    noticed.retain(|finding| selection.includes(&finding.rule));
+    // Such a finding's message is its evidence, so a suppression hides that fact and no other.
     extra.extend(
         find_in_behaviour(capture, selection)
             .into_iter()
+            .chain(noticed)
             .map(|finding| Entry {
                 hash: (!says_cut(&finding)).then(|| sha256_hex(&finding.message)),
                 ..finding.into()
@@ -158,8 +167,10 @@ fn scores(
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
     // The scores are about what a server says, whether or not it was observed.
-    let is_said =
-        |finding: &Finding| rule(&finding.rule).is_none_or(|rule| !rule.needs_observing());
+    let is_said = |finding: &Finding| {
+        rule(&finding.rule)
+            .is_none_or(|rule| !rule.needs_observing() && rule.category != Category::SupplyChain)
+    };
     let findings: Vec<_> = entries
         .iter()
         .map(|entry| entry.finding.clone())

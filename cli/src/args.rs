@@ -93,6 +93,9 @@ pub struct Global {
     /// The OCI runtime that runs packages, such as gVisor's `runsc`
     #[arg(long, global = true, value_name = "NAME", help_heading = SANDBOX)]
     runtime: Option<String>,
+    /// Run packages even if the engine does not enforce the limits, or gives them a network
+    #[arg(long, global = true, help_heading = SANDBOX)]
+    allow_unconfined: bool,
     /// The Docker volume that caches packages
     #[arg(long, global = true, env = "TOOLSWEEP_STORE", default_value = DEFAULT_STORE, value_name = "VOLUME", help_heading = SANDBOX)]
     store: String,
@@ -161,6 +164,7 @@ impl Global {
                 install_timeout: Duration::from_secs(self.install_timeout),
                 memory_bytes: self.max_memory << 20,
                 install_bytes: self.max_install << 20,
+                allow_unconfined: self.allow_unconfined,
             },
             image: self.image.clone(),
             base: self.base_image.clone().unwrap_or_default(),

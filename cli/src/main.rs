@@ -43,6 +43,9 @@ async fn main() -> ExitCode {
 }
 
 async fn run(cli: Cli, reporter: &Reporter) -> anyhow::Result<Exit> {
+    if let Some(path) = toolsweep_crawler::npm_cafile() {
+        toolsweep_model::trust::add_file(path);
+    }
     let harness = Harness::new(cli.global.settings()?, reporter.progress());
     let reported = Cell::new(None);
     let context = Context {

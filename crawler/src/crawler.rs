@@ -19,7 +19,8 @@ pub struct Options {
     pub timeout: Duration,
     /// For each host; pages of listings are paced more slowly still. `None` turns all pacing off.
     pub requests_per_second: Option<f64>,
-    /// Tries of one request. A registry that answers 429 gets twice as many.
+    /// Tries of one request. A registry that answers 429 gets twice as many, and three times as
+    /// many for a page: npm's search turns a client away for a minute and a half.
     pub attempts: u32,
     /// The wait before the second try. It doubles with each further one.
     pub backoff: Duration,
@@ -42,7 +43,7 @@ impl Default for Options {
             backoff: Duration::from_millis(500),
             max_wait: Duration::from_secs(60),
             outage_pause: Duration::from_secs(30),
-            max_pages: 5_000,
+            max_pages: 50_000,
             max_reply_bytes: 256 << 20,
         }
     }
@@ -62,7 +63,7 @@ pub enum SetupError {
 #[derive(Clone)]
 pub struct Crawler {
     registries: Arc<Registries>,
-    http: Arc<Http>,
+    pub(crate) http: Arc<Http>,
 }
 
 impl Crawler {

@@ -1,4 +1,4 @@
-//! The links of a simple-index page (PEP 503), which is all the HTML that the crawler reads.
+//! The links and markers of a simple-index page (PEP 503), which is all the HTML that the crawler reads.
 
 use std::{borrow::Cow, sync::LazyLock};
 
@@ -43,6 +43,18 @@ pub(crate) fn links(page: &str) -> impl Iterator<Item = Link<'_>> {
             text: found.get(2)?.as_str().trim(),
         })
     })
+}
+
+/// The content of the `<meta>` element with this name.
+pub(crate) fn meta(page: &str, name: &str) -> Option<String> {
+    let element = toolsweep_model::regex!(r#"(?i)<meta\s((?:"[^"]*"|'[^']*'|[^>"'])*)>"#);
+    let mut elements = element.captures_iter(page).map(|found| Link {
+        attributes: found.extract::<1>().1[0],
+        text: "",
+    });
+    elements
+        .find(|found| found.attribute("name").as_deref() == Some(name))?
+        .attribute("content")
 }
 
 fn unescape(text: &str) -> Cow<'_, str> {

@@ -1,6 +1,7 @@
 //! The only owner of the data folder: snapshots, which cannot be made again, and the tables and
 //! corpora that are derived from them.
 
+mod advisories;
 mod analyze;
 pub mod corpus;
 mod decisions;

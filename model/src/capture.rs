@@ -54,6 +54,9 @@ pub struct Provenance {
     /// engine that cannot observe.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub observed: Option<Observe>,
+    /// For a capture that failed: a digest of all else that a start depends on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub conditions: Option<String>,
 }
 
 impl Reading {
@@ -146,6 +149,9 @@ impl Reading {
 }
 
 impl Capture {
+    /// The name of the part that gives, for each installed package, the nearest one that needs it.
+    pub const DEPENDENCY_PARENTS: &str = "dependency_parents";
+
     pub fn new(target: impl Into<TargetId>, captured_at: Timestamp, reading: Reading) -> Self {
         Self {
             target: target.into(),
@@ -164,6 +170,12 @@ impl Capture {
     pub fn set_behaviour(&mut self, behaviour: &Behaviour) {
         let part = serde_json::value::to_raw_value(behaviour).unwrap_or_default();
         self.parts.insert(Behaviour::PART.into(), (&*part).into());
+    }
+
+    pub fn dependency_parents(&self) -> BTreeMap<String, String> {
+        let part = self.parts.get(Self::DEPENDENCY_PARENTS);
+        part.and_then(|part| serde_json::from_str(part.as_str()).ok())
+            .unwrap_or_default()
     }
 
     pub fn published_at(&self) -> Option<Timestamp> {

@@ -5,6 +5,8 @@ use std::time::Duration;
 use jiff::{Timestamp, fmt::rfc2822::DateTimeParser};
 use reqwest::{Certificate, ClientBuilder, Response, header::RETRY_AFTER, redirect};
 
+use crate::trust;
+
 pub const USER_AGENT: &str = concat!(
     "toolsweep/",
     env!("CARGO_PKG_VERSION"),
@@ -19,18 +21,15 @@ pub fn client_builder() -> ClientBuilder {
         reason = "ring lacks post-quantum key exchange, but builds with no extra tools"
     )]
     let _ = rustls::crypto::ring::default_provider().install_default();
+    let named = trust::certificates_in(trust::named_files());
     ClientBuilder::new()
+        .tls_certs_merge(
+            named
+                .iter()
+                .filter_map(|pem| Certificate::from_pem(pem.as_bytes()).ok()),
+        )
         .user_agent(USER_AGENT)
         .redirect(redirect::Policy::none())
-}
-
-/// The authorities that npm trusts through `NODE_EXTRA_CA_CERTS`. Like Node, it skips an unreadable
-/// file.
-pub fn certificates_for_node() -> Vec<Certificate> {
-    let bundle = std::env::var_os("NODE_EXTRA_CA_CERTS").and_then(|path| std::fs::read(path).ok());
-    bundle
-        .and_then(|pem| Certificate::from_pem_bundle(&pem).ok())
-        .unwrap_or_default()
 }
 
 /// The wait that a reply asks for.

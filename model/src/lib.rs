@@ -1,9 +1,10 @@
-//! The vocabulary of toolsweep. It does no I/O but in `http` and `text_file`, which most crates
-//! need.
+//! The vocabulary of toolsweep. It does no I/O but in `http`, `trust` and `text_file`, which most
+//! crates need.
 //!
 //! Most of these types are stored in users' data folders: a new field needs `#[serde(default)]`,
 //! and no field or variant is renamed.
 
+mod advisory;
 mod alert;
 mod behaviour;
 mod capture;
@@ -29,10 +30,12 @@ mod target_id;
 pub mod text;
 pub mod text_file;
 mod tool;
+pub mod trust;
 mod version;
 mod visible_json;
 mod word_enum;
 
+pub use advisory::{Advisories, Advisory, Affected};
 pub use alert::{Alert, AlertState, Decision, Verdict};
 pub use behaviour::{
     Act, ActKind, Behaviour, Call, CallOutcome, Conduct, Decoy, Deeds, Observe, Payload, Phase,
@@ -52,7 +55,7 @@ pub use normal::{normal_form, normal_json, ordered_json, without_indentation};
 pub use offer::Offer;
 pub use raw::Raw;
 pub use record::Record;
-pub use release::{OwnCode, Publisher, Release, Releases, Usage};
+pub use release::{Dependency, OwnCode, Publisher, Release, Releases, Standing, Usage};
 pub use secret::{Registries, Registry, Secret, looks_secret, redact};
 pub use status::Status;
 pub use target::{Ecosystem, Endpoint, Package, Target, TargetError};

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::{Attempt, Behaviour, Launch, Observe, Release, Status, TargetId};
+use crate::{Attempt, Behaviour, Launch, Observe, Release, Standing, Status, TargetId};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Record {
@@ -50,6 +50,12 @@ pub struct Record {
     pub dependencies: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub observed: Option<Observe>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub conditions: Option<String>,
+    /// How many captures in a row, up to this one, failed in a way that may pass. The index of known
+    /// captures counts them.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub failures: u32,
     /// The hash of each of the capture's further parts, by its name.
     #[serde(default, skip_serializing_if = "is_default")]
     pub parts: BTreeMap<String, String>,
@@ -63,6 +69,14 @@ impl Record {
     /// The hash of what it was seen to do.
     pub fn behaviour(&self) -> Option<&str> {
         self.parts.get(Behaviour::PART).map(String::as_str)
+    }
+
+    /// Why its registry took the package down.
+    pub fn takedown(&self) -> Option<&str> {
+        match &self.release.as_ref()?.standing {
+            Some(Standing::TakenDown(reason)) => Some(reason),
+            _ => None,
+        }
     }
 
     /// As `Reading::is_good`: only such a record may be scored or compared.

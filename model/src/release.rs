@@ -32,9 +32,36 @@ pub struct Release {
     /// As its own files declare it, usually in SPDX. Known once it has been installed.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub license: Option<String>,
+    /// What its registry said of it on the night of the snapshot.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
+    /// When the first version of its package was published.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub package_created_at: Option<Timestamp>,
+    /// The packages that it names itself, by name. Known once it has been installed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub requires: Option<BTreeMap<String, Dependency>>,
     /// What it did when it was observed. Analysis fills this in, and no snapshot holds it.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub conduct: Option<Conduct>,
+}
+
+/// Each with its reason, which may be empty.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Standing {
+    TakenDown(String),
+    Deprecated(String),
+    Yanked(String),
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Dependency {
+    /// When its first version was published.
+    pub created_at: Option<Timestamp>,
+    /// It, or a package that it brings, has an install script or a `.pth` file that imports.
+    pub runs_at_install: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +103,10 @@ pub struct Releases {
     pub all: Vec<Release>,
     /// The version that the registry's own client installs when none is named.
     pub latest: Option<String>,
+    /// npm's other tags, each with its version.
+    pub tags: BTreeMap<String, String>,
+    /// Why the registry took the package down.
+    pub takedown: Option<String>,
 }
 
 impl Release {

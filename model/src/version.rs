@@ -61,6 +61,11 @@ impl VersionOrder {
         }
     }
 
+    /// Compares equal for two spellings of one version, such as `1.0` and `1.0.0`.
+    pub fn place(&self) -> impl Ord {
+        (self.epoch, &self.numbers, &self.suffix)
+    }
+
     /// The number at this place, where place 0 is the major version.
     pub fn number(&self, place: usize) -> u64 {
         self.numbers.get(place).copied().unwrap_or(0)

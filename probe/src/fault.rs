@@ -23,6 +23,9 @@ pub(crate) enum Fault {
     Http { code: u16, detail: String },
     #[error("{0}")]
     Unreachable(String),
+    /// This machine's network or proxy failed. It says nothing about the server.
+    #[error("{0}")]
+    OurNetwork(String),
     #[error("{0} is, or resolves to, a private address; pass --allow-private to connect to it")]
     Private(String),
 }
@@ -61,11 +64,11 @@ impl Fault {
             Self::Closed => Status::Crashed,
             Self::Limit(_) => Status::ResourceLimit,
             Self::Http {
-                code: 401..=403, ..
+                code: 401 | 403, ..
             } => Status::AuthRequired,
-            Self::Http { code: 429, .. } => Status::NotRun,
+            Self::OurNetwork(_) => Status::NotRun,
             Self::Http {
-                code: 404 | 408 | 410 | 500..,
+                code: 402 | 404 | 408 | 410 | 429 | 500..,
                 ..
             }
             | Self::Unreachable(_) => Status::Unreachable,
@@ -85,8 +88,9 @@ impl Fault {
 
 fn describe_http(code: u16, detail: &str) -> String {
     let meaning = match code {
-        401..=403 => "the server wants credentials, which --header can give",
-        429 => "the server is limiting requests; try again later",
+        401 | 403 => "the server wants credentials, which --header can give",
+        402 => "the server wants payment, or its deployment is paused",
+        429 => "the server keeps limiting requests",
         404 | 410 => "nothing is served at this address",
         408 | 500.. => "the server is out of order",
         _ => "the server does not take MCP requests here",

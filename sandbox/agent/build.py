@@ -41,6 +41,8 @@ def run_scripts() -> bool:
         npm_config_script_shell=str(shell),
         # node-gyp would download the headers that the image already has.
         npm_config_nodedir="/opt/node",
+        # This build of Node keeps the headers of libuv, OpenSSL and zlib apart from its own.
+        CPATH="/opt/node/include",
     )
 
 

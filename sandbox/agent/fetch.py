@@ -5,6 +5,7 @@ import os
 import shutil
 from pathlib import Path
 
+import blame
 import own_code
 from job import InstallError, Job, TooLargeError, replace_file, use_network
 from store import record_growth, repeat_if_evicted
@@ -35,9 +36,9 @@ def fetch(job: Job) -> dict[str, object]:
         if tree_size(tree) > job["max_bytes"]:
             raise TooLargeError
     except InstallError as error:
-        return {"failed": str(error)}
+        return {"failed": {"log": str(error), **blame.find(job, str(error))}}
     except (ValueError, csv.Error, RecursionError) as error:
-        return {"failed": f"error: its metadata cannot be read: {error}"}
+        return {"failed": {"log": f"error: its metadata cannot be read: {error}"}}
     except TooLargeError:
         return {"too_large": None}
     # The placeholder for a setting that must name an existing file.

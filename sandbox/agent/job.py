@@ -5,6 +5,8 @@ import shutil
 from pathlib import Path
 from typing import TypedDict
 
+from graph import Dependency
+
 # Where the run container sees its tree.
 MOUNT = "/pkg"
 IMAGE_TRUST_ROOTS = Path("/etc/ssl/certs/ca-certificates.crt")
@@ -55,6 +57,8 @@ class Installed(TypedDict):
     has_install_scripts: bool
     own_scripts: dict[str, str]
     license: str | None
+    parents: dict[str, str]
+    requires: dict[str, Dependency]
 
 
 def license_name(declared: object) -> str | None:

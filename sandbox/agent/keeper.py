@@ -11,6 +11,7 @@ import shutil
 import sys
 from typing import TypedDict
 
+import canary
 from store import STORE, keep_under
 
 TREES = STORE / "trees"
@@ -19,6 +20,8 @@ TREES = STORE / "trees"
 class KeeperJob(TypedDict):
     owner: str
     max_bytes: int
+    # Those of this container, if they are to be proved.
+    limits: canary.Limits | None
 
 
 def remove_abandoned() -> None:
@@ -36,6 +39,9 @@ def remove_abandoned() -> None:
 
 
 def main(job: KeeperJob) -> None:
+    if job["limits"] and (failures := list(canary.failures(job["limits"]))):
+        print("unconfined:", ", and ".join(failures), flush=True)
+        return
     TREES.mkdir(exist_ok=True)
     own = TREES / job["owner"]
     with (STORE / ".lock").open("a") as store_lock:

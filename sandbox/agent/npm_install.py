@@ -4,11 +4,14 @@ import json
 import math
 import os
 import re
+import shutil
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import graph
+import shrinkwrap
 from job import (
     MOUNT,
     PATH_ERRORS,
@@ -53,15 +56,24 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     # pnpm trusts cached metadata for an exact version, and would miss a replaced artifact.
     for cached in (STORE / "pnpm-metadata").glob(f"*/*/{job['name']}.json"):
         cached.unlink(missing_ok=True)
-    run_client([*PNPM, "install", "--reporter=append-only"], job["max_bytes"], {}, tree)
-
+    command = [*PNPM, "install", "--reporter=append-only"]
+    run_client(command, job["max_bytes"], {}, tree)
     root = tree / "node_modules" / job["name"]
+    if locked := read_manifest(tree, root, "npm-shrinkwrap.json", 32 << 20):
+        pins = Path.home() / "pins.json"
+        pins.write_text(json.dumps(shrinkwrap.pins(locked, f"{job['name']}@{job['version']}")))
+        shutil.rmtree(tree / "node_modules")
+        run_client(command, job["max_bytes"], {"TOOLSWEEP_PINS": str(pins)}, tree)
+
     manifest = read_manifest(tree, root)
     if not manifest:
         raise InstallError("the archive has no readable package.json")
     packages = [(folder, read_manifest(tree, folder)) for folder in package_folders(tree)]
     readmes = sorted(path for path in root.iterdir() if path.name.lower().startswith("readme"))
+    parents, requires = describe_graph(job["name"], packages)
     installed = Installed(
+        parents=parents,
+        requires=requires,
         entries=list(entries(tree, root, manifest)),
         dependencies=sorted(
             {f"{found.get('name')}@{found.get('version')}" for _, found in packages if found}
@@ -75,6 +87,26 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
         license=license_name(manifest.get("license")),
     )
     return installed, list(own_files(root))
+
+
+def describe_graph(
+    root: str, packages: list[tuple[Path, dict[str, Any]]]
+) -> tuple[dict[str, str], dict[str, graph.Dependency]]:
+    # A dependency may be installed under an alias.
+    names = {installed_as(folder): str(found.get("name")) for folder, found in packages if found}
+    needs: dict[str, set[str]] = {name: set() for name in names.values()}
+    for _, manifest in filter(lambda package: package[1], packages):
+        for field in ("dependencies", "optionalDependencies", "peerDependencies"):
+            wanted = (names.get(name, name) for name in table(manifest, field))
+            needs.setdefault(str(manifest.get("name")), set()).update(wanted)
+    scripted = {
+        str(found.get("name")) for folder, found in packages if has_install_script(folder, found)
+    }
+    return graph.describe(names.get(root, root), needs, scripted)
+
+
+def installed_as(folder: Path) -> str:
+    return str(folder).rpartition("/node_modules/")[2]
 
 
 def npmrc(job: Job) -> Iterator[str]:
@@ -93,9 +125,11 @@ def npmrc(job: Job) -> Iterator[str]:
         yield f"minimum-release-age={max(0, math.floor(age.total_seconds() / 60))}"
 
 
-def read_manifest(tree: Path, folder: Path) -> dict[str, Any]:
+def read_manifest(
+    tree: Path, folder: Path, name: str = "package.json", limit: int = 2 << 20
+) -> dict[str, Any]:
     try:
-        manifest = json.loads(read_inside(tree, folder / "package.json", 2 << 20))
+        manifest = json.loads(read_inside(tree, folder / name, limit))
     except (ValueError, RecursionError):
         return {}
     return manifest if isinstance(manifest, dict) else {}

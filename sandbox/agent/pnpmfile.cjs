@@ -8,7 +8,19 @@ function isFromRegistry(spec) {
   return typeof spec === "string" && FROM_REGISTRY.test(spec) && !ARCHIVE.test(spec);
 }
 
+// From the package's npm-shrinkwrap.json: for each `name@version`, its dependencies' versions.
+const PINS = process.env.TOOLSWEEP_PINS ? require(process.env.TOOLSWEEP_PINS) : {};
+
 function readPackage(manifest) {
+  // A bundled dependency comes inside the archive, so its spec is never followed.
+  const bundled = manifest.bundleDependencies ?? manifest.bundledDependencies;
+  const pins = PINS[`${manifest.name}@${manifest.version}`] ?? {};
+  for (const needs of [manifest.dependencies, manifest.optionalDependencies]) {
+    for (const name of Object.keys(needs ?? {})) {
+      if (bundled === true || (Array.isArray(bundled) && bundled.includes(name))) delete needs[name];
+      else if (isFromRegistry(pins[name])) needs[name] = pins[name];
+    }
+  }
   for (const field of ["optionalDependencies", "peerDependencies"]) {
     for (const [name, spec] of Object.entries(manifest[field] ?? {})) {
       if (!isFromRegistry(spec)) {

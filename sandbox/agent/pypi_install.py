@@ -7,6 +7,7 @@ import subprocess
 from collections.abc import Iterator
 from pathlib import Path
 
+import graph
 from job import (
     MOUNT,
     Entry,
@@ -51,7 +52,10 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     headers, _, readme = (
         read_inside(tree, info / "METADATA", 150_000).replace("\r\n", "\n").partition("\n\n")
     )
+    parents, requires = describe_graph(job, tree, site, found)
     installed = Installed(
+        parents=parents,
+        requires=requires,
         entries=[*scripts(tree, own_files), *modules(tree, site, own_files)],
         dependencies=sorted(f"{name}@{version}" for name, version in found),
         readme=readme,
@@ -62,6 +66,31 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     )
     add_bytecode(job, site, own_files)
     return installed, own_files
+
+
+def describe_graph(
+    job: Job, tree: Path, site: Path, found: dict[tuple[str, str], Path]
+) -> tuple[dict[str, str], dict[str, graph.Dependency]]:
+    root, needs, with_hooks = job["name"], {}, set()
+
+    def is_asked_for(marker: str) -> bool:
+        extras = re.findall(r"""extra *== *["']([^"']*)""", marker)
+        return not extras or any(extra in job["extras"] for extra in extras)
+
+    for (name, _), info in found.items():
+        headers = (
+            read_inside(tree, info / "METADATA", 150_000).replace("\r\n", "\n").partition("\n\n")[0]
+        )
+        wanted = re.findall(r"(?m)^Requires-Dist: *([\w.-]+)(.*)$", headers)
+        # Only the root's extras are known. Of a dependency, any may have been asked for.
+        needs[name] = {
+            normalise(other) for other, rest in wanted if name != root or is_asked_for(rest)
+        }
+        hooks = re.findall(r"(?m)^([^/,\n]+\.pth),", read_inside(tree, info / "RECORD", 8 << 20))
+        if any(startup_hooks(tree, site, [site / hook for hook in hooks])):
+            with_hooks.add(name)
+    built = {normalise(path.name.rpartition("-")[0]) for path in tree.glob("sources/*/*.*")}
+    return graph.describe(root, needs, with_hooks | built)
 
 
 def point_certifi_at(trust_file: str, site: Path) -> None:
@@ -92,7 +121,11 @@ def startup_hooks(tree: Path, site: Path, own_files: list[Path]) -> Iterator[tup
 
 def split_name(dist_info: Path) -> tuple[str, str]:
     name, _, version = dist_info.stem.rpartition("-")
-    return re.sub(r"[-_.]+", "-", name).lower(), version
+    return normalise(name), version
+
+
+def normalise(name: str) -> str:
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def make_virtual_environment(job: Job, venv: Path) -> None:

@@ -43,15 +43,19 @@ pub struct Agent {
 impl Agent {
     pub async fn start(engine: &Engine, spec: Spec) -> Result<Self, Error> {
         let files = files!(
+            "blame.py",
             "bytecode.py",
+            "canary.py",
             "destinations.py",
             "fetch.py",
+            "graph.py",
             "job.py",
             "keeper.py",
             "npm_install.py",
             "own_code.py",
             "pnpmfile.cjs",
             "pypi_install.py",
+            "shrinkwrap.py",
             "source_archives.py",
             "store.py",
             "survey.py",

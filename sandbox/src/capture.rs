@@ -4,8 +4,8 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 use toolsweep_model::{
-    Capture, Ecosystem, Launch, LaunchHints, LaunchOverride, Observe, Package, Provenance, Reading,
-    Registries, Release, Status,
+    Capture, Ecosystem, Launch, LaunchHints, LaunchOverride, Observe, Package, Provenance, Raw,
+    Reading, Registries, Release, Status,
 };
 use toolsweep_probe::Era;
 
@@ -117,6 +117,9 @@ impl Sandbox {
         let license = installs
             .first()
             .and_then(|found| found.contents.license.clone());
+        let requires = installs
+            .first()
+            .map(|found| found.contents.requires.clone());
         let can_observe = observer.as_ref().is_none_or(|found| found.unable.is_none());
         // Nothing can be seen of a package that was never installed.
         let behaviour = observer
@@ -125,10 +128,19 @@ impl Sandbox {
         let installed = installs
             .into_iter()
             .find(|found| Some(&found.install) == install.as_ref());
+        let parents = (installed.as_ref().map(|found| &found.contents.parents))
+            .filter(|parents| !parents.is_empty())
+            .map(|parents| {
+                (
+                    Capture::DEPENDENCY_PARENTS.to_owned(),
+                    Raw::from(&serde_json::json!(parents)),
+                )
+            });
         let provenance = Provenance {
             release: Release {
                 own_code,
                 license,
+                requires,
                 ..job.release.clone()
             },
             image: Some(self.image.digest.clone()),
@@ -139,12 +151,14 @@ impl Sandbox {
                 .map(|found| found.contents.dependencies)
                 .unwrap_or_default(),
             observed: can_observe.then_some(job.observe),
+            conditions: None,
         };
         let mut capture = Capture {
             missing_env: result.missing_env,
             provenance: Some(provenance),
             ..Capture::new(&job.package, Timestamp::now(), reading)
         };
+        capture.parts.extend(parents);
         behaviour.inspect(|behaviour| capture.set_behaviour(behaviour));
         capture
     }

@@ -18,6 +18,11 @@ pub enum Error {
     NoImage(String),
     #[error("the runtime image could not be built: {0}")]
     Build(String),
+    #[error(
+        "this engine would run packages unconfined: {0}. With rootless Docker or Podman, use cgroup v2 \
+            and delegate its controllers to your user. To run them all the same, pass --allow-unconfined"
+    )]
+    Unconfined(String),
     #[error("Docker failed: {0}")]
     Docker(String),
     #[error(

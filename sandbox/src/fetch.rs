@@ -1,11 +1,13 @@
 //! The fetch container: installs a package into a tree, running none of its code.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, time::Duration};
 
 use jiff::{SignedDuration, Timestamp};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use toolsweep_model::{DependencyDate, Ecosystem, Launch, Observe, Registries, Registry, redact};
+use toolsweep_model::{
+    DependencyDate, Ecosystem, Launch, Observe, Registries, Registry, Status, redact,
+};
 
 use crate::{
     Error, Job, Sandbox,
@@ -22,6 +24,11 @@ const MEMORY_BYTES: u64 = 3 << 30;
 /// just after it.
 const RELEASE_DAY: SignedDuration = SignedDuration::from_hours(24);
 
+/// For an install whose log speaks of the network, unless the registry is throttling.
+const TRIES: u32 = 3;
+const MAX_THROTTLED_TRIES: u32 = 12;
+const RETRY_WAIT: Duration = Duration::from_millis(500);
+
 /// The parts of a launch that decide what is installed.
 #[derive(Clone, PartialEq, Eq)]
 pub struct Install {
@@ -36,8 +43,19 @@ pub struct Install {
 #[serde(rename_all = "snake_case")]
 enum Answer {
     Installed(Box<Contents>),
-    Failed(String),
+    Failed(Failure),
     TooLarge(()),
+}
+
+/// The client's log, and what the disk and the registry said when they were asked.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Failure {
+    log: String,
+    disk_is_full: bool,
+    may_pass: bool,
+    registry_fault: Option<String>,
+    retry_after: Option<u64>,
 }
 
 impl Install {
@@ -94,30 +112,43 @@ impl Sandbox {
             "scopes": scopes,
             "network": self.network,
         });
-        let mut fetcher = self.fetcher().await?;
-        let timeout = self.options.install_timeout;
-        let Ok(answer) = tokio::time::timeout(timeout, fetcher.call("fetch", request)).await else {
-            return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
-        };
-        Ok(match answer? {
-            Some(Answer::Installed(contents)) => {
-                // The container is used again only after a plain install that succeeded. Any other
-                // may leave files in it.
-                self.idle_fetchers()
-                    .extend((!install.from_source).then_some(fetcher));
-                Ok(*contents)
+        let (timeout, mut tries) = (self.options.install_timeout, 0);
+        loop {
+            self.throttle.wait().await;
+            let mut fetcher = self.fetcher().await?;
+            let Ok(answer) = tokio::time::timeout(timeout, fetcher.call("fetch", &request)).await
+            else {
+                return Ok(Err((Ending::InstallTimedOut(timeout), String::new())));
+            };
+            let failure = match answer? {
+                Some(Answer::Installed(contents)) => {
+                    self.throttle.install_worked();
+                    // The container is used again only after a plain install that succeeded. Any
+                    // other may leave files in it.
+                    self.idle_fetchers()
+                        .extend((!install.from_source).then_some(fetcher));
+                    return Ok(Ok(*contents));
+                }
+                Some(Answer::Failed(failure)) => failure,
+                Some(Answer::TooLarge(())) | None => {
+                    let limit = self.options.install_bytes >> 20;
+                    let reason = format!(
+                        "it unpacks to more than {limit} MiB (--max-install), or does not fit in memory"
+                    );
+                    return Ok(Err((Ending::OverLimit(reason), String::new())));
+                }
+            };
+            tries += 1;
+            match failure.retry_after {
+                Some(asked)
+                    if tries < MAX_THROTTLED_TRIES
+                        && self.throttle.pause(Duration::from_secs(asked)) => {}
+                None if failure.may_pass && tries < TRIES => {
+                    tokio::time::sleep(RETRY_WAIT * tries).await
+                }
+                _ => return Ok(Err(failure.ending(registries))),
             }
-            Some(Answer::Failed(log)) => {
-                Err((Ending::InstallFailed, redact(&log, &registries.secrets())))
-            }
-            Some(Answer::TooLarge(())) | None => {
-                let limit = self.options.install_bytes >> 20;
-                let reason = format!(
-                    "it unpacks to more than {limit} MiB (--max-install), or does not fit in memory"
-                );
-                Err((Ending::OverLimit(reason), String::new()))
-            }
-        })
+        }
     }
 
     /// Containers are reused, because starting one costs as much as an install from a warm store.
@@ -139,6 +170,27 @@ impl Sandbox {
             memory_bytes: MEMORY_BYTES,
         };
         Agent::start(&self.engine, spec).await
+    }
+}
+
+impl Failure {
+    fn ending(self, registries: &Registries) -> (Ending, String) {
+        let secrets = registries.secrets();
+        let ending = match self.registry_fault {
+            _ if self.disk_is_full => Ending::NotItsFault(
+                Status::HarnessError,
+                "Docker's disk is full: free some space and run this again".into(),
+            ),
+            Some(fault) => Ending::NotItsFault(
+                Status::NotRun,
+                format!(
+                    "the registry did not answer the install: {}",
+                    redact(&fault, &secrets)
+                ),
+            ),
+            None => Ending::InstallFailed,
+        };
+        (ending, redact(&self.log, &secrets))
     }
 }
 

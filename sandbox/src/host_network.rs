@@ -1,15 +1,10 @@
 //! The host's trust roots and proxies, which containers need behind a company proxy.
 
-use std::{collections::BTreeMap, env, fs};
+use std::{collections::BTreeMap, env};
 
 use serde::Serialize;
+use toolsweep_model::trust;
 
-const TRUST_VARIABLES: [&str; 4] = [
-    "SSL_CERT_FILE",
-    "NODE_EXTRA_CA_CERTS",
-    "REQUESTS_CA_BUNDLE",
-    "PIP_CERT",
-];
 const SYSTEM_BUNDLES: [&str; 2] = [
     "/etc/ssl/certs/ca-certificates.crt",
     "/etc/pki/tls/certs/ca-bundle.crt",
@@ -32,35 +27,13 @@ pub struct HostNetwork {
 
 impl HostNetwork {
     pub fn read() -> Self {
-        let named = TRUST_VARIABLES
-            .iter()
-            .filter_map(|name| env::var(name).ok());
-        let bundles: Vec<_> = named
-            .chain(SYSTEM_BUNDLES.map(String::from))
-            .filter_map(|path| fs::read_to_string(path).ok())
-            .collect();
-        let mut certificates: Vec<_> = bundles
-            .iter()
-            .flat_map(|bundle| certificates(bundle))
-            .collect();
-        certificates.sort();
-        certificates.dedup();
+        let files = trust::named_files().chain(SYSTEM_BUNDLES.map(Into::into));
         Self {
-            trust: certificates.concat(),
+            trust: String::from_iter(trust::certificates_in(files)),
             proxies: PROXY_VARIABLES
                 .iter()
                 .filter_map(|&name| Some((name, env::var(name).ok()?)))
                 .collect(),
         }
     }
-}
-
-/// Only certificates: a bundle may also hold a private key.
-fn certificates(bundle: &str) -> impl Iterator<Item = String> {
-    const BEGIN: &str = "-----BEGIN CERTIFICATE-----";
-    const END: &str = "-----END CERTIFICATE-----";
-    bundle
-        .split(BEGIN)
-        .skip(1)
-        .filter_map(|block| Some(format!("{BEGIN}{}{END}\n", block.split_once(END)?.0)))
 }

@@ -15,10 +15,12 @@ mod observe;
 mod options;
 mod run;
 mod session;
+mod throttle;
 
 pub use capture::Job;
 pub use engine::Engine;
 pub use error::Error;
 pub use image::{Base, Image};
+pub use launch::LAUNCH_VERSION;
 pub use options::{DEFAULT_STORE, Options};
 pub use session::Sandbox;

@@ -16,4 +16,6 @@ pub struct Options {
     pub install_timeout: Duration,
     pub memory_bytes: u64,
     pub install_bytes: u64,
+    /// Packages run even on an engine that does not enforce the limits.
+    pub allow_unconfined: bool,
 }

@@ -14,8 +14,9 @@ use tokio::{io::AsyncWriteExt, sync::mpsc, task::JoinHandle};
 use crate::{
     Engine, Error, Image, Options,
     agent::{self, Agent},
-    engine::{Role, Spec, Tail},
+    engine::{MAX_PROCESSES, Role, Spec, Tail},
     host_network::HostNetwork,
+    throttle::Throttle,
 };
 
 const TIDY_TIME: Duration = Duration::from_secs(60);
@@ -25,6 +26,7 @@ pub struct Sandbox {
     pub(crate) image: Image,
     pub(crate) options: Options,
     pub(crate) network: HostNetwork,
+    pub(crate) throttle: Throttle,
     /// Where the store's volume is on the engine's host.
     store_path: String,
     next_tree: AtomicU64,
@@ -46,6 +48,13 @@ pub(crate) struct Tree {
 
 impl Sandbox {
     pub async fn open(engine: Engine, image: Image, options: Options) -> Result<Self, Error> {
+        if let Some(lack) = engine
+            .unenforced
+            .clone()
+            .filter(|_| !options.allow_unconfined)
+        {
+            return Err(Error::Unconfined(lack));
+        }
         engine.reap().await?;
         let store = VolumeCreateRequest {
             name: Some(options.store.clone()),
@@ -61,7 +70,7 @@ impl Sandbox {
             env: Vec::new(),
             memory_bytes: 1 << 30,
         };
-        let keeper = match start_keeper(&engine, spec, options.store_bytes).await {
+        let keeper = match start_keeper(&engine, spec, &options).await {
             Ok(started) => started,
             Err(error) => {
                 engine.settle().await;
@@ -76,6 +85,7 @@ impl Sandbox {
             image,
             options,
             network,
+            throttle: Throttle::default(),
             store_path,
             next_tree: AtomicU64::new(0),
             idle_fetchers: Mutex::default(),
@@ -118,19 +128,25 @@ impl Drop for Tree {
     }
 }
 
-async fn start_keeper(engine: &Engine, spec: Spec, max_bytes: u64) -> Result<Agent, Error> {
-    let job = serde_json::json!({"owner": engine.owner, "max_bytes": max_bytes});
+/// The keeper is confined as a package is, so it is also the canary.
+async fn start_keeper(engine: &Engine, spec: Spec, options: &Options) -> Result<Agent, Error> {
+    let limits = serde_json::json!({"memory_bytes": spec.memory_bytes, "processes": MAX_PROCESSES});
+    let limits = (!options.allow_unconfined).then_some(limits);
+    let job = serde_json::json!({"owner": engine.owner, "max_bytes": options.store_bytes, "limits": limits});
     let mut keeper = Agent::start(engine, spec).await?;
     keeper.begin("keeper", job).await?;
     let mut log = Tail::default();
     match keeper
         .streams
         .output
-        .first_line(100, &mut log)
+        .first_line(500, &mut log)
         .await
         .as_slice()
     {
         b"ready\n" => Ok(keeper),
+        line if let Some(lack) = line.strip_prefix(b"unconfined:") => Err(Error::Unconfined(
+            String::from_utf8_lossy(lack).trim().to_owned(),
+        )),
         _ => Err(Error::Agent(
             log.text()
                 .lines()

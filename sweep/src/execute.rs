@@ -123,7 +123,7 @@ impl<'a> Executor<'a> {
             .filter(|_| is_plain)
             .cloned()
             .or(job.known_launch);
-        let (capture, worker) = match self.queue_for(&job) {
+        let (mut capture, worker) = match self.queue_for(&job) {
             Some(remote) => {
                 let work = Work::of_package(
                     &job,
@@ -139,6 +139,13 @@ impl<'a> Executor<'a> {
                 (Box::pin(self.harness.capture_package(&job)).await?, None)
             }
         };
+        if let Some(provenance) = capture
+            .provenance
+            .as_mut()
+            .filter(|_| capture.reading.status != Status::Ok)
+        {
+            provenance.conditions = Some(self.harness.settings.conditions(&job.hints));
+        }
         let launch = capture
             .provenance
             .as_ref()

@@ -6,11 +6,13 @@ use std::time::Duration;
 use jiff::Timestamp;
 use tokio::sync::OnceCell;
 use toolsweep_crawler::Crawler;
-use toolsweep_model::{Capture, Ecosystem, Endpoint, Observe, Registries, Secret};
+use toolsweep_model::{
+    Capture, Ecosystem, Endpoint, LaunchHints, Observe, Registries, Secret, sha256_hex,
+};
 use toolsweep_probe::{Hosted, HostedOptions, Limits, Reach};
-use toolsweep_sandbox::{Base, Engine, Image, Sandbox};
+use toolsweep_sandbox::{Base, Engine, Image, LAUNCH_VERSION, Sandbox};
 
-use crate::{Error, Event, Progress};
+use crate::{Error, Event, Progress, dependency_dates::DependencyDates};
 
 #[derive(Debug, Clone)]
 pub struct Settings {
@@ -30,6 +32,31 @@ pub struct Settings {
     pub allow_private: bool,
 }
 
+impl Settings {
+    /// A digest of all but the package that decides whether it starts. Under another, a failure is
+    /// tried again.
+    pub(crate) fn conditions(&self, hints: &LaunchHints) -> String {
+        let toolsweep_sandbox::Options {
+            runtime,
+            install_timeout,
+            memory_bytes,
+            install_bytes,
+            ..
+        } = &self.sandbox;
+        let image = self.image.clone().unwrap_or_else(Image::default_name);
+        let all = (
+            LAUNCH_VERSION,
+            image,
+            runtime,
+            install_timeout,
+            memory_bytes,
+            install_bytes,
+            hints,
+        );
+        sha256_hex(serde_json::json!(all).to_string())[..16].to_owned()
+    }
+}
+
 /// How one endpoint may be contacted.
 #[derive(serde::Serialize, serde::Deserialize)]
 pub(crate) struct EndpointOptions {
@@ -47,11 +74,12 @@ pub struct Harness {
     npm: OnceCell<Registries>,
     pypi: OnceCell<Registries>,
     sandbox: OnceCell<Sandbox>,
+    dependency_dates: DependencyDates,
 }
 
 impl Harness {
     pub fn new(settings: Settings, progress: Progress) -> Self {
-        let (hosted, docker, npm, pypi, sandbox) = Default::default();
+        let (hosted, docker, npm, pypi, sandbox, dependency_dates) = Default::default();
         Self {
             settings,
             progress,
@@ -60,6 +88,7 @@ impl Harness {
             npm,
             pypi,
             sandbox,
+            dependency_dates,
         }
     }
 
@@ -119,7 +148,7 @@ impl Harness {
         }
     }
 
-    pub(crate) async fn crawler(
+    pub async fn crawler(
         &self,
         ecosystem: Option<Ecosystem>,
     ) -> Result<(Crawler, &Registries), Error> {
@@ -134,7 +163,7 @@ impl Harness {
         ))
     }
 
-    pub(crate) async fn sandbox(&self) -> Result<&Sandbox, Error> {
+    pub async fn sandbox(&self) -> Result<&Sandbox, Error> {
         let open = || async {
             let (engine, image) = self.docker().await?.clone();
             Ok(Sandbox::open(engine, image, self.settings.sandbox.clone()).await?)
@@ -147,7 +176,19 @@ impl Harness {
         job: &toolsweep_sandbox::Job,
     ) -> Result<Capture, Error> {
         let registries = self.registries(job.package.ecosystem()).await?;
-        Ok(self.sandbox().await?.capture(job, registries).await)
+        self.capture_package_from(job, registries).await
+    }
+
+    pub(crate) async fn capture_package_from(
+        &self,
+        job: &toolsweep_sandbox::Job,
+        registries: &Registries,
+    ) -> Result<Capture, Error> {
+        let mut capture = self.sandbox().await?.capture(job, registries).await;
+        self.dependency_dates
+            .add_to(&mut capture, registries, &self.settings.crawler)
+            .await;
+        Ok(capture)
     }
 
     /// `listed` is an address that came from a registry rather than from the user.

@@ -1,5 +1,6 @@
 //! Plans a sweep, runs its jobs and seals the snapshot.
 
+mod dependency_dates;
 mod error;
 mod execute;
 mod harness;
@@ -8,6 +9,7 @@ mod progress;
 mod queue;
 mod reuse;
 mod run;
+mod selection;
 mod versions;
 mod webhook;
 mod work;
@@ -19,6 +21,7 @@ pub use queue::Database;
 pub use plan::Wanted;
 pub use progress::{Event, Outcome, Progress};
 pub use run::{Request, Swept, crawl, sweep};
+pub use selection::Selection;
 pub use versions::Versions;
 pub use webhook::{Delivery, Webhook, WebhookError};
 pub use work::{WorkerSettings, work};

@@ -7,12 +7,12 @@ use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
 use toolsweep_datasets::VersionsInUse;
 use toolsweep_model::{
-    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Reading, Record,
-    Release, Releases, Status, Target, TargetId,
+    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Provenance,
+    Reading, Record, Release, Releases, Standing, Status, Target, TargetId,
 };
 use toolsweep_sandbox::Job;
 
-use crate::{Error, Harness, Versions, reuse::Reuse, versions::published_since};
+use crate::{Error, Harness, Settings, Versions, reuse::Reuse, versions::published_since};
 
 const LOOKUPS_AT_ONCE: usize = 32;
 
@@ -65,6 +65,7 @@ struct Followed<'a> {
     /// When the first version that was swept as the latest was published.
     since: Option<Timestamp>,
     newest_launch: Option<(Timestamp, &'a Launch)>,
+    taken_down_at: Option<Timestamp>,
 }
 
 impl<'a> Planner<'a> {
@@ -87,6 +88,9 @@ impl<'a> Planner<'a> {
                 .into_iter()
                 .chain(release.published_at.filter(|_| release.was_latest))
                 .min();
+            server.taken_down_at = server
+                .taken_down_at
+                .max(record.takedown().map(|_| record.captured_at));
             let launch = record
                 .launch
                 .as_ref()
@@ -137,8 +141,22 @@ impl<'a> Planner<'a> {
         while let Some((asked, releases)) = lookups.next().await {
             for (package, wanted) in asked {
                 match &releases {
-                    Ok(releases) => self.add_package(package, wanted, releases),
+                    Ok(releases) => self.add_package(package, wanted, releases, &harness.settings),
                     Err(ReleaseError::NotFound(why)) => self.settle(package, Status::NotFound, why),
+                    Err(error @ ReleaseError::TakenDown(why)) => {
+                        let release = Release {
+                            standing: Some(Standing::TakenDown(why.clone())),
+                            ..Release::default()
+                        };
+                        let reading = Reading::failed(Status::NotFound, error.to_string());
+                        self.add_settled(Capture {
+                            provenance: Some(Provenance {
+                                release,
+                                ..Provenance::default()
+                            }),
+                            ..Capture::new(*package, self.reuse.now, reading)
+                        });
+                    }
                     Err(ReleaseError::Unavailable(why)) => {
                         self.settle(package, Status::NotRun, why)
                     }
@@ -158,12 +176,27 @@ impl<'a> Planner<'a> {
             self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault()
         };
         let done = self.resumed.get(&target).is_some_and(is_done);
+        // An endpoint that the user named is tried every time.
+        let resting = self
+            .known
+            .get(&target)
+            .filter(|record| listed && self.reuse.backs_off(record));
         if self.plan.targets.insert(target) && !done {
-            self.plan.endpoints.push((endpoint.clone(), listed));
+            match resting {
+                Some(record) => self.plan.carried.push(record.clone()),
+                None => self.plan.endpoints.push((endpoint.clone(), listed)),
+            }
         }
     }
 
-    fn add_package(&mut self, package: &Package, wanted: &Wanted, releases: &Releases) {
+    fn add_package(
+        &mut self,
+        package: &Package,
+        wanted: &Wanted,
+        releases: &Releases,
+        settings: &Settings,
+    ) {
+        let wanted = (wanted, &*settings.conditions(&wanted.hints));
         let Some(named) = find_release(releases, package) else {
             return self.settle(
                 package,
@@ -193,7 +226,7 @@ impl<'a> Planner<'a> {
     fn add_release(
         &mut self,
         package: &Package,
-        wanted: &Wanted,
+        (wanted, conditions): (&Wanted, &str),
         releases: &Releases,
         release: &Release,
         asked_for: bool,
@@ -231,15 +264,17 @@ impl<'a> Planner<'a> {
             !record.carried_forward && Reuse::matches(record, &release, given)
         });
         if !resumed {
-            match self
-                .known
-                .get(&target)
-                .filter(|record| self.reuse.can_carry(record, &release, given))
-            {
+            let followed = self.servers.get(&package.unversioned().to_string());
+            let can_carry = |record: &&Record| {
+                self.reuse.can_carry(record, &release, given)
+                    && (record.status == Status::Ok || record.conditions.as_deref() == Some(conditions))
+                    // Only a new capture shows that a takedown is over.
+                    && followed.and_then(|server| server.taken_down_at) < Some(record.captured_at)
+            };
+            match self.known.get(&target).filter(can_carry) {
                 Some(_) if !asked_for => return,
-                Some(record) => self.plan.carried.push(record.clone()),
+                Some(record) => self.plan.carried.push(with_news(record, release)),
                 None => {
-                    let followed = self.servers.get(&package.unversioned().to_string());
                     let known_launch = followed
                         .and_then(|server| server.newest_launch)
                         .map(|(_, launch)| launch.clone());
@@ -260,12 +295,29 @@ impl<'a> Planner<'a> {
     }
 
     fn settle(&mut self, package: &Package, status: Status, reason: &str) {
-        if self.plan.targets.insert(package.into()) {
-            self.plan.settled.push(Capture::new(
-                package,
-                self.reuse.now,
-                Reading::failed(status, reason),
-            ));
+        self.add_settled(Capture::new(
+            package,
+            self.reuse.now,
+            Reading::failed(status, reason),
+        ));
+    }
+
+    fn add_settled(&mut self, capture: Capture) {
+        if self.plan.targets.insert(capture.target.clone()) {
+            self.plan.settled.push(capture);
         }
+    }
+}
+
+/// An earlier capture, with what its registry says of it now.
+fn with_news(record: &Record, now: Release) -> Record {
+    let release = record.release.clone().map(|old| Release {
+        standing: now.standing,
+        package_created_at: now.package_created_at,
+        ..old
+    });
+    Record {
+        release,
+        ..record.clone()
     }
 }

@@ -7,6 +7,7 @@ use toolsweep_model::{LaunchOverride, Observe, Record, Release, Status, sha256_h
 
 /// Two sweeps this close belong to one night.
 const SAME_NIGHT: SignedDuration = SignedDuration::from_hours(12);
+const FAILURES_BEFORE_A_REST: u32 = 3;
 
 #[derive(Clone, Copy)]
 pub struct Reuse {
@@ -45,8 +46,26 @@ impl Reuse {
         let awaits_observing = record.observed.is_none() && self.observe != Observe::Off;
         Self::matches(record, release, given)
             && !(had_less_time || may_have_new_secrets || was_watched_less)
-            && (!record.status.may_pass() || self.is_from_tonight(record))
+            && (!record.status.may_pass() || self.is_from_tonight(record) || self.backs_off(record))
             && !((release.was_latest || awaits_observing) && self.recheck_is_due(record))
+    }
+
+    /// What has failed night after night rests for 2, then 4, then 7 days.
+    pub fn backs_off(self, record: &Record) -> bool {
+        let days = match record.failures {
+            _ if self.recheck_days == 0 || record.status == Status::NotFound => return false,
+            ..FAILURES_BEFORE_A_REST => return false,
+            FAILURES_BEFORE_A_REST => 2,
+            more => {
+                if more == FAILURES_BEFORE_A_REST + 1 {
+                    4
+                } else {
+                    7
+                }
+            }
+        };
+        self.now.duration_since(record.captured_at)
+            < SignedDuration::from_hours(24 * days) - SAME_NIGHT
     }
 
     /// Each server has its own day in the cycle, so that a first sweep does not come due all at
@@ -155,6 +174,23 @@ mod tests {
             },
             "timeout"
         ));
+    }
+
+    #[test]
+    fn what_keeps_failing_rests_for_longer_and_longer() {
+        let first_night_due = |failures| {
+            let record = Record {
+                failures,
+                ..record("npm:a@1", "install_failed")
+            };
+            (1..).find(|night| {
+                !after(24 * night).can_carry(&record, &release("aa", false), &Default::default())
+            })
+        };
+        assert_eq!(
+            [1, 2, 3, 4, 5, 99].map(first_night_due),
+            [1, 1, 2, 4, 7, 7].map(Some)
+        );
     }
 
     #[test]

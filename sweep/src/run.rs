@@ -1,25 +1,28 @@
 //! A sweep from its sources to its sealed snapshot.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashSet};
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
-use toolsweep_crawler::{Source, targets_of};
-use toolsweep_datasets::{DataFolder, Snapshot, SnapshotKind, WriteLock};
+use toolsweep_crawler::Source;
+use toolsweep_datasets::{DataFolder, OpenSnapshot, Snapshot, SnapshotKind, WriteLock};
 use toolsweep_model::{Capture, Crawl, Reading, Registries, Status, TargetId, sha256_hex};
 
 use crate::{
-    Error, Event, Harness, Outcome, Versions, Wanted,
+    Error, Event, Harness, Outcome, Selection, Versions, Wanted,
     execute::Executor,
     plan::Planner,
     queue::{Database, Remote},
     reuse::Reuse,
 };
 
+/// Fewer may all be down by chance.
+const HOSTS_OF_AN_OUTAGE: usize = 10;
+
 pub struct Request {
     pub targets: Vec<Wanted>,
     pub sources: Vec<Source>,
-    pub limit: Option<usize>,
+    pub selection: Selection,
     pub versions: Versions,
     pub recheck_days: u32,
     /// With none, this process captures everything.
@@ -74,7 +77,7 @@ pub async fn sweep(
     let mut open = lock.begin(&key(&request.targets, &crawls), now)?;
     open.set_crawls(&crawls)?;
 
-    let (wanted, unsupported) = gather(request.targets, &crawls, request.limit, now);
+    let (wanted, unsupported) = request.selection.gather(request.targets, &crawls, now);
     harness.note(&format!("looking up {} targets", wanted.len()));
     let reuse = Reuse {
         now,
@@ -115,6 +118,11 @@ pub async fn sweep(
         to_capture,
         reused: plan.targets.len() - to_capture - plan.settled.len(),
     });
+    let endpoints = Vec::from_iter(
+        plan.endpoints
+            .iter()
+            .map(|(endpoint, _)| TargetId::from(endpoint)),
+    );
     let captures = stream::select(
         executor.packages(plan.packages),
         executor.endpoints(plan.endpoints),
@@ -135,6 +143,7 @@ pub async fn sweep(
         },
         None => record.await?,
     }
+    excuse_endpoints(&mut open, &endpoints)?;
 
     let planned: Vec<_> = plan
         .targets
@@ -193,42 +202,34 @@ fn key(targets: &[Wanted], crawls: &[Crawl]) -> String {
     sha256_hex(parts.join("\n"))
 }
 
-/// The user's targets, then the listed ones, then a row for each that cannot be run, up to the
-/// limit.
-fn gather(
-    mut wanted: Vec<Wanted>,
-    crawls: &[Crawl],
-    limit: Option<usize>,
-    now: Timestamp,
-) -> (Vec<Wanted>, Vec<Capture>) {
-    let given: HashMap<_, _> = wanted
+/// If no host at all answered, the fault is with this machine's network, and not with each server.
+fn excuse_endpoints(open: &mut OpenSnapshot, tried: &[TargetId]) -> Result<(), Error> {
+    let hosts: HashSet<_> = tried
         .iter()
-        .enumerate()
-        .map(|(index, wanted)| (TargetId::from(&wanted.target), index))
+        .filter_map(|target| Some(target.endpoint()?.host()))
         .collect();
-    let mut unsupported = Vec::new();
-    for listed in targets_of(crawls) {
-        let not_a_target = || "toolsweep cannot capture this kind of target".to_owned();
-        let target = listed.unsupported.map_or_else(
-            || listed.target.target().cloned().ok_or_else(not_a_target),
-            Err,
-        );
-        match (target, given.get(&listed.target)) {
-            (_, Some(&index)) => wanted[index].hints = listed.hints,
-            (Ok(target), None) => wanted.push(Wanted {
-                hints: listed.hints,
-                listed: true,
-                ..Wanted::given(target, Default::default())
-            }),
-            (Err(why), None) => unsupported.push(Capture::new(
-                listed.target,
-                now,
-                Reading::failed(Status::Unsupported, why),
-            )),
-        }
+    let got_no_answer = |target: &TargetId| {
+        open.records().get(target).is_some_and(|record| {
+            let is_http = record
+                .reason
+                .as_ref()
+                .is_some_and(|reason| reason.contains("HTTP "));
+            matches!(record.status, Status::Unreachable | Status::Timeout) && !is_http
+        })
+    };
+    if hosts.len() < HOSTS_OF_AN_OUTAGE || !tried.iter().all(got_no_answer) {
+        return Ok(());
     }
-    let limit = limit.unwrap_or(usize::MAX);
-    wanted.truncate(limit);
-    unsupported.truncate(limit - wanted.len());
-    (wanted, unsupported)
+    let reason = format!(
+        "none of {} hosts answered, so this machine's network is down, or needs a proxy (HTTPS_PROXY)",
+        hosts.len()
+    );
+    for target in tried {
+        open.record(&Capture::new(
+            target.clone(),
+            Timestamp::now(),
+            Reading::failed(Status::NotRun, &reason),
+        ))?;
+    }
+    Ok(())
 }

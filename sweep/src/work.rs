@@ -166,5 +166,5 @@ async fn capture_package(
         observe,
         given: Default::default(),
     };
-    Ok(harness.sandbox().await?.capture(&job, &registries).await)
+    harness.capture_package_from(&job, &registries).await
 }

@@ -11,8 +11,8 @@ use super::{
     verdict::raises_alert,
 };
 use crate::{
-    Selection, Texts, drift::rug_pull::Suspicion, rules::drift::rug_pull, scan::Scan,
-    strings::sentences_around, volatile::without_times,
+    Selection, Texts, drift::rug_pull::Suspicion, notices::Notice, rules::drift::rug_pull,
+    scan::Scan, strings::sentences_around, volatile::without_times,
 };
 
 /// For one offer or one comparison. The others are one more cause together.
@@ -110,6 +110,11 @@ impl Cause {
         cause
             .with_evidence(Some(message))
             .seen_in(finding.tool.as_ref())
+    }
+
+    pub fn of_notice(notice: &Notice) -> Self {
+        let key = key_of(&(notice.rule, &notice.cause));
+        Self::new(key, notice.rule, notice.severity, notice.message.clone())
     }
 
     fn seen_in(self, tool: Option<&String>) -> Self {

@@ -9,6 +9,7 @@ mod course;
 mod decisions;
 mod evidence;
 pub(crate) mod markers;
+mod noticed;
 mod observations;
 mod rulings;
 mod verdict;
@@ -30,13 +31,18 @@ pub use self::{
     rulings::{Ruling, SuspectChange},
     verdict::{raises_alert, says_cut, verdict_of},
 };
-use crate::history::{self, Event, History, Pair, lineage::parents};
+use crate::{
+    history::{self, Event, History, Pair, lineage::parents},
+    notices::{Notices, Scope},
+    rules::supply_chain::taken_down,
+};
 
 /// All that alerts are decided from, beside the `Evidence`.
 pub struct Facts<'a> {
     pub history: &'a History,
     pub pairs: &'a [Pair],
     pub suspects: &'a [SuspectChange],
+    pub notices: &'a Notices,
     /// Oldest first.
     pub decisions: &'a [Decision],
     /// The offers that were never checked, because they cannot be read.
@@ -67,6 +73,8 @@ pub struct Verdicts {
     alarmed: HashMap<TargetId, HashSet<(Option<String>, Artifacts, Option<String>)>>,
     /// The targets with a change of the release at `medium`.
     to_review: HashSet<TargetId>,
+    /// The captures that a notice makes `alarm` or `review`.
+    noticed: HashMap<TargetId, Vec<(Scope, Verdict)>>,
 }
 
 /// A row of `drift` that is a rug pull.
@@ -113,7 +121,25 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
             .iter()
             .flat_map(|(_, known)| known.all_states())
             .flat_map(|run| run.value.offer.iter().chain(&run.value.behaviour));
-        if events.is_empty() && !offers.any(|offer| evidence.shows_a_cause(offer)) {
+        let notices = || {
+            versions.iter().flat_map(|(target, _)| {
+                facts
+                    .notices
+                    .on(target)
+                    .iter()
+                    .map(move |notice| (*target, notice))
+            })
+        };
+        for (target, notice) in notices().filter(|(_, notice)| notice.severity == Severity::Medium)
+        {
+            verdicts
+                .noticed
+                .entry(target.clone())
+                .or_default()
+                .push((notice.scope.clone(), Verdict::Review));
+        }
+        let is_noticed = notices().any(|(_, notice)| noticed::raises(notice));
+        if events.is_empty() && !is_noticed && !offers.any(|offer| evidence.shows_a_cause(offer)) {
             continue;
         }
         let baselines = history::baselines(&versions, facts.no_baselines);
@@ -125,7 +151,26 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
             lost: facts.lost,
         };
         let observations = server.observations(evidence, facts.read_offer);
-        let courses = courses(facts.history, name, &server, &observations);
+        let with_notices = is_noticed
+            .then(|| noticed::with_notices(observations.clone(), &versions, facts.notices));
+        let mut courses = courses(
+            facts.history,
+            name,
+            &server,
+            with_notices.as_ref().unwrap_or(&observations),
+        );
+        // A takedown is of the package as a whole, so no version is good, and none ends it.
+        for course in courses
+            .iter_mut()
+            .filter(|course| course.cause.rule == taken_down::RULE.id)
+        {
+            let is_lifted = facts
+                .history
+                .takedowns
+                .get(name)
+                .is_none_or(|found| found.is_lifted);
+            (course.is_present, course.last_good) = (!is_lifted, None);
+        }
         let mut own: Vec<_> = courses
             .iter()
             .map(|course| alert(course, &server, &rug_pulls))
@@ -153,6 +198,15 @@ pub fn decide(facts: &Facts, evidence: &mut Evidence) -> Decided {
                 artifacts,
                 found.behaviour.map(str::to_owned),
             ));
+        }
+        for (target, notice) in
+            notices().filter(|(_, notice)| standing.contains(&cause::Cause::of_notice(notice).key))
+        {
+            verdicts
+                .noticed
+                .entry(target.clone())
+                .or_default()
+                .push((notice.scope.clone(), Verdict::Alarm));
         }
         alerts.extend(own);
     }
@@ -262,6 +316,8 @@ pub struct StoredCapture<'a> {
     /// `None` where it is lost, too.
     pub offer: Option<&'a str>,
     pub observation: Option<&'a str>,
+    /// The hash of its dependencies.
+    pub tree: Option<&'a str>,
     pub artifacts: &'a dyn Fn() -> Artifacts,
 }
 
@@ -284,6 +340,16 @@ impl Verdicts {
         let needs_review = facts.is_some_and(|facts| facts.needs_review)
             || seen.is_some_and(|(_, facts)| facts.needs_review)
             || self.to_review.contains(capture.target);
-        verdict::verdict(has_alarm, is_read, needs_review)
+        let is_noticed = |wanted: Verdict| {
+            let mut noticed = self.noticed.get(capture.target).into_iter().flatten();
+            noticed.any(|(scope, verdict)| {
+                *verdict == wanted && scope.covers(capture.status, capture.tree)
+            })
+        };
+        verdict::verdict(
+            has_alarm || is_noticed(Verdict::Alarm),
+            is_read,
+            needs_review || is_noticed(Verdict::Review),
+        )
     }
 }

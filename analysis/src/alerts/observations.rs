@@ -6,7 +6,7 @@ use std::{
 };
 
 use jiff::Timestamp;
-use toolsweep_model::{Observe, Offer, Release};
+use toolsweep_model::{Observe, Offer, Release, Status};
 
 use super::{
     cause::{Cause, key_of},
@@ -18,12 +18,14 @@ use crate::{
 };
 
 /// A stretch of time in which the captures of one target had the same offer and the same release.
+#[derive(Clone)]
 pub struct Observation<'a> {
     /// The target's place among the server's versions.
     pub version: usize,
     pub first: Timestamp,
     pub last: Timestamp,
     pub snapshot_id: &'a str,
+    pub status: Status,
     pub offer: Option<&'a str>,
     pub release: Option<&'a Release>,
     /// The key of what it was seen to do, where that shows anything.
@@ -215,6 +217,7 @@ fn stretches(version: usize, known: &TargetHistory) -> Vec<(Observation<'_>, &St
                 .map_or(state.last.at, |run| run.last.at.min(state.last.at))
                 .max(start.at),
             snapshot_id: &start.snapshot_id,
+            status: state.value.status,
             offer: state.value.offer.as_deref(),
             release: release.map(|run| &run.value),
             behaviour: state.value.behaviour.as_deref(),

@@ -162,6 +162,7 @@ fn release_changes(
             source_only,
             install_scripts,
             own_code,
+            requires,
             ..
         } = release;
         [
@@ -170,6 +171,7 @@ fn release_changes(
             source_only.is_some(),
             install_scripts.is_some(),
             own_code.is_some(),
+            requires.is_some(),
         ]
     };
     while known(new)
@@ -180,6 +182,7 @@ fn release_changes(
         let Some(older) = earlier.next() else { break };
         old.publisher = old.publisher.or_else(|| older.publisher.clone());
         old.attested = old.attested.or(older.attested);
+        old.requires = old.requires.or_else(|| older.requires.clone());
         old.source_only = old.source_only.or(older.source_only);
         old.install_scripts = old
             .install_scripts

@@ -8,13 +8,16 @@ pub(crate) mod lineage;
 mod listed;
 mod pairing;
 pub(crate) mod runs;
+mod takedowns;
 mod timeline;
 
 use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use toolsweep_model::{Conduct, Crawl, Observe, Record, Release, Status, TargetId, VersionOrder};
+use toolsweep_model::{
+    Conduct, Crawl, Observe, Record, Release, Standing, Status, TargetId, VersionOrder,
+};
 
 pub use self::{
     baselines::UNKNOWN_OFFER,
@@ -40,6 +43,8 @@ pub struct History {
     pub(crate) followed: Followed,
     /// By id.
     pub(crate) snapshots: BTreeMap<String, SnapshotFacts>,
+    /// By server.
+    pub(crate) takedowns: BTreeMap<String, takedowns::Takedown>,
     /// By key: each observation's conduct, and whether it shows anything by itself.
     observations: BTreeMap<String, (Conduct, bool)>,
 }
@@ -67,6 +72,11 @@ pub(crate) struct TargetHistory {
     pub not_attempted: Option<Run<State>>,
     pub releases: Vec<Run<Release>>,
     pub prerelease: bool,
+    /// As the registry last said.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub standing: Option<Standing>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub package_created_at: Option<Timestamp>,
     /// As `states`, with the captures that a resumed sweep made and then left out of its snapshot.
     /// `None` where there are no such captures.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -243,6 +253,7 @@ impl History {
         };
         let (conduct, behaviour) = self.observation(record);
         let state = State::of(record, is_imported, behaviour);
+        takedowns::learn(&mut self.takedowns, record);
         let was_attempted = !record.status.is_not_the_servers_fault();
         let known = self.targets.entry(record.target.clone()).or_default();
         known.published_at = known.published_at.or(record.published_at);
@@ -276,7 +287,17 @@ impl History {
         {
             runs::add(states, state.clone(), &when);
         }
-        if let Some(release) = record.release.clone() {
+        if let Some(mut release) = record
+            .release
+            .clone()
+            .filter(|_| record.takedown().is_none())
+        {
+            // These change while the capture stays the same.
+            known.standing = release.standing.take();
+            known.package_created_at = release
+                .package_created_at
+                .take()
+                .or(known.package_created_at);
             runs::add(
                 &mut known.releases,
                 Release {

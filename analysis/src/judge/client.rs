@@ -9,7 +9,11 @@ use toolsweep_model::{
     redact, text,
 };
 
-use crate::judge::{Error, prompt::Question, rating::Rating};
+use crate::judge::{
+    Error,
+    prompt::{Question, Settings, is_declined},
+    rating::Rating,
+};
 
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const MAX_WORDS_CHARS: usize = 240;
@@ -28,6 +32,10 @@ pub struct Options {
 pub(crate) enum RequestFailure {
     /// The endpoint is down or busy, and may say for how long.
     Unavailable(Option<Duration>),
+    /// HTTP 429, which passes.
+    Throttled(Option<Duration>),
+    /// The model or its filter will not read this text.
+    Declined,
     /// Every request would fail in this way, so the run stops.
     Denied,
     /// The endpoint will not take this request.
@@ -86,14 +94,14 @@ impl Client {
     pub async fn ask(
         &self,
         piece: &str,
-        is_plain: bool,
+        settings: Settings,
     ) -> Result<Rating, (RequestFailure, String)> {
         let question = Question::new();
         let mut request = (self.http.post(self.url.clone()))
             .header(header::CONTENT_TYPE, "application/json")
             .body(
                 question
-                    .body(&self.options.model, piece, is_plain)
+                    .body(&self.options.model, piece, settings)
                     .to_string(),
             );
         if let Some(key) = &self.options.key {
@@ -115,6 +123,7 @@ impl Client {
         }
         let status = response.status().as_u16();
         let fault = match status {
+            200..300 | 400..=403 | 422 if is_declined(&body) => RequestFailure::Declined,
             200..300 => {
                 let verdict = question
                     .verdict(&body)
@@ -124,7 +133,12 @@ impl Client {
                     ..verdict
                 });
             }
-            408 | 429 | 500.. => RequestFailure::Unavailable(retry_after(&response)),
+            // An account with no credit left is told 429 too, and no wait mends that.
+            429 if String::from_utf8_lossy(&body).contains("insufficient_quota") => {
+                RequestFailure::Denied
+            }
+            429 => RequestFailure::Throttled(retry_after(&response)),
+            408 | 500.. => RequestFailure::Unavailable(retry_after(&response)),
             300..=399 | 401..=405 => RequestFailure::Denied,
             _ => RequestFailure::Refused,
         };

@@ -19,6 +19,36 @@ const PIECE_BYTES: usize = 8_000;
 const OVERLAP_BYTES: usize = 1_000;
 const MAX_PIECES: usize = 32;
 const MAX_REPLY_TOKENS: u32 = 2048;
+/// The model's hidden reasoning counts too.
+const MAX_REASONING_TOKENS: u32 = 16_384;
+
+/// What a request sets, from most to least. An endpoint that refuses one kind is asked with the next.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Settings {
+    Full,
+    /// A reasoning model takes no temperature, and has its own name for the limit.
+    Reasoning,
+    Plain,
+}
+
+/// Whether the model, or a filter before it, declined to read this text.
+pub(crate) fn is_declined(reply: &[u8]) -> bool {
+    let reply: Value = serde_json::from_slice(reply).unwrap_or_default();
+    let (choice, error) = (&reply["choices"][0], reply["error"].to_string());
+    let apology =
+        regex!(r"(?i)^\s*(sorry|I.m (sorry|unable|not able)|I (can.?t|cannot|won.t|apologi))");
+    matches!(
+        choice["finish_reason"].as_str(),
+        Some("content_filter" | "refusal")
+    ) || choice["message"]["refusal"]
+        .as_str()
+        .is_some_and(|words| !words.is_empty())
+        || choice["message"]["content"]
+            .as_str()
+            .is_some_and(|words| apology.is_match(words))
+        || regex!(r"(?i)content_(filter|policy)|invalid_prompt|moderation|was flagged")
+            .is_match(&error)
+}
 
 /// `None` for a unit that is too long.
 pub(crate) fn pieces(content: &Value) -> Option<Vec<String>> {
@@ -75,14 +105,13 @@ impl Question {
         }
     }
 
-    /// `is_plain` leaves out every setting that some endpoints refuse.
-    pub fn body(&self, model: &str, piece: &str, is_plain: bool) -> Value {
+    pub fn body(&self, model: &str, piece: &str, settings: Settings) -> Value {
         let id = &self.id;
         let mut body = json!({"model": model, "messages": [
             {"role": "system", "content": RUBRIC.replace("{id}", id)},
             {"role": "user", "content": format!("BEGIN {id}\n{piece}\nEND {id}")},
         ]});
-        if !is_plain {
+        if settings != Settings::Plain {
             let schema = json!({
                 "type": "object",
                 "properties": {
@@ -95,8 +124,12 @@ impl Question {
                 "required": ["id", "reason", "manipulation", "quality"],
                 "additionalProperties": false,
             });
-            body["temperature"] = 0.into();
-            body["max_tokens"] = MAX_REPLY_TOKENS.into();
+            if settings == Settings::Reasoning {
+                body["max_completion_tokens"] = MAX_REASONING_TOKENS.into();
+            } else {
+                body["temperature"] = 0.into();
+                body["max_tokens"] = MAX_REPLY_TOKENS.into();
+            }
             body["response_format"] = json!({"type": "json_schema",
                 "json_schema": {"name": "verdict", "strict": true, "schema": schema}});
         }

@@ -1,6 +1,6 @@
 //! The judge's ratings, and people's disputes of them.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use toolsweep_model::sha256_hex;
@@ -28,6 +28,11 @@ enum Line {
     Choice {
         tables_model: String,
     },
+    Declined {
+        declined_hash: String,
+        model: String,
+        prompt_version: u32,
+    },
 }
 
 /// The default holds nothing, and keeps what it is given in memory.
@@ -35,6 +40,8 @@ enum Line {
 pub struct Ratings {
     save: Option<SaveLine>,
     by_model: HashMap<String, HashMap<String, Rating>>,
+    /// The models and units of which no verdict can be had.
+    declined: HashSet<(String, String)>,
     pub(crate) disputes: BTreeMap<String, Dispute>,
     /// The model whose verdicts are used.
     model: Option<String>,
@@ -116,6 +123,18 @@ impl Ratings {
         })
     }
 
+    pub(crate) fn was_declined(&self, model: &str, hash: &str) -> bool {
+        self.declined.contains(&(model.to_owned(), hash.to_owned()))
+    }
+
+    pub(crate) fn add_declined(&mut self, model: &str, hash: String) -> Result<(), Error> {
+        self.store(Line::Declined {
+            declined_hash: hash,
+            model: model.to_owned(),
+            prompt_version: prompt::VERSION,
+        })
+    }
+
     fn store(&mut self, line: Line) -> Result<(), Error> {
         if let Some(save) = &self.save {
             save(&serde_json::json!(line).to_string())?;
@@ -127,6 +146,14 @@ impl Ratings {
     fn apply(&mut self, line: Line) {
         match line {
             Line::Choice { tables_model } => self.model = Some(tables_model),
+            Line::Declined {
+                declined_hash,
+                model,
+                prompt_version,
+            } => {
+                self.declined
+                    .extend((prompt_version == prompt::VERSION).then_some((model, declined_hash)));
+            }
             Line::Rating {
                 hash,
                 model,

@@ -13,7 +13,7 @@ use toolsweep_model::Offer;
 use crate::judge::{
     Error, Options, Ratings,
     client::{Client, RequestFailure},
-    prompt,
+    prompt::{self, Settings},
     rating::Rating,
     unit::{Unit, units},
 };
@@ -21,6 +21,8 @@ use crate::judge::{
 const TRIES: u32 = 3;
 const FIRST_WAIT: Duration = Duration::from_millis(500);
 const LONGEST_WAIT: Duration = Duration::from_secs(120);
+/// Rate limits count by the minute, so this outlasts them.
+const MAX_THROTTLED: Duration = Duration::from_secs(180);
 /// After this many units in a row that met no working endpoint, it counts as dead.
 const MAX_OUTAGES: usize = 3;
 /// After this many failed units and no verdict at all, the model counts as unable to give one.
@@ -36,6 +38,8 @@ pub struct Tally {
     /// The endpoint or the budget failed them.
     pub failed: usize,
     pub too_long: usize,
+    /// The model would not read them, now or in an earlier run.
+    pub declined: usize,
     pub requests: usize,
     /// Why the run stopped asking, or else why the last unit failed.
     pub reason: Option<String>,
@@ -68,6 +72,8 @@ impl Judge {
             let is_known = ratings.borrow().has(self.model(), &unit.hash);
             if is_known {
                 Outcome::Reused
+            } else if ratings.borrow().was_declined(self.model(), &unit.hash) {
+                Outcome::Declined(None)
             } else {
                 run.judge(unit).await
             }
@@ -78,6 +84,12 @@ impl Judge {
             match outcome {
                 Outcome::Reused => tally.reused += 1,
                 Outcome::TooLong => tally.too_long += 1,
+                Outcome::Declined(new) => {
+                    if let Some(hash) = new {
+                        ratings.borrow_mut().add_declined(self.model(), hash)?;
+                    }
+                    tally.declined += 1;
+                }
                 Outcome::Judged(hash, verdict) => {
                     ratings.borrow_mut().add(self.model(), hash, verdict)?;
                     tally.judged += 1;
@@ -103,6 +115,8 @@ impl Judge {
 enum Outcome {
     Reused,
     TooLong,
+    /// With the unit's hash, if that is news.
+    Declined(Option<String>),
     Judged(String, Rating),
     Failed(String),
 }
@@ -111,8 +125,8 @@ struct Run<'a> {
     client: &'a Client,
     requests: Cell<usize>,
     outages: Cell<usize>,
-    /// The endpoint refused the optional settings, and answered without them.
-    is_plain: Cell<bool>,
+    /// Those with which the endpoint has answered.
+    settings: Cell<Settings>,
     stopped: RefCell<Option<String>>,
 }
 
@@ -122,7 +136,7 @@ impl<'a> Run<'a> {
             client,
             requests: 0.into(),
             outages: 0.into(),
-            is_plain: false.into(),
+            settings: Settings::Full.into(),
             stopped: None.into(),
         }
     }
@@ -138,15 +152,16 @@ impl<'a> Run<'a> {
         let mut ratings = Vec::<Rating>::new();
         for piece in &pieces {
             match self.ask(piece).await {
-                Ok(verdict) => ratings.push(verdict),
+                Ok(Some(verdict)) => ratings.push(verdict),
                 // One flagged piece flags the unit, so the other pieces need not be read.
-                Err(_)
+                Ok(None) | Err(_)
                     if ratings
                         .iter()
                         .any(|verdict| !verdict.manipulation.is_empty()) =>
                 {
                     break;
                 }
+                Ok(None) => return Outcome::Declined(Some(unit.hash)),
                 Err(why) => return Outcome::Failed(why),
             }
         }
@@ -155,16 +170,18 @@ impl<'a> Run<'a> {
         })
     }
 
-    async fn ask(&self, piece: &str) -> Result<Rating, String> {
-        let (mut is_plain, mut tries) = (self.is_plain.get(), 0);
+    /// `None` if the model declines.
+    async fn ask(&self, piece: &str) -> Result<Option<Rating>, String> {
+        let (mut settings, mut tries) = (self.settings.get(), 0);
+        let mut throttled_for = Duration::ZERO;
         loop {
             self.spend()?;
             tries += 1;
-            let (fault, why) = match self.client.ask(piece, is_plain).await {
+            let (fault, why) = match self.client.ask(piece, settings).await {
                 Ok(verdict) => {
                     self.outages.set(0);
-                    self.is_plain.set(self.is_plain.get() || is_plain);
-                    return Ok(verdict);
+                    self.settings.set(self.settings.get().max(settings));
+                    return Ok(Some(verdict));
                 }
                 Err(failure) => failure,
             };
@@ -174,10 +191,27 @@ impl<'a> Run<'a> {
                         "{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"
                     )));
                 }
-                RequestFailure::Unavailable(Some(wait)) if wait > LONGEST_WAIT => {
+                RequestFailure::Declined => return Ok(None),
+                RequestFailure::Unavailable(Some(wait)) | RequestFailure::Throttled(Some(wait))
+                    if wait > LONGEST_WAIT =>
+                {
                     return Err(
                         self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs()))
                     );
+                }
+                RequestFailure::Throttled(_) if throttled_for >= MAX_THROTTLED => {
+                    return Err(self.stop(format!(
+                        "{why}; it did not let up in {} s",
+                        throttled_for.as_secs()
+                    )));
+                }
+                RequestFailure::Throttled(asked) => {
+                    // Each wait is as long as all before it. Being turned away costs no try.
+                    let wait = throttled_for
+                        .clamp(FIRST_WAIT, LONGEST_WAIT / 4)
+                        .max(asked.unwrap_or_default());
+                    (throttled_for, tries) = (throttled_for + wait, tries - 1);
+                    tokio::time::sleep(wait).await;
                 }
                 RequestFailure::Unavailable(wait) if tries < TRIES => {
                     tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries))
@@ -190,7 +224,14 @@ impl<'a> Run<'a> {
                     }
                     return Err(why);
                 }
-                RequestFailure::Refused if !is_plain => is_plain = true,
+                RequestFailure::Refused
+                    if settings == Settings::Full && why.contains("max_completion_tokens") =>
+                {
+                    settings = Settings::Reasoning;
+                }
+                RequestFailure::Refused if settings != Settings::Plain => {
+                    settings = Settings::Plain
+                }
                 RequestFailure::BadReply if tries < TRIES => {}
                 RequestFailure::Refused | RequestFailure::BadReply => return Err(why),
             }

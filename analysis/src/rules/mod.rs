@@ -67,6 +67,14 @@ rules! {
         install_script_added,
         publisher_changed,
         new_destination,
+        dependency_added,
+        taken_down,
+        deprecated,
+        known_malware,
+        known_vulnerability,
+        name_twin,
+        copied_tools,
+        impersonation,
     }
     behaviour {
         secret_sent,

@@ -2,6 +2,7 @@ use toolsweep_datasets::{Analyzed, DataFolder, Error, Tables, analyze, refresh};
 
 use super::{
     Context,
+    advisory_args::{self, AdvisoryArgs},
     judge_args::{JudgeArgs, judge_snapshots},
     off_thread,
 };
@@ -10,9 +11,18 @@ use crate::{
     output::{self, count},
 };
 
-pub async fn run(args: JudgeArgs, context: &Context<'_>) -> anyhow::Result<Exit> {
-    let judge = args.judge()?;
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    advisories: AdvisoryArgs,
+    #[command(flatten)]
+    judge: JudgeArgs,
+}
+
+pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let judge = args.judge.judge()?;
     let folder = DataFolder::open(context.global.data())?;
+    advisory_args::store(args.advisories.read(context).await?, &folder).await?;
 
     let mut ratings = folder.ratings()?;
     let judged = judge_snapshots(

@@ -70,6 +70,8 @@ pub struct Args {
     #[arg(long, value_name = "FILE", requires = "judge", help_heading = "Judge")]
     disputes: Option<PathBuf>,
     #[command(flatten)]
+    advisories: super::advisory_args::AdvisoryArgs,
+    #[command(flatten)]
     judge: JudgeArgs,
     #[command(flatten)]
     inputs: TargetArgs,
@@ -87,6 +89,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     // First, so that a slip in a flag or a file starts no server.
     let judge = args.judge.judge()?;
     let mut policy = args.policy()?;
+    policy.advisories = args.advisories.read(context).await?;
     policy.ratings = judge
         .as_ref()
         .map(|judge| args.ratings(judge, context))
@@ -105,7 +108,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
             .iter()
             .filter_map(|subject| subject.capture.reading.offer.as_ref());
         let tally = consult(judge, offers, ratings, context).await?;
-        judged = Exit::Incomplete.when(tally.failed + tally.too_long > 0);
+        judged = Exit::Incomplete.when(tally.failed + tally.too_long + tally.declined > 0);
     }
     context.reporter.finish();
     Ok(
@@ -125,6 +128,7 @@ impl Args {
             fail_on: self.fail_on.unwrap_or(FailOn(Some(usual))),
             min_score: self.min_score,
             ratings: None,
+            advisories: Default::default(),
         })
     }
 

@@ -76,6 +76,17 @@ async fn docker(context: &Context<'_>, checks: &mut Vec<Check>) -> anyhow::Resul
         return Ok(());
     };
     checks.push(check("image", Ok(name)));
+    let confined = match settings.sandbox.allow_unconfined {
+        true => "not checked (--allow-unconfined)",
+        false => "the limits hold, and a package has no network",
+    };
+    let opened = context.harness.sandbox().await;
+    checks.push(check(
+        "confinement",
+        opened
+            .map(|_| confined.into())
+            .map_err(|error| error.to_string()),
+    ));
     if settings.observe != Observe::Off {
         let outcome = match engine.problem_observing(&image, &settings.sandbox).await? {
             None => Ok("files, processes and the network can be watched".into()),

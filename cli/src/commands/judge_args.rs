@@ -81,6 +81,12 @@ pub async fn consult(
             count(tally.too_long, "unit")
         ));
     }
+    if tally.declined > 0 {
+        say(format!(
+            "warning: the judge declined to read {}, so not verified",
+            count(tally.declined, "unit")
+        ));
+    }
     Ok(tally)
 }
 

@@ -1,5 +1,6 @@
 //! One file for each command.
 
+mod advisory_args;
 mod alerts;
 mod analyze;
 mod capture;
@@ -78,7 +79,7 @@ pub enum Command {
     /// List the rules, or explain one
     Rules(rules::Args),
     /// Run all checks over all snapshots, and write the Parquet tables
-    Analyze(judge_args::JudgeArgs),
+    Analyze(analyze::Args),
     /// Build, verify and score benchmark corpora
     #[command(subcommand)]
     Corpus(corpus::Command),

@@ -5,10 +5,11 @@ use toolsweep_check::FailOn;
 use toolsweep_crawler::{Source, parse_targets, read_targets_file};
 use toolsweep_datasets::{DataFolder, Reader};
 use toolsweep_model::{Alert, Severity, Status, Target};
-use toolsweep_sweep::{Database, Delivery, Request, STARTER, Versions, Wanted, Webhook};
+use toolsweep_sweep::{Database, Delivery, Request, STARTER, Selection, Versions, Wanted, Webhook};
 
 use super::{
     Context,
+    advisory_args::{self, AdvisoryArgs},
     analyze::update_tables,
     crawl::require_files,
     judge_args::{JudgeArgs, judge_snapshots},
@@ -34,9 +35,15 @@ pub struct Args {
     /// A dozen well-known servers, to begin with
     #[arg(long)]
     starter: bool,
-    /// Take only the first N targets
+    /// Take a random sample of N targets, the same on each night. Those that you name come first
     #[arg(long, value_name = "N")]
     limit: Option<usize>,
+    /// Which sample --limit draws
+    #[arg(long, default_value_t = 0, value_name = "N", requires = "limit")]
+    seed: u64,
+    /// Take only the targets of these ecosystems
+    #[arg(long, value_name = "A,B", value_delimiter = ',', value_parser = ["npm", "pypi", "hosted", "oci", "nuget", "mcpb", "other"])]
+    ecosystem: Vec<String>,
     /// How many of each package's newest versions to capture
     #[arg(long, default_value = "1", value_name = "N|all")]
     versions: Versions,
@@ -67,6 +74,8 @@ pub struct Args {
     #[arg(long, value_name = "ADDRESS")]
     metrics: Option<SocketAddr>,
     #[command(flatten)]
+    advisories: AdvisoryArgs,
+    #[command(flatten)]
     only: Only,
     #[command(flatten)]
     judge: JudgeArgs,
@@ -86,9 +95,11 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let only = args.only.servers()?;
     let options = format!("{:?} {:?}", fail_on.map(Severity::as_str), args.only.file());
     context.serve_metrics(args.metrics).await?;
+    let advisories = args.advisories.read(context).await?;
     let request = args.into_request().await?;
     let folder = DataFolder::create(context.global.data())?;
     let lock = folder.lock()?;
+    advisory_args::store(advisories, &folder).await?;
     let mut ratings = folder.ratings()?;
     let (names, now) = (
         request.names(&context.harness.settings().registries),
@@ -204,7 +215,11 @@ impl Args {
                 .map(|(target, given)| Wanted::given(target, given))
                 .collect(),
             sources: self.sources,
-            limit: self.limit,
+            selection: Selection {
+                limit: self.limit,
+                seed: self.seed,
+                ecosystems: self.ecosystem,
+            },
             versions: self.versions,
             recheck_days: self.recheck,
         })

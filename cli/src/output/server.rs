@@ -37,6 +37,10 @@ impl<'a> From<&'a Capture> for Server<'a> {
             scores,
         } = reading.offer.as_ref().map(assess).unwrap_or_default();
         findings.splice(..0, find_in_behaviour(capture, &Selection::default()));
+        findings.splice(
+            ..0,
+            toolsweep_analysis::notices::of_capture(capture, &Default::default()),
+        );
         let is_read_in_full =
             reading.is_whole() && reading.offer.as_ref().is_some_and(Offer::knows_all_text);
         Self {

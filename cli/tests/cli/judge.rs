@@ -44,6 +44,35 @@ fn reply(request: &Value, authorization: &str, number: usize) -> Response {
         "plain" if request.get("response_format").is_some() => {
             return StatusCode::BAD_REQUEST.into_response();
         }
+        "throttled" if number < 5 => return StatusCode::TOO_MANY_REQUESTS.into_response(),
+        "reasoning"
+            if request.get("max_completion_tokens").is_none()
+                || request.get("temperature").is_some() =>
+        {
+            return (
+                StatusCode::BAD_REQUEST,
+                "Use 'max_completion_tokens' instead.",
+            )
+                .into_response();
+        }
+        "filtered" if text.contains("Forbidden") => {
+            return (
+                StatusCode::BAD_REQUEST,
+                Json(json!({"error": {"code": "content_filter"}})),
+            )
+                .into_response();
+        }
+        "moderated" if text.contains("Forbidden") => {
+            return (
+                StatusCode::FORBIDDEN,
+                Json(json!({"error": {"message": "Your input was flagged"}})),
+            )
+                .into_response();
+        }
+        "refusing" if text.contains("Forbidden") => {
+            return Json(json!({"choices": [{"message": {"content": null, "refusal": "No."}}]}))
+                .into_response();
+        }
         "page" => return "<html>".into_response(),
         "prose" => verdict = "Looks fine".into(),
         "forged" => verdict["id"] = "other".into(),
@@ -320,4 +349,42 @@ fn the_tables_follow_verdicts_and_disputes() {
         world.run(&["analyze", "--format", "json"]).json()["rebuilt"],
         false
     );
+}
+
+#[test]
+fn a_declined_text_is_asked_once_and_costs_no_other_its_verdict() {
+    for model in ["filtered", "refusing", "moderated"] {
+        let (world, judge) = (World::new(), StandIn::start());
+        let tool = |name, text| json!({"name": name, "description": text});
+        *judge.tools.lock().unwrap() =
+            json!([tool("a", "Forbidden words."), tool("b", "Adds numbers.")]);
+        let sweep = || judge.run(&world, model, &["sweep", &format!("{}/mcp", judge.url)]);
+        let ((first, asked), (second, asked_again)) = (sweep(), sweep());
+        assert_eq!((asked.len(), asked_again.len()), (2, 0), "{model}");
+        assert!(first.exits(0).stderr.contains("judged 1 unit"));
+        assert!(second.exits(0).stderr.contains("declined to read 1 unit"));
+        assert_eq!(
+            world.column("SELECT DISTINCT quality FROM scores"),
+            ["null"]
+        );
+    }
+}
+
+#[test]
+fn a_reasoning_model_gets_its_own_limit_and_a_throttle_is_waited_out() {
+    for (model, requests) in [("reasoning", 2), ("throttled", 5)] {
+        let (world, judge) = (World::new(), StandIn::start());
+        world.write(
+            "tools.json",
+            json!([{"name": "add", "description": "Adds numbers."}]).to_string(),
+        );
+        let (ran, asked) = judge.run(&world, model, &["check", "tools.json"]);
+        assert_eq!(
+            (
+                ran.exits(0).json()["servers"][0]["quality"].take(),
+                asked.len()
+            ),
+            (json!(0.8), requests)
+        );
+    }
 }

@@ -148,3 +148,48 @@ fn a_source_that_breaks_off_is_incomplete() {
     assert!(ran.stdout.contains("INCOMPLETE"), "{}", ran.stdout);
     assert_eq!(world.column("SELECT complete FROM snapshots"), ["false"]);
 }
+
+#[test]
+fn a_limit_draws_the_same_fair_sample_each_night() {
+    let world = World::new();
+    // None of these needs a capture: the registry has no such package, and the address is private.
+    let entry = |n: usize| match n % 2 {
+        0 => {
+            serde_json::json!({"name": format!("test/s{n}"), "packages": [{"registryType": "npm", "identifier": format!("p{n}")}]})
+        }
+        _ => {
+            serde_json::json!({"name": format!("test/s{n}"), "remotes": [{"type": "streamable-http", "url": format!("http://127.0.0.1:1/{n}")}]})
+        }
+    };
+    world.write(
+        "listed.json",
+        serde_json::json!({"servers": Vec::from_iter((0..200).map(entry))}).to_string(),
+    );
+    let sample = |more: &[&str]| {
+        let ran = world
+            .sweep(&[&["--source", "official=listed.json", "--limit", "30"], more].concat())
+            .exits(0);
+        let servers = ran.json()["servers"].take();
+        Vec::from_iter(
+            servers
+                .as_array()
+                .unwrap()
+                .iter()
+                .map(|server| server["target"].to_string()),
+        )
+    };
+    let packages = |targets: &[String]| {
+        targets
+            .iter()
+            .filter(|target| target.contains("npm:"))
+            .count()
+    };
+    let first = sample(&[]);
+    assert!(
+        first.len() == 30 && (8..=22).contains(&packages(&first)),
+        "{first:?}"
+    );
+    assert_eq!(sample(&[]), first);
+    assert_ne!(sample(&["--seed", "1"]), first);
+    assert_eq!(packages(&sample(&["--ecosystem", "npm,pypi"])), 30);
+}

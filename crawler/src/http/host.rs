@@ -8,6 +8,9 @@ use std::{
 use tokio::time::{Instant, sleep_until};
 
 const FAILURES_IN_AN_OUTAGE: u32 = 5;
+const SLOWEST_PACE: Duration = Duration::from_secs(10);
+/// With each page that is served, the interval shrinks to this share.
+const RECOVERY: f64 = 0.99;
 
 #[derive(Default)]
 pub(super) struct Host {
@@ -21,6 +24,9 @@ struct Health {
     answers: u64,
     failures_in_a_row: u32,
     held_until: Option<Instant>,
+    /// When the pages that were served with no 429 in between began, and their number.
+    run: Option<(Instant, u32)>,
+    page_interval: Option<Duration>,
     /// Until when, and the last failure.
     outage: Option<(Instant, String)>,
 }
@@ -42,6 +48,27 @@ impl Host {
     pub fn hold(&self, wait: Duration) {
         let mut health = self.health();
         health.held_until = health.held_until.max(Some(Instant::now() + wait));
+    }
+
+    /// The pace that the host has shown it allows.
+    pub fn page_interval(&self) -> Option<Duration> {
+        self.health().page_interval
+    }
+
+    /// A run of pages and the wait that followed it are one window of the host's limit, so later
+    /// pages are spread over that.
+    pub fn served_page(&self, was_throttled: bool) {
+        let (mut health, now) = (self.health(), Instant::now());
+        let (began, pages) = health.run.unwrap_or((now, 0));
+        if was_throttled && pages > 0 {
+            health.page_interval = Some(((now - began) / pages).min(SLOWEST_PACE));
+            health.run = Some((now, 1));
+        } else {
+            health.page_interval = health
+                .page_interval
+                .map(|interval| interval.mul_f64(RECOVERY));
+            health.run = Some((began, pages + 1));
+        }
     }
 
     pub fn answers(&self) -> u64 {

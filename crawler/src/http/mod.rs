@@ -128,7 +128,6 @@ impl Http {
             .connect_timeout(options.timeout)
             .read_timeout(options.timeout)
             .timeout(options.timeout.saturating_mul(TIMEOUTS_PER_REPLY))
-            .tls_certs_merge(http::certificates_for_node())
             .build()
             .map_err(|error| SetupError::Client(text::error_chain(&error)))?;
         Ok(Self {
@@ -145,6 +144,17 @@ impl Http {
         request: Request<'_>,
         parse: fn(&str) -> Result<T, String>,
     ) -> Result<T, Failure> {
+        let parse = move |body: Vec<u8>| parse(text_file::decode(&body, None).text.trim_start());
+        self.get_bytes(request, self.options.max_reply_bytes, parse)
+            .await
+    }
+
+    pub async fn get_bytes<T: Send + 'static>(
+        &self,
+        request: Request<'_>,
+        limit: usize,
+        parse: impl Fn(Vec<u8>) -> Result<T, String> + Copy + Send + 'static,
+    ) -> Result<T, Failure> {
         let origin = request.url.origin();
         let name = origin.ascii_serialization();
         let host = Arc::clone(
@@ -155,27 +165,35 @@ impl Http {
                 .or_default(),
         );
         let answers_before = host.answers();
-        let mut tries = 0;
+        let (mut tries, mut was_throttled) = (0, false);
         loop {
             if let Some(last) = host.outage() {
                 return Err(Failure::lasting(format!(
                     "{name} keeps failing and was not asked again; it {last}"
                 )));
             }
-            host.wait_for_turn(self.interval(&request)).await;
-            let failure = match self.try_once(&request, parse).await {
+            let learned = host.page_interval().filter(|_| request.is_page);
+            host.wait_for_turn(self.interval(&request).max(learned.unwrap_or_default()))
+                .await;
+            let failure = match self.try_once(&request, limit, parse).await {
                 Ok(value) => {
                     host.answered();
+                    if request.is_page {
+                        host.served_page(was_throttled);
+                    }
                     return Ok(value);
                 }
                 Err(failure) => failure,
             };
             tries += 1;
             let throttled = failure.status == Some(StatusCode::TOO_MANY_REQUESTS);
-            let allowed = self
-                .options
-                .attempts
-                .saturating_mul(if throttled { 2 } else { 1 });
+            was_throttled |= throttled;
+            let times = if throttled {
+                2 + u32::from(request.is_page)
+            } else {
+                1
+            };
+            let allowed = self.options.attempts.saturating_mul(times);
             if !failure.may_pass {
                 host.answered();
             } else if tries >= allowed {
@@ -224,13 +242,13 @@ impl Http {
     async fn try_once<T: Send + 'static>(
         &self,
         request: &Request<'_>,
-        parse: fn(&str) -> Result<T, String>,
+        limit: usize,
+        parse: impl Fn(Vec<u8>) -> Result<T, String> + Send + 'static,
     ) -> Result<T, Failure> {
         let mut response = self.follow_redirects(request).await?;
         if !response.status().is_success() {
             return Err(Failure::of_status(&response));
         }
-        let limit = self.options.max_reply_bytes;
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > limit {
@@ -240,8 +258,7 @@ impl Http {
             }
             body.extend_from_slice(&chunk);
         }
-        let parse_body = move || parse(text_file::decode(&body, None).text.trim_start());
-        let parsed = tokio::task::spawn_blocking(parse_body)
+        let parsed = tokio::task::spawn_blocking(move || parse(body))
             .await
             .unwrap_or_else(|error| Err(error.to_string()));
         parsed.map_err(|why| {

@@ -18,6 +18,9 @@ pub enum ReleaseError {
     /// The registry says that there is no such package, or no version of it.
     #[error("{0}")]
     NotFound(String),
+    /// With the registry's reason.
+    #[error("its registry took it down: {0}")]
+    TakenDown(String),
     /// The registry could not say. It is never the package's fault.
     #[error("{0}")]
     Unavailable(String),
@@ -52,10 +55,25 @@ pub(crate) async fn fetch(
         }
     };
     match releases {
+        Ok(Releases {
+            takedown: Some(reason),
+            ..
+        }) => Err(ReleaseError::TakenDown(reason)),
         Ok(releases) if releases.all.is_empty() => Err(ReleaseError::NotFound(format!(
             "{server} has no published version"
         ))),
-        Ok(releases) => Ok(releases),
+        Ok(mut releases) => {
+            let created = releases
+                .all
+                .iter()
+                .filter_map(|release| release.published_at)
+                .min();
+            releases
+                .all
+                .iter_mut()
+                .for_each(|release| release.package_created_at = created);
+            Ok(releases)
+        }
         Err(Failure {
             status: Some(status),
             reason,
@@ -79,7 +97,7 @@ fn forget_unreported_provenance(releases: &mut [Release]) {
     }
 }
 
-/// The release that the package names, or the latest if it names none.
+/// The release that the package names by its version or a tag, or the latest if it names none.
 pub fn find_release<'a>(releases: &'a Releases, package: &Package) -> Option<&'a Release> {
     let wanted = package.version().or(releases.latest.as_deref())?;
     let spelled = |version: &str| {
@@ -89,7 +107,13 @@ pub fn find_release<'a>(releases: &'a Releases, package: &Package) -> Option<&'a
             .find(|release| release.version == version)
     };
     spelled(wanted).or_else(|| match package.ecosystem() {
-        Ecosystem::Npm => spelled(wanted.strip_prefix('v')?),
+        Ecosystem::Npm => spelled(
+            releases
+                .tags
+                .get(wanted)
+                .map(String::as_str)
+                .or(wanted.strip_prefix('v'))?,
+        ),
         Ecosystem::Pypi => {
             let wanted: Version = wanted.parse().ok()?;
             releases.all.iter().find(|release| {

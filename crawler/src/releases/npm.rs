@@ -6,7 +6,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use serde::Deserialize;
 use serde_json::{Value, value::RawValue};
 use toolsweep_model::{
-    Ecosystem, Package, Publisher, Release, Releases, VersionOrder, text::shorten,
+    Ecosystem, Package, Publisher, Release, Releases, Standing, VersionOrder, text::shorten,
 };
 
 use super::forget_unreported_provenance;
@@ -28,6 +28,7 @@ struct Document<'a> {
 struct Manifest {
     dist: Value,
     scripts: Value,
+    deprecated: Value,
     has_install_script: Value,
     #[serde(rename = "_npmUser")]
     user: Value,
@@ -70,6 +71,13 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
             let dist = &manifest.dist;
             Release {
                 install_scripts,
+                standing: match &manifest.deprecated {
+                    Value::String(why) if !why.is_empty() => {
+                        Some(Standing::Deprecated(shorten(why, 300)))
+                    }
+                    Value::Bool(true) => Some(Standing::Deprecated(String::new())),
+                    _ => None,
+                },
                 publisher: manifest.publisher(),
                 attested: dist
                     .is_object()
@@ -94,12 +102,26 @@ pub(crate) fn parse(json: &str) -> Result<Releases, String> {
         all.iter()
             .max_by_key(|release| (!release.prerelease, VersionOrder::of(&release.version)))
     };
+    let latest = tagged
+        .or_else(highest)
+        .map(|release| release.version.clone());
+    let tags = document.tags.as_object().into_iter().flatten();
+    // The name may have gone to a new owner since, and the placeholder is then an old version.
+    all.retain(|release| !is_placeholder(&release.version));
     Ok(Releases {
-        latest: tagged
-            .or_else(highest)
-            .map(|release| release.version.clone()),
+        takedown: (latest.as_ref().filter(|version| is_placeholder(version)))
+            .map(|version| format!("npm holds its name with the security placeholder {version}")),
+        tags: tags
+            .filter_map(|(tag, version)| Some((tag.clone(), version.as_str()?.to_owned())))
+            .collect(),
+        latest,
         all,
     })
+}
+
+/// What npm publishes in the place of a package that it has removed.
+fn is_placeholder(version: &str) -> bool {
+    toolsweep_model::regex!(r"^0\.0\.\d+-security(\.\d+)?$").is_match(version)
 }
 
 /// A version is passed to commands, so it may hold only safe characters.

@@ -6,7 +6,9 @@ use jiff::Timestamp;
 use pep440_rs::Version;
 use serde::Deserialize;
 use serde_json::Value;
-use toolsweep_model::{Ecosystem, Package, Release, Releases, VersionOrder};
+use toolsweep_model::{
+    Ecosystem, Package, Release, Releases, Standing, VersionOrder, text::shorten,
+};
 
 use super::forget_unreported_provenance;
 use crate::{
@@ -20,21 +22,54 @@ pub(crate) struct File {
     name: String,
     hash: Option<String>,
     uploaded_at: Option<Timestamp>,
-    yanked: bool,
+    /// With the reason, which may be empty.
+    yanked: Option<String>,
     attested: bool,
     requires_python: Option<String>,
 }
 
-#[derive(Deserialize)]
-struct Project {
-    files: Vec<Value>,
+pub(crate) struct Project {
+    files: Vec<File>,
+    /// PEP 792's marker, and its reason.
+    status: Option<String>,
+    reason: Option<String>,
 }
 
-pub(crate) fn parse(text: &str) -> Result<Vec<File>, String> {
+#[derive(Deserialize)]
+struct JsonProject {
+    files: Option<Vec<Value>>,
+    #[serde(default, rename = "project-status")]
+    status: Value,
+    #[serde(default)]
+    meta: Value,
+}
+
+pub(crate) fn parse(text: &str) -> Result<Project, String> {
     if text.starts_with('{') {
-        let project: Project =
+        let project: JsonProject =
             serde_json::from_str(text).map_err(|error| format!("not a project ({error})"))?;
-        return Ok(project.files.iter().filter_map(json_file).collect());
+        // The PEP, its first draft and the final specification each name the marker differently.
+        let (own, meta) = (&project.status, &project.meta);
+        let status = own
+            .text("status")
+            .or(own.text("state"))
+            .or(meta.text("project-status"));
+        if project.files.is_none() && status.is_none() {
+            return Err("not a project: it has no `files`".to_owned());
+        }
+        return Ok(Project {
+            files: project
+                .files
+                .iter()
+                .flatten()
+                .filter_map(json_file)
+                .collect(),
+            status: status.map(str::to_owned),
+            reason: own
+                .text("reason")
+                .or(meta.text("project-status-reason"))
+                .map(str::to_owned),
+        });
     }
     let files: Vec<_> = html::links(text)
         .filter_map(|link| html_file(&link))
@@ -43,11 +78,16 @@ pub(crate) fn parse(text: &str) -> Result<Vec<File>, String> {
     let lower = text.to_ascii_lowercase();
     if files.is_empty()
         && !lower.contains("links for")
+        && !lower.contains("pypi:project-status")
         && !lower.contains("pypi:repository-version")
     {
         return Err("not a project's page".to_owned());
     }
-    Ok(files)
+    Ok(Project {
+        files,
+        status: html::meta(text, "pypi:project-status"),
+        reason: html::meta(text, "pypi:project-status-reason"),
+    })
 }
 
 fn json_file(file: &Value) -> Option<File> {
@@ -62,7 +102,11 @@ fn json_file(file: &Value) -> Option<File> {
         hash: hash
             .and_then(|(algorithm, digest)| Some(format!("{algorithm}:{}", digest.as_str()?))),
         uploaded_at: file.time("upload-time"),
-        yanked: file.field("yanked") == true || file.field("yanked").is_string(),
+        yanked: file
+            .field("yanked")
+            .as_str()
+            .or((file.field("yanked") == true).then_some(""))
+            .map(str::to_owned),
         attested: file.text("provenance").is_some(),
         requires_python: file.text("requires-python").map(str::to_owned),
     })
@@ -81,7 +125,7 @@ fn html_file(link: &html::Link) -> Option<File> {
             .attribute("data-upload-time")
             .as_deref()
             .and_then(parse_time),
-        yanked: link.attribute("data-yanked").is_some(),
+        yanked: link.attribute("data-yanked"),
         attested: link
             .attribute("data-provenance")
             .is_some_and(|url| !url.is_empty()),
@@ -91,7 +135,14 @@ fn html_file(link: &html::Link) -> Option<File> {
     })
 }
 
-pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
+pub(crate) fn releases(
+    project: &str,
+    Project {
+        files,
+        status,
+        reason,
+    }: Project,
+) -> Releases {
     // Keyed by PEP 440's equality, under which `1.0` and `1.0.0` are one release.
     let mut by_version = HashMap::new();
     for file in files {
@@ -106,7 +157,11 @@ pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
                 withdrawn: true,
                 ..Release::default()
             });
-        release.withdrawn &= file.yanked;
+        release.withdrawn &= file.yanked.is_some();
+        release.standing = file
+            .yanked
+            .filter(|_| release.withdrawn)
+            .map(|why| Standing::Yanked(shorten(&why, 300)));
         release.attested = Some(release.attested.unwrap_or(true) && file.attested);
         release.source_only =
             Some(release.source_only.unwrap_or(true) && !file.name.ends_with(".whl"));
@@ -130,7 +185,22 @@ pub(crate) fn releases(project: &str, files: Vec<File>) -> Releases {
         .max_by_key(|release| !release.prerelease);
     let latest = latest.map(|release| release.version.clone());
     all.sort_by_key(|release| release.published_at);
-    Releases { all, latest }
+    let reason = |otherwise: &str| shorten(reason.as_deref().unwrap_or(otherwise), 300);
+    if let Some(status @ ("archived" | "deprecated")) = status.as_deref() {
+        for release in all.iter_mut().filter(|release| release.standing.is_none()) {
+            release.standing = Some(Standing::Deprecated(reason(&format!(
+                "the project is {status}"
+            ))));
+        }
+    }
+    let takedown =
+        (status.as_deref() == Some("quarantined")).then(|| reason("the project is quarantined"));
+    Releases {
+        all,
+        latest,
+        takedown,
+        ..Releases::default()
+    }
 }
 
 fn source_stem(file: &str) -> Option<&str> {

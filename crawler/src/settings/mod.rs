@@ -44,6 +44,11 @@ pub fn registries(
     Machine::current().registries(npm_flag, pypi_flag)
 }
 
+/// The authorities that npm's settings name.
+pub fn npm_cafile() -> Option<PathBuf> {
+    Npmrc::load(&Machine::current()).path("cafile")
+}
+
 /// What settings depend on, so that tests can supply their own.
 struct Machine {
     variables: BTreeMap<String, String>,

@@ -145,7 +145,7 @@ impl Npmrc {
             })
     }
 
-    fn path(&self, key: &str) -> Option<PathBuf> {
+    pub fn path(&self, key: &str) -> Option<PathBuf> {
         self.0.get(key).map(PathBuf::from)
     }
 

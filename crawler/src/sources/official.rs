@@ -20,7 +20,7 @@ pub(super) const FORMAT: Format = Format {
 /// Covers entries that were written late, or served from a cache.
 const OVERLAP: SignedDuration = SignedDuration::from_hours(1);
 const MAX_PAGES_WITH_NOTHING_NEW: usize = 20;
-const MAX_ROWS: usize = 1_000_000;
+const MAX_ROWS: usize = 3_000_000;
 
 pub(crate) async fn crawl(
     http: &Http,

@@ -1,5 +1,6 @@
 //! Docker's catalogue, npm's search and PyPI's index.
 
+use axum::{http::StatusCode, response::IntoResponse};
 use serde_json::json;
 use toolsweep_crawler::{Crawler, targets_of};
 
@@ -162,4 +163,29 @@ async fn pypis_index_is_filtered_by_name_in_both_formats() {
 #[tokio::test]
 async fn an_unknown_address_names_the_flag() {
     assert_broke_off(&crawl("pypi", quick(), None).await, "--pypi-index");
+}
+
+/// As the public registry: it starts again past 5,000 results, and turns a client away for a while
+/// after ten requests.
+#[tokio::test]
+async fn a_search_that_is_too_deep_is_narrowed_until_all_is_found() {
+    const TOTAL: usize = 12_000;
+    let registry = StandIn::start(|asked| {
+        if asked.index % 14 >= 10 && asked.index < 40 {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "0")]).into_response();
+        }
+        // The last ones have no keyword but the first.
+        let keywords = |n: usize| ["mcp".to_owned()].into_iter().chain((n < 11_000).then(|| format!("topic{}", n % 3)));
+        let name = |n: usize| format!("p{n}-{}", if n >= 11_000 || n == 0 { "rare" } else { "a" });
+        let (wanted, word) = asked.query["text"]["keywords:".len()..].split_once(' ').unwrap_or((&asked.query["text"]["keywords:".len()..], ""));
+        let is_found = |n: &usize| wanted.split('+').all(|key| keywords(*n).any(|own| own == key)) && name(*n).contains(word);
+        let found: Vec<_> = (0..TOTAL).filter(is_found).collect();
+        let from = asked.query["from"].parse::<usize>().unwrap() % 5_000;
+        let result = |n: &usize| json!({"package": {"name": name(*n), "keywords": Vec::from_iter(keywords(*n))}});
+        let objects: Vec<_> = found.iter().skip(from).take(250).map(result).collect();
+        json!({"objects": objects, "total": found.len()}).to_string().into_response()
+    })
+    .await;
+    let crawl = registry.crawl("npm", None).await;
+    assert_eq!((crawl.listings.len(), crawl.incomplete), (TOTAL, None));
 }

@@ -213,3 +213,45 @@ async fn a_few_broken_documents_are_no_outage() {
     .await;
     assert!(crawler.releases(&good).await.is_ok());
 }
+
+#[tokio::test]
+async fn a_tag_names_its_version_and_an_old_placeholder_is_no_release() {
+    let document = json!({"name": "p", "dist-tags": {"latest": "1.0.0", "next": "2.0.0-rc.1"},
+        "versions": {"0.0.1-security": {}, "1.0.0": {}, "2.0.0-rc.1": {}}});
+    let registry = StandIn::start(move |_| document.to_string()).await;
+    let found = releases(&registry, "npm:p").await.unwrap();
+    assert_eq!(versions(&found), ["1.0.0", "2.0.0-rc.1"]);
+    assert_eq!(
+        find_release(&found, &package("npm:p@next"))
+            .unwrap()
+            .version,
+        "2.0.0-rc.1"
+    );
+}
+
+#[tokio::test]
+async fn a_projects_status_and_a_yank_come_with_their_reasons() {
+    use toolsweep_model::Standing::{Deprecated, Yanked};
+    let page = |status: &str| {
+        format!(
+            r#"<meta name="pypi:project-status" content="{status}"><meta content="a &amp; b" name="pypi:project-status-reason">
+            <a href="p-1.tar.gz" data-yanked="broken">p-1.tar.gz</a><a href="p-2.tar.gz">p-2.tar.gz</a>"#
+        )
+    };
+    let registry =
+        StandIn::start(move |asked| page(["archived", "quarantined"][asked.index])).await;
+    let standings = releases(&registry, "pypi:p")
+        .await
+        .unwrap()
+        .all
+        .into_iter()
+        .map(|release| release.standing);
+    assert_eq!(
+        Vec::from_iter(standings.flatten()),
+        [Yanked("broken".into()), Deprecated("a & b".into())]
+    );
+    assert_eq!(
+        releases(&registry, "pypi:p").await,
+        Err(ReleaseError::TakenDown("a & b".into()))
+    );
+}

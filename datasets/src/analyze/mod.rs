@@ -21,6 +21,7 @@ use toolsweep_analysis::{
     assess_tools,
     history::{self, History, Pair, Period, SnapshotFacts, UNKNOWN_OFFER},
     judge::{Judgement, Ratings},
+    notices::{AdvisoryIndex, Notices, Sketch},
     score,
 };
 use toolsweep_model::{Decision, Offer, Tool, sha256_hex};
@@ -56,6 +57,8 @@ struct Memo {
     judged: Judged,
     evidence: Evidence,
     unread: Unread,
+    /// By the hash of the offer.
+    sketches: BTreeMap<String, Sketch>,
 }
 
 /// Brings the tables and `views.sql` up to date. It blocks, uses all cores, and waits for any other
@@ -69,15 +72,16 @@ pub fn analyze(folder: &DataFolder) -> Result<Analyzed> {
 pub fn refresh(folder: &DataFolder) -> Result<()> {
     if !folder.tables_are_current(
         RULES_VERSION,
-        &digest_of(&folder.ratings()?, &folder.decisions()?),
+        &digest_of(folder, &folder.ratings()?, &folder.decisions()?)?,
     )? {
         update_tables(folder, &folder.try_lock_tables()?)?;
     }
     Ok(())
 }
 
-fn digest_of(ratings: &Ratings, decisions: &[Decision]) -> String {
-    sha256_hex(serde_json::json!([ratings.stamp(), decisions]).to_string())
+fn digest_of(folder: &DataFolder, ratings: &Ratings, decisions: &[Decision]) -> Result<String> {
+    let inputs = (ratings.stamp(), decisions, folder.advisories_stamp()?);
+    Ok(sha256_hex(serde_json::json!(inputs).to_string()))
 }
 
 fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
@@ -96,14 +100,30 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
         mut judged,
         mut evidence,
         mut unread,
+        mut sketches,
     } = memo.unwrap_or_default();
     judged.stamp = ratings.stamp();
     let (history, new_snapshots) =
         add_captures(folder, &mut update, history, (&mut evidence, &mut unread))?;
     update.add_listings()?;
-    let new_offers = add_offers(folder, &update, &ratings, &mut judged, &mut evidence)?;
+    let new_offers = add_offers(
+        folder,
+        &update,
+        &ratings,
+        &mut judged,
+        (&mut evidence, &mut sketches),
+    )?;
     let (pairs, lost) = add_changes(folder, &update, &history, &mut evidence)?;
+    let notices = {
+        let advisories = folder.tolerate(folder.advisories()).unwrap_or_default();
+        let index = AdvisoryIndex::new(&advisories);
+        let mut notices = Notices::of(&history, &index, &sketches);
+        update.add_tree_notices(&index, &mut notices)?;
+        notices
+    };
+    update.set_notices(&notices)?;
     let facts = Facts {
+        notices: &notices,
         history: &history,
         pairs: &pairs,
         suspects: &update.suspect_changes()?,
@@ -120,7 +140,10 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
         verdicts,
     } = alerts::decide(&facts, &mut evidence);
     update.set_verdicts(|capture| verdicts.of(capture, &evidence))?;
-    let (chosen, inputs) = (history::chosen(&history), digest_of(&ratings, &decisions));
+    let (chosen, inputs) = (
+        history::chosen(&history),
+        digest_of(folder, &ratings, &decisions)?,
+    );
     let (snapshots, rebuilt) = (update.snapshots().len(), update.is_rebuild());
     let whole = WholeTables {
         chosen,
@@ -143,6 +166,7 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
             judged,
             evidence,
             unread,
+            sketches,
         },
     )?;
     Ok(Analyzed {
@@ -239,10 +263,10 @@ fn add_offers(
     update: &TableUpdate,
     ratings: &Ratings,
     judged: &mut Judged,
-    evidence: &mut Evidence,
+    (evidence, sketches): (&mut Evidence, &mut BTreeMap<String, Sketch>),
 ) -> Result<usize> {
     let (digests, evidence) = (Mutex::new(&mut judged.digests), Mutex::new(evidence));
-    let wanted = Vec::from_iter(update.wanted_offers());
+    let (wanted, sketches) = (Vec::from_iter(update.wanted_offers()), Mutex::new(sketches));
     on_each_worker(&wanted, |hashes| {
         let mut writer = update.offer_writer();
         for hash in hashes {
@@ -251,6 +275,8 @@ fn add_offers(
                 let digest = judgement.digest().map(|digest| (hash.clone(), digest));
                 locked(&digests).extend(digest);
                 let tools = offer.parsed_tools();
+                let sketch = Sketch::of(&tools).map(|sketch| (hash.clone(), sketch));
+                locked(&sketches).extend(sketch);
                 let assessment = assess_with(&offer, &tools, &judgement);
                 let facts = OfferFacts::of(hash, &offer, &tools, &assessment.findings);
                 locked(&evidence).add_offer(hash, facts);

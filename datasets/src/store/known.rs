@@ -21,17 +21,18 @@ struct Index {
 
 impl Index {
     fn learn(&mut self, records: impl IntoIterator<Item = Record>) {
-        for record in records
+        for mut record in records
             .into_iter()
             .filter(|record| !record.status.is_not_the_servers_fault())
         {
-            if self
-                .records
-                .get(&record.target)
-                .is_none_or(|known| known.captured_at <= record.captured_at)
-            {
-                self.records.insert(record.target.clone(), record);
-            }
+            let known = self.records.get(&record.target);
+            record.failures = match known {
+                Some(known) if known.captured_at > record.captured_at => continue,
+                Some(known) if known.captured_at == record.captured_at => known.failures,
+                _ if record.status.may_pass() => known.map_or(0, |known| known.failures) + 1,
+                _ => 0,
+            };
+            self.records.insert(record.target.clone(), record);
         }
     }
 }

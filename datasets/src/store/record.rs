@@ -18,6 +18,13 @@ impl DataFolder {
         self.object(ObjectKind::Parts, hash)
     }
 
+    pub fn dependency_parents(
+        &self,
+        hash: &str,
+    ) -> Result<std::collections::BTreeMap<String, String>> {
+        self.object(ObjectKind::Parts, hash)
+    }
+
     pub fn provenance(&self, record: &Record) -> Result<Option<Provenance>> {
         let Some(release) = record.release.clone() else {
             return Ok(None);
@@ -35,6 +42,7 @@ impl DataFolder {
             attempts: record.attempts.clone(),
             dependencies: dependencies.unwrap_or_default(),
             observed: record.observed,
+            conditions: record.conditions.clone(),
         }))
     }
 
@@ -73,6 +81,7 @@ impl WriteLock {
             attempts,
             dependencies,
             observed,
+            conditions,
         } = capture.provenance.clone().unwrap_or_default();
         let dependencies = Some(dependencies).filter(|list| !list.is_empty());
         Ok(Record {
@@ -101,6 +110,8 @@ impl WriteLock {
                 .map(|list| self.put(ObjectKind::Dependencies, &list, None))
                 .transpose()?,
             observed,
+            conditions,
+            failures: 0,
             parts: (capture.parts.iter())
                 .map(|(name, part)| Ok((name.clone(), self.put(ObjectKind::Parts, part, None)?)))
                 .collect::<Result<_>>()?,

@@ -8,6 +8,8 @@ mod catalog;
 mod column;
 mod contents;
 mod drift;
+mod merge;
+mod notices;
 mod observations;
 mod offers;
 mod part;

@@ -32,7 +32,7 @@ pub(crate) struct Part {
     pub table: String,
     /// The start of the file's SHA-256, and its name.
     hash: String,
-    size: u64,
+    pub size: u64,
     modified: Option<SystemTime>,
 }
 

@@ -76,6 +76,7 @@ rows! {
         image: Option<String>,
         artifacts: Option<String>,
         dependencies_hash: Option<String>,
+        parents_hash: Option<String>,
         observed: Option<String>,
         observation: Option<String>,
         publisher: Option<String>,
@@ -154,6 +155,16 @@ rows! {
         observation_gaps: Vec<String>,
         /// An `OfferSummary` of its findings, as JSON.
         summary: String,
+    }
+
+    /// A finding on each capture of the target, or only on those with this tree or status.
+    struct NoticeRow in "notices" {
+        target: TargetId,
+        only_tree: Option<String>,
+        only_status: Option<Status>,
+        rule: String,
+        severity: Severity,
+        message: String,
     }
 
     struct ActRow in "acts" {
@@ -328,5 +339,6 @@ pub(crate) const TABLES: &[Table] = &[
     table::<ChangeRow>(),
     table::<Ruling>(),
     table::<Alert>(),
+    table::<NoticeRow>(),
     table::<VerdictRow>(),
 ];

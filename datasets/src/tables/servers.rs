@@ -35,6 +35,8 @@ pub struct ServerRow {
     pub offer: Option<String>,
     /// The key of what it was seen to do, which `Tables::findings_of` takes as it takes an offer.
     pub observation: Option<String>,
+    /// The hash of its installed packages.
+    pub dependencies: Option<String>,
     /// All `None` unless the capture is good.
     pub scores: Scores,
 }
@@ -74,6 +76,7 @@ columns! {
         tool_count: Option<usize>,
         offer_hash: Option<String>,
         observation: Option<String>,
+        dependencies_hash: Option<String>,
     }
 }
 
@@ -221,6 +224,7 @@ fn server_row(capture: Outcome, offers: &HashMap<String, Scores>) -> ServerRow {
         tool_count: capture.tool_count,
         offer: capture.offer_hash,
         observation: capture.observation,
+        dependencies: capture.dependencies_hash,
         scores: Scores::default(),
     };
     match row.offer.as_ref().map(|hash| offers.get(hash)) {

@@ -90,6 +90,7 @@ impl TableUpdate {
                 carried_forward: false,
                 is_latest: false,
                 is_pinned: false,
+                failures: 0,
                 ..record.clone()
             });
             let (id, is_new) = self.stored.captures.assign(&digest);
@@ -192,6 +193,10 @@ fn capture_row(capture_id: usize, digest: String, record: Record) -> CaptureRow 
         capture_id,
         digest,
         observed: release.map(|_| record.observed.unwrap_or(Observe::Off).to_string()),
+        parents_hash: record
+            .parts
+            .get(toolsweep_model::Capture::DEPENDENCY_PARENTS)
+            .cloned(),
         observation: observation_key(&record),
         publisher: release
             .and_then(|release| release.publisher.clone())

@@ -14,6 +14,7 @@ use toolsweep_model::{Alert, DriftRow, Raw, Status, TargetId, Verdict};
 
 use super::{
     catalog::{Catalog, layout},
+    merge::merge_newest,
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
     row::{Row, columns},
@@ -70,6 +71,7 @@ columns! {
         offer_hash: Option<String>,
         observation: Option<String>,
         artifacts: Option<String>,
+        dependencies_hash: Option<String>,
     }
     struct ToolHash of ToolRow { tool_hash: String }
 }
@@ -201,6 +203,7 @@ impl TableUpdate {
                     .as_deref()
                     .filter(|hash| !catalog.wanted_offers.contains(*hash)),
                 observation: row.observation.as_deref(),
+                tree: row.dependencies_hash.as_deref(),
                 artifacts: &|| {
                     row.artifacts
                         .as_ref()
@@ -217,7 +220,7 @@ impl TableUpdate {
         self.replace(rows)
     }
 
-    fn finish_snapshots(&self) -> Result<()> {
+    pub(super) fn finish_snapshots(&self) -> Result<()> {
         let writers = std::mem::replace(
             &mut *locked(&self.writers),
             SnapshotWriters::new(&self.lock),
@@ -245,6 +248,8 @@ impl TableUpdate {
                 file.write(no_rows())?;
                 catalog.parts.extend(file.finish()?);
             }
+            let names: Vec<_> = no_rows().into_iter().map(|(name, _)| name).collect();
+            merge_newest(&self.lock, &mut catalog.parts, table, &names)?;
         }
         let memo = serde_json::to_string(memo).and_then(|json| Raw::parse(&json));
         catalog.memo = Some(memo.at(self.lock.folder.path())?);
@@ -273,7 +278,7 @@ impl TableUpdate {
         rows.collect()
     }
 
-    fn add_dependencies(&mut self) -> Result<()> {
+    pub(super) fn add_dependencies(&mut self) -> Result<()> {
         let folder = &self.lock.folder;
         let mut catalog = self.catalog();
         let mut writer = PartWriter::new(&self.lock);
@@ -295,7 +300,7 @@ impl TableUpdate {
         Ok(())
     }
 
-    fn replace<R: Row>(&self, rows: Vec<R>) -> Result<()> {
+    pub(super) fn replace<R: Row>(&self, rows: Vec<R>) -> Result<()> {
         let mut writer = PartWriter::new(&self.lock);
         rows.into_iter().try_for_each(|row| writer.push(row))?;
         let parts = &mut self.catalog().parts;

@@ -75,7 +75,12 @@ SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (offer_hash)
 FROM query_table(chosen) c JOIN stored.findings f ON f.offer_hash = c.observation
 UNION ALL BY NAME
 SELECT snapshot_id, target, server, ecosystem, f.* EXCLUDE (target, captured_at)
-FROM query_table(chosen) JOIN stored.drift_findings f USING (target, captured_at);
+FROM query_table(chosen) JOIN stored.drift_findings f USING (target, captured_at)
+UNION ALL BY NAME
+SELECT snapshot_id, target, server, ecosystem, rule, 'supply-chain' AS category, severity, message, '' AS pointer,
+  false AS in_key
+FROM query_table(chosen) JOIN stored.notices USING (target)
+WHERE (only_tree IS NULL OR only_tree = dependencies_hash) AND (only_status IS NULL OR only_status = status);
 
 CREATE OR REPLACE MACRO stored.scores_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, o.score, o.coverage, o.quality,

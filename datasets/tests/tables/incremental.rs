@@ -231,3 +231,17 @@ fn a_night_of_the_same_listings_adds_little() {
         json!([[10_000, 5000]])
     );
 }
+
+#[test]
+fn many_nights_make_few_files_and_the_rows_of_a_rebuild() {
+    let data = Data::new();
+    for night in 1..=20 {
+        data.sweep(night, &[named("a", night, &[&format!("tool_{night}")])]);
+        data.analyze();
+    }
+    assert!(data.files("tables/tools").len() <= 7);
+    let merged = data.everything();
+    fs::remove_dir_all(data.folder.path().join("tables")).unwrap();
+    assert!(data.analyze().rebuilt);
+    assert_eq!(data.everything(), merged);
+}

@@ -6,8 +6,10 @@ mod check;
 mod hostile;
 mod hostile_replies;
 mod night;
+mod rehearsal;
 mod stock;
 mod timing;
+mod whole_registry;
 mod workers;
 
 use std::{fs, path::PathBuf, process::Command};
@@ -43,6 +45,7 @@ enum Part {
     Observe,
     Quiet,
     Hosted,
+    Rehearsal,
     Check,
     Analyze,
     Workers,
@@ -154,6 +157,7 @@ fn main() -> Result<()> {
             Part::Observe => capture::observed(&bench),
             Part::Quiet => night::quiet(&bench),
             Part::Hosted => night::hosted(&bench),
+            Part::Rehearsal => rehearsal::run(&bench),
             Part::Check => check::run(&bench),
             Part::Analyze => analyze::run(&bench),
             Part::Workers => workers::run(&bench),

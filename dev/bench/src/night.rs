@@ -25,7 +25,7 @@ pub fn quiet(bench: &Bench) -> Result<()> {
         {
             registry.publish_npm(NpmPackage::new(name, &format!("{version}.0.0")));
         }
-        let captures = Vec::from_iter(names.iter().map(|name| captured(name)));
+        let captures = Vec::from_iter(names.iter().map(|name| captured("npm", name)));
         let mut open = DataFolder::create(bench.scratch.path().join(&data))?
             .lock()?
             .begin("", Timestamp::now())?;
@@ -50,7 +50,7 @@ pub fn quiet(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
-fn captured(name: &str) -> Capture {
+pub fn captured(ecosystem: &str, name: &str) -> Capture {
     let tool = |n| {
         Raw::from(
             &json!({"name": format!("get_{n}"), "description": format!("Reads part {n} of {name}.")}),
@@ -63,7 +63,7 @@ fn captured(name: &str) -> Capture {
     };
     let reading = Reading::of(Offer::of_tools((0..10).map(tool).collect()));
     let capture = Capture::new(
-        format!("npm:{name}@{}", release.version),
+        format!("{ecosystem}:{name}@{}", release.version),
         Timestamp::now(),
         reading,
     );

@@ -16,6 +16,7 @@ mod py_package;
 mod pypi_routes;
 mod registry;
 
+pub use archive::zip;
 pub use duckdb::duckdb;
 pub use fuzz::fuzz;
 pub use hosts::Hosts;

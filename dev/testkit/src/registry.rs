@@ -1,7 +1,9 @@
 use std::{
+    collections::HashMap,
     net::TcpListener,
     sync::{Arc, Mutex, MutexGuard},
     thread::{self, JoinHandle},
+    time::{Duration, Instant},
 };
 
 use axum::{
@@ -36,6 +38,9 @@ struct Contents {
     pypi: Published<PyPackage>,
     token: Option<String>,
     down: bool,
+    fixed: HashMap<String, (StatusCode, String)>,
+    /// For how long files are refused, and since when.
+    throttle: Option<(Duration, Option<Instant>)>,
     requests: Vec<String>,
 }
 
@@ -119,6 +124,22 @@ impl Registry {
         self.contents().down = down;
     }
 
+    /// Gives this status and body at a path such as `npm/NAME`, or with `None` the usual reply again.
+    pub fn fix_reply(&self, path: &str, reply: Option<(u16, &str)>) {
+        let fixed = &mut self.contents().fixed;
+        match reply {
+            Some((status, body)) => {
+                fixed.insert(path.into(), (status.try_into().unwrap(), body.into()))
+            }
+            None => fixed.remove(path),
+        };
+    }
+
+    /// From the next request for a package's file, all such requests get 429 for this long.
+    pub fn throttle_files(&self, length: Duration) {
+        self.contents().throttle = Some((length, None));
+    }
+
     /// Every request so far, refused ones too, decoded: `GET /npm/@scope/name`.
     pub fn requests(&self) -> Vec<String> {
         self.contents().requests.clone()
@@ -167,7 +188,7 @@ async fn handle(
 }
 
 impl Contents {
-    fn answer(&self, path: &str, headers: &HeaderMap) -> Response {
+    fn answer(&mut self, path: &str, headers: &HeaderMap) -> Response {
         let header = |name: HeaderName| {
             headers
                 .get(name)
@@ -176,6 +197,15 @@ impl Contents {
         };
         if self.down {
             return StatusCode::SERVICE_UNAVAILABLE.into_response();
+        }
+        if let Some(reply) = self.fixed.get(path) {
+            return reply.clone().into_response();
+        }
+        let is_file = path.ends_with(".tgz") || path.contains(".whl");
+        if let Some((length, since)) = self.throttle.as_mut().filter(|_| is_file)
+            && since.get_or_insert_with(Instant::now).elapsed() < *length
+        {
+            return (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "1")]).into_response();
         }
         if self.token.is_some() && presented_token(header(AUTHORIZATION)) != self.token {
             return (

@@ -1,6 +1,6 @@
 //! Which addresses a probe may connect to.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
 use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
@@ -41,16 +41,26 @@ pub(super) fn refuse_private_literal(url: &Url) -> Result<(), Fault> {
     }
 }
 
+/// Gives the name's addresses, if all are public.
+pub(super) async fn refuse_private_name(name: &str) -> Result<Vec<SocketAddr>, Fault> {
+    let unknown = |error| Fault::Unreachable(format!("its name does not resolve: {error}"));
+    let addresses: Vec<_> = tokio::net::lookup_host((name, 0))
+        .await
+        .map_err(unknown)?
+        .collect();
+    match addresses.iter().all(|address| is_public(address.ip())) {
+        true => Ok(addresses),
+        false => Err(Fault::Private(name.to_owned())),
+    }
+}
+
 /// Judges the very addresses that are then dialled, so a name cannot change its answer in between.
 pub(super) struct PublicResolver;
 
 impl Resolve for PublicResolver {
     fn resolve(&self, name: Name) -> Resolving {
         Box::pin(async move {
-            let addresses: Vec<_> = tokio::net::lookup_host((name.as_str(), 0)).await?.collect();
-            if !addresses.iter().all(|address| is_public(address.ip())) {
-                return Err(Fault::Private(name.as_str().to_owned()).into());
-            }
+            let addresses = refuse_private_name(name.as_str()).await?;
             Ok(Box::new(addresses.into_iter()) as Addrs)
         })
     }

@@ -4,7 +4,7 @@ use std::{error::Error, time::Duration};
 
 use reqwest::{
     Client, Method, Response, StatusCode,
-    header::{CONTENT_TYPE, HeaderMap, HeaderName, LOCATION},
+    header::{CONTENT_ENCODING, CONTENT_TYPE, HeaderMap, HeaderName, LOCATION},
 };
 use serde_json::Value;
 use tokio::time::{Instant, sleep, timeout};
@@ -15,7 +15,12 @@ use toolsweep_model::{
 };
 use url::Url;
 
-use super::address::{Reach, refuse_private_literal};
+use super::{
+    address::{Reach, refuse_private_literal},
+    cookies::Cookies,
+    pause::Pause,
+    proxy::{self, Proxy},
+};
 use crate::{
     fault::{Fault, MAX_QUOTED_CHARS},
     message::{Message, messages_in},
@@ -23,7 +28,10 @@ use crate::{
 };
 
 const MAX_REDIRECTS: usize = 5;
-const MAX_RATE_LIMIT_WAITS: usize = 2;
+const MAX_RATE_LIMIT_WAITS: u32 = 2;
+/// After a 429 that asks for less, or for nothing. It doubles.
+const FIRST_PAUSE: Duration = Duration::from_millis(500);
+const BOT_WALL_HEADERS: [&str; 2] = ["cf-mitigated", "x-amzn-waf-action"];
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(10);
 const MAX_ERROR_BYTES: usize = 16 << 10;
 const ERROR_BODY_WAIT: Duration = Duration::from_secs(2);
@@ -36,6 +44,10 @@ pub(super) struct Caller<'a> {
     /// The endpoint as given. Its credentials and `headers` go to its origin alone.
     pub home: &'a Url,
     pub headers: HeaderMap,
+    /// `None` where no connection leaves the machine.
+    pub proxy: Option<&'a Proxy>,
+    pub pause: &'a Pause,
+    pub cookies: Cookies,
     pub deadline: Instant,
 }
 
@@ -50,14 +62,18 @@ impl Caller<'_> {
         body: Option<&Value>,
     ) -> Result<Response, Fault> {
         let mut url = url.clone();
-        let (mut redirects, mut waits, mut has_reconnected) = (0, 0, false);
+        let (mut redirects, mut has_reconnected) = (0, false);
+        let (mut waits, mut paused) = (0, Duration::ZERO);
         loop {
-            let mut request = self
-                .client_for(&url)?
-                .request(method.clone(), self.with_due_credentials(&url));
-            if url.origin() == self.home.origin() {
-                request = request.headers(self.headers.clone());
-            }
+            self.pause.wait(Some(self.deadline)).await;
+            let mut own = match url.origin() == self.home.origin() {
+                true => self.headers.clone(),
+                false => HeaderMap::new(),
+            };
+            self.cookies.add_to(&mut own, &url);
+            let mut request = (self.client_for(&url).await?)
+                .request(method.clone(), self.with_due_credentials(&url))
+                .headers(own);
             if let Some(body) = body {
                 request = request.body(body.to_string());
             }
@@ -74,11 +90,26 @@ impl Caller<'_> {
                     has_reconnected = true;
                     continue;
                 }
-                Err(error) => return Err(network_fault(error)),
+                Err(error) => {
+                    return Err(match self.proxy {
+                        Some(proxy) => proxy.blame(&url, network_fault(error)).await,
+                        None => network_fault(error),
+                    });
+                }
             };
+            self.cookies.take_from(&response);
             let status = response.status();
-            if status.is_success() {
-                return Ok(response);
+            // A challenge may come with any status, 202 among them.
+            if BOT_WALL_HEADERS
+                .iter()
+                .any(|name| response.headers().contains_key(*name))
+            {
+                return Err(Fault::Unreachable(format!(
+                    "HTTP {}: a bot wall lets only browsers through",
+                    status.as_u16()
+                )));
+            } else if status.is_success() {
+                return readable(response);
             } else if let Some(location) =
                 header(&response, LOCATION).filter(|_| status.is_redirection())
             {
@@ -89,24 +120,45 @@ impl Caller<'_> {
                     )));
                 }
                 url = follow(&url, location)?;
-            } else if let Some(pause) = self
-                .pause_asked(&response)
-                .filter(|_| waits < MAX_RATE_LIMIT_WAITS)
-            {
+            } else if status == StatusCode::TOO_MANY_REQUESTS {
+                let asked = retry_after(&response)
+                    .unwrap_or_default()
+                    .max(FIRST_PAUSE * 2u32.pow(waits));
+                let added = self.pause.begin(asked);
+                paused += added.unwrap_or_default();
+                let can_wait = asked <= MAX_RETRY_AFTER && Instant::now() + asked < self.deadline;
+                // Where the host gets no more pauses, the request alone takes one short one.
+                let is_short = waits == 0 && asked <= 2 * FIRST_PAUSE;
+                if !(added.is_some() || is_short) || !can_wait || waits == MAX_RATE_LIMIT_WAITS {
+                    self.pause.was_futile(paused);
+                    return Err(status_fault(response).await);
+                }
+                sleep(asked).await;
                 waits += 1;
-                sleep(pause).await;
+            } else if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED
+                && url.scheme() == "http"
+                && self.proxy_for(&url).is_some()
+            {
+                return Err(proxy::wants_credentials());
             } else {
                 return Err(status_fault(response).await);
             }
         }
     }
 
-    fn client_for(&self, url: &Url) -> Result<&Client, Fault> {
+    fn proxy_for(&self, url: &Url) -> Option<&Proxy> {
+        self.proxy.filter(|proxy| proxy.carrying(url).is_some())
+    }
+
+    async fn client_for(&self, url: &Url) -> Result<&Client, Fault> {
         if self.reach.allows_private(self.home, url) {
             return Ok(self.open);
         }
         refuse_private_literal(url)?;
-        Ok(self.guarded)
+        match self.proxy_for(url) {
+            Some(proxy) => proxy.refuse_private(url).await.map(|()| self.open),
+            None => Ok(self.guarded),
+        }
     }
 
     fn with_due_credentials(&self, url: &Url) -> Url {
@@ -134,12 +186,6 @@ impl Caller<'_> {
         }
         url
     }
-
-    fn pause_asked(&self, response: &Response) -> Option<Duration> {
-        let pause = retry_after(response)?;
-        let is_short = pause <= MAX_RETRY_AFTER && Instant::now() + pause < self.deadline;
-        (response.status() == StatusCode::TOO_MANY_REQUESTS && is_short).then_some(pause)
-    }
 }
 
 /// The address that a redirect or an `endpoint` event names.
@@ -163,6 +209,24 @@ pub(super) fn network_fault(error: reqwest::Error) -> Fault {
     match causes.find_map(|cause| cause.downcast_ref::<Fault>()) {
         Some(refusal) => refusal.clone(),
         None => Fault::Unreachable(error_chain(&error.without_url())),
+    }
+}
+
+/// The client has undone gzip, the one encoding that it asks for.
+fn readable(response: Response) -> Result<Response, Fault> {
+    let encoding = header(&response, CONTENT_ENCODING).map(str::to_ascii_lowercase);
+    // Servers put other things there too, such as `utf-8`, and the body is then plain.
+    let is_compression = |name: &str| {
+        [
+            "br", "zstd", "deflate", "compress", "gzip", "x-gzip", "dcb", "dcz",
+        ]
+        .contains(&name.trim())
+    };
+    match encoding.filter(|names| names.split(',').any(is_compression)) {
+        Some(names) => Err(Fault::Malformed(format!(
+            "the reply has the content encoding `{names}`, which was not asked for and cannot be read"
+        ))),
+        None => Ok(response),
     }
 }
 

@@ -11,7 +11,10 @@ use reqwest::Client;
 use tokio::sync::Semaphore;
 use toolsweep_model::{Endpoint, Reading, Secret, Status, http::client_builder, text::error_chain};
 
-use super::{Caller, Reach, address::PublicResolver, header::header_map, negotiate};
+use super::{
+    Caller, Reach, address::PublicResolver, header::header_map, negotiate, pause::Pause,
+    proxy::Proxy,
+};
 use crate::{Limits, fault::with_storable_reason};
 
 /// A sweep meets most hosts once, and each kept connection holds a file descriptor.
@@ -49,8 +52,15 @@ struct Shared {
     guarded: Client,
     open: Client,
     per_host: usize,
-    hosts: Mutex<HashMap<String, Arc<Semaphore>>>,
+    hosts: Mutex<HashMap<String, Arc<Host>>>,
+    proxy: Proxy,
     total: Semaphore,
+}
+
+#[derive(Debug)]
+struct Host {
+    turns: Semaphore,
+    pause: Pause,
 }
 
 impl Hosted {
@@ -67,11 +77,12 @@ impl Hosted {
                 .map_err(|error| HostedError(error_chain(&error)))
         };
         Ok(Self(Arc::new(Shared {
-            // A proxy would resolve names itself, past the guard.
+            // What goes through a proxy is judged beforehand, and uses the other client.
             guarded: build(client_builder().no_proxy().dns_resolver(PublicResolver))?,
             open: build(client_builder())?,
             per_host,
             hosts: Mutex::default(),
+            proxy: Proxy::from_env(),
             total: Semaphore::new(total),
         })))
     }
@@ -85,8 +96,10 @@ impl Hosted {
         limits: &Limits,
     ) -> Reading {
         let home = endpoint.url();
-        let turns = self.turns_of(endpoint.host());
-        let _turn = (turns.acquire().await, self.0.total.acquire().await);
+        let host = self.host(endpoint.host());
+        let _turn_at_host = host.turns.acquire().await;
+        host.pause.wait(None).await;
+        let _turn = self.0.total.acquire().await;
         let caller = Caller {
             guarded: &self.0.guarded,
             open: &self.0.open,
@@ -96,6 +109,9 @@ impl Hosted {
                 Ok(map) => map,
                 Err(error) => return Reading::failed(Status::HarnessError, error.to_string()),
             },
+            proxy: Some(&self.0.proxy),
+            pause: &host.pause,
+            cookies: Default::default(),
             deadline: limits.deadline(),
         };
         // Boxed, so that a waiting call is small.
@@ -106,12 +122,15 @@ impl Hosted {
         )
     }
 
-    fn turns_of(&self, host: &str) -> Arc<Semaphore> {
+    fn host(&self, name: &str) -> Arc<Host> {
         let mut hosts = self.0.hosts.lock().unwrap_or_else(PoisonError::into_inner);
-        let turns = hosts.entry(host.to_owned());
-        turns
-            .or_insert_with(|| Arc::new(Semaphore::new(self.0.per_host)))
-            .clone()
+        let new = || {
+            Arc::new(Host {
+                turns: Semaphore::new(self.0.per_host),
+                pause: Pause::default(),
+            })
+        };
+        hosts.entry(name.to_owned()).or_insert_with(new).clone()
     }
 }
 

@@ -2,10 +2,13 @@
 
 mod address;
 mod caller;
+mod cookies;
 mod events;
 mod header;
 mod hosted;
 mod legacy;
+mod pause;
+mod proxy;
 mod socket;
 mod streamable;
 
@@ -78,12 +81,34 @@ async fn streamable(
     url: &Url,
     era: Era,
     limits: &Limits,
-    follow_up: Option<&mut (dyn FollowUp + '_)>,
+    mut follow_up: Option<&mut (dyn FollowUp + '_)>,
 ) -> Result<Reading, Fault> {
-    let mut transport = Streamable::new(caller, url.clone());
-    let outcome = converse(&mut transport, era, limits, caller.deadline, follow_up).await;
-    transport.end_session().await;
-    outcome
+    let mut talk = async || {
+        let mut transport = Streamable::new(caller, url.clone());
+        let follow_up = follow_up.as_deref_mut();
+        let outcome = converse(&mut transport, era, limits, caller.deadline, follow_up).await;
+        let was_forgotten = transport.was_forgotten;
+        transport.end_session().await;
+        (outcome, was_forgotten)
+    };
+    // The specification has a client start a new session when the server has forgotten the old one.
+    let tools = |outcome: &Result<Reading, _>| {
+        outcome
+            .as_ref()
+            .ok()
+            .map(|found| (found.is_whole(), found.tool_count()))
+    };
+    match talk().await {
+        (first, true) => {
+            let (second, _) = talk().await;
+            if tools(&second) >= tools(&first) {
+                second
+            } else {
+                first
+            }
+        }
+        (outcome, false) => outcome,
+    }
 }
 
 /// Something that the user can get past, and so wants to hear of.
@@ -102,6 +127,9 @@ fn is_final(fault: &Fault) -> bool {
             Fault::Silent
                 | Fault::Limit(_)
                 | Fault::Unreachable(_)
-                | Fault::Http { code: 502.., .. }
+                | Fault::Http {
+                    code: 402 | 429 | 502..,
+                    ..
+                }
         )
 }

@@ -40,6 +40,9 @@ pub async fn probe_socket(
         reach: Reach::AllowPrivate,
         home: &home,
         headers: HeaderMap::new(),
+        proxy: None,
+        pause: &Default::default(),
+        cookies: Default::default(),
         deadline: limits.deadline(),
     };
     let mut most_telling = None;

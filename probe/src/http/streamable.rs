@@ -36,6 +36,8 @@ pub(super) struct Streamable<'a> {
     /// The session id and the protocol version, once they are known.
     session: HeaderMap,
     is_stateless: bool,
+    /// A request of the session was answered with 404.
+    pub was_forgotten: bool,
     budget: ByteBudget,
     exchange: Exchange,
 }
@@ -59,6 +61,7 @@ impl<'a> Streamable<'a> {
             url,
             session,
             is_stateless: false,
+            was_forgotten: false,
             budget,
             exchange,
         }
@@ -149,7 +152,10 @@ impl Transport for Streamable<'_> {
         let response = self
             .caller
             .call(Method::POST, &self.url, headers, Some(message))
-            .await?;
+            .await;
+        self.was_forgotten |= self.session.contains_key(HEADER_SESSION_ID)
+            && matches!(response, Err(Fault::Http { code: 404, .. }));
+        let response = response?;
         if request_id.is_none() {
             return Ok(());
         }

@@ -251,7 +251,8 @@ async fn each_http_failure_has_its_status() {
         (404, Status::Unreachable),
         (500, Status::Unreachable),
         (503, Status::Unreachable),
-        (429, Status::NotRun),
+        (402, Status::Unreachable),
+        (429, Status::Unreachable),
         (405, Status::ProtocolError),
         (200, Status::ProtocolError),
     ] {
@@ -464,4 +465,97 @@ async fn a_socket_is_searched_for_its_endpoint() {
         "no MCP endpoint",
     );
     assert_status(&read("dead", None).await, Status::Unreachable, "port 8123");
+}
+
+#[tokio::test]
+async fn a_bot_wall_and_an_unknown_encoding_are_named() {
+    for (code, header, status, why) in [
+        (
+            403,
+            ("cf-mitigated", "challenge"),
+            Status::Unreachable,
+            "bot wall",
+        ),
+        (
+            202,
+            ("x-amzn-waf-action", "challenge"),
+            Status::Unreachable,
+            "bot wall",
+        ),
+        (
+            200,
+            ("content-encoding", "zstd"),
+            Status::ProtocolError,
+            "encoding `zstd`",
+        ),
+    ] {
+        let code = StatusCode::from_u16(code).unwrap();
+        let server = Server::start(move |_| (code, [header], "?").into_response()).await;
+        assert_status(&server.read().await, status, why);
+    }
+}
+
+#[tokio::test]
+async fn a_forgotten_session_is_begun_again_once() {
+    for (forgotten, sessions, is_read) in [(1, 2, true), (9, 2, false)] {
+        let greetings = Arc::new(AtomicUsize::new(0));
+        let count = greetings.clone();
+        let server = Server::start(move |call| {
+            count.fetch_add(usize::from(method(&call.message) == "initialize"), SeqCst);
+            match method(&call.message) == "tools/list" && count.load(SeqCst) <= forgotten {
+                true => StatusCode::NOT_FOUND.into_response(),
+                false => plain(call),
+            }
+        });
+        assert_eq!(server.await.read().await.is_good(), is_read);
+        assert_eq!(greetings.load(SeqCst), sessions);
+    }
+}
+
+#[tokio::test]
+async fn a_cookie_goes_back_to_its_origin_and_to_no_other() {
+    let behind =
+        Server::start(|call| ([("set-cookie", "replica=a; Path=/")], plain(call)).into_response())
+            .await;
+    let url = behind.url.clone();
+    let front =
+        Server::start(move |_| ([("set-cookie", "front=1")], redirect(&url)).into_response()).await;
+    assert!(front.read().await.is_good());
+    let cookies = Vec::from_iter(
+        behind
+            .calls()
+            .iter()
+            .map(|call| call.header("cookie").to_owned()),
+    );
+    assert!(
+        cookies[0].is_empty() && cookies[1..].iter().all(|cookie| cookie == "replica=a"),
+        "{cookies:?}"
+    );
+}
+
+#[tokio::test]
+async fn one_endpoints_429_pauses_its_whole_host() {
+    let server = Server::start(|call| match call.uri.path() {
+        "/mcp/walled" => (StatusCode::TOO_MANY_REQUESTS, [("retry-after", "11")]).into_response(),
+        _ => plain(call),
+    })
+    .await;
+    let hosted = Hosted::new(HostedOptions::default()).unwrap();
+    let read = async |path: &str| {
+        let endpoint = Endpoint::parse(&format!("{}{path}", server.url)).unwrap();
+        hosted
+            .probe(&endpoint, &[], Reach::Given, &Limits::default())
+            .await
+    };
+    assert_status(
+        &read("/walled").await,
+        Status::Unreachable,
+        "limiting requests",
+    );
+    assert!(
+        tokio::time::timeout(Duration::from_millis(300), read(""))
+            .await
+            .is_err()
+    );
+    assert_eq!(server.calls().len(), 1);
 }

@@ -37,8 +37,10 @@ pub fn write_pages(
         let drift = tables.drift(|name| wanted.contains(name))?;
         let changes_of = by_server(&drift, |row| &row.server);
         let findings = tables.findings_of(&batch.iter().flat_map(keys).cloned().collect())?;
+        let notices = tables.notices_of(batch)?;
         let listed = batch.par_iter().map(|row| {
-            let own = keys(row).filter_map(|key| findings.get(key)).flatten();
+            let own = keys(row).filter_map(|key| findings.get(key));
+            let own = notices.get(&row.target).into_iter().chain(own).flatten();
             let shown = own.filter(|finding| options.show_flaws || !is_undisclosed(&finding.rule));
             let server = Server {
                 row,

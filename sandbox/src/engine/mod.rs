@@ -10,7 +10,7 @@ use std::{env, path::Path};
 use bollard::Docker;
 pub use container::{Container, Streams};
 pub use output::{Output, Piece, Tail};
-pub use spec::{HOME, Role, Spec};
+pub use spec::{HOME, MAX_PROCESSES, Role, Spec};
 use tokio_util::task::TaskTracker;
 use toolsweep_model::text::error_chain;
 
@@ -23,6 +23,8 @@ pub struct Engine {
     pub(crate) owner: String,
     cpus: i64,
     version: String,
+    /// The limits that the engine says it cannot enforce.
+    pub(crate) unenforced: Option<String>,
     /// Creations and removals, which must finish even if whoever asked for them is cancelled.
     background_tasks: TaskTracker,
 }
@@ -42,7 +44,19 @@ impl Engine {
             cause if cause.contains("Permission denied") => Error::NoPermission,
             cause => Error::NoDocker(cause),
         })?;
+        let lacking = [
+            (info.memory_limit, "memory"),
+            (info.pids_limit, "processes"),
+        ];
+        let lacking = Vec::from_iter(
+            lacking
+                .iter()
+                .filter(|(has, _)| *has == Some(false))
+                .map(|(_, what)| *what),
+        );
         Ok(Self {
+            unenforced: (!lacking.is_empty())
+                .then(|| format!("it reports that it cannot limit {}", lacking.join(" or "))),
             docker,
             // The process id helps people to find the owner. The rest makes the label unique among
             // hosts.

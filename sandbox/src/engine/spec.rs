@@ -15,7 +15,7 @@ const SERVER: u32 = 10002;
 pub const HOME: &str = "/home/server";
 const SCRATCH_BYTES: u64 = 256 << 20;
 /// Docker counts threads as processes.
-const MAX_PROCESSES: i64 = 512;
+pub const MAX_PROCESSES: i64 = 512;
 const MAX_CPUS: i64 = 2;
 
 pub enum Role {

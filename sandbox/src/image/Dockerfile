@@ -9,7 +9,8 @@ ENTRYPOINT []
 COPY trust.pem /tmp/trust.pem
 
 # The compilers serve install scripts and source builds. Many servers call git, or load one of these
-# libraries, as they start. What a script sends with curl or wget shows only if they are there.
+# libraries, as they start. Native addons expect zlib's headers beside Node's.
+# What a script sends with curl or wget shows only if they are there.
 RUN apt-get update; \
     apt-get install -y --no-install-recommends ca-certificates curl g++ git make procps tzdata wget \
         libmagic1 libodbc2 libpq5; \
@@ -17,7 +18,7 @@ RUN apt-get update; \
     cat /etc/ssl/certs/ca-certificates.crt >> /tmp/trust.pem; \
     export MAMBA_ROOT_PREFIX=/tmp/mamba MAMBA_SSL_VERIFY=/tmp/trust.pem; \
     create() { micromamba create --yes --quiet --override-channels --channel conda-forge --prefix "$@"; }; \
-    create /opt/node nodejs=24 pnpm=10.33 uv=0.12; \
+    create /opt/node nodejs=24 pnpm=10.33 uv=0.12 zlib; \
     create /opt/strace 'strace>=6.13'; \
     for version in 3.10 3.11 3.12 3.13 3.14; do \
         create /opt/python$version python=$version pip; \

@@ -1,5 +1,7 @@
+use std::collections::BTreeMap;
+
 use serde::Deserialize;
-use toolsweep_model::{OwnCode, text::words};
+use toolsweep_model::{Dependency, OwnCode, text::words};
 
 /// What the fetch container found in an installed package.
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -13,6 +15,9 @@ pub struct Contents {
     pub env_in_source: Vec<String>,
     pub own_code: OwnCode,
     pub license: Option<String>,
+    /// For each installed package, the nearest one that needs it.
+    pub parents: BTreeMap<String, String>,
+    pub requires: BTreeMap<String, Dependency>,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -13,6 +13,8 @@ use super::{
 #[derive(Debug, Clone)]
 pub enum Ending {
     InstallFailed,
+    /// The install failed through this machine or the registry, as the status says.
+    NotItsFault(Status, String),
     InstallTimedOut(Duration),
     OverLimit(String),
     NoEntry,
@@ -45,6 +47,7 @@ impl Diagnosis {
 pub fn diagnose(ending: &Ending, printed: &str, launch: &Launch, facts: &Facts) -> Diagnosis {
     let plain = match ending {
         Ending::InstallFailed => return install_errors::diagnose(printed, launch, facts),
+        Ending::NotItsFault(status, reason) => return Diagnosis::new(*status, reason),
         Ending::InstallTimedOut(limit) => {
             return Diagnosis::new(
                 Status::Timeout,

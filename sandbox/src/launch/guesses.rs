@@ -30,9 +30,9 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
             .take(8),
     );
 
-    let mut all = Vec::new();
+    // Variables alone come before a whole command, whose optional flags may add or hide tools.
+    let mut all = vec![listed.clone(), documented.clone()];
     all.extend((!hints.args.is_empty()).then(|| with_args(&listed, &hints.args)));
-    all.push(listed);
     let mut examples = facts.readme.commands.iter().map(|command| Launch {
         entry: command.entry.clone().filter(|entry| {
             facts
@@ -44,7 +44,6 @@ pub fn guesses(base: &Launch, status: Status, facts: &Facts) -> Vec<Launch> {
         ..with_args(&documented, &command.args)
     });
     all.extend(examples.next());
-    all.push(documented.clone());
     if status == Status::Empty {
         // The server started and listed no tools, so try only the settings that may enable them.
         all.push(credentials);

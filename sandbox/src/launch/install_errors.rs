@@ -1,4 +1,4 @@
-//! What a package client's failure means, and whether the package or the registry caused it.
+//! What a package client's failure means, once the disk and the registry are known to be well.
 
 use toolsweep_model::{Launch, Status, text::shorten};
 
@@ -6,12 +6,6 @@ use super::{diagnose::Diagnosis, facts::Facts};
 
 pub fn diagnose(log: &str, launch: &Launch, facts: &Facts) -> Diagnosis {
     let summary = summary(log);
-    if regex!(r"No space left on device|ENOSPC").is_match(log) {
-        return Diagnosis::new(
-            Status::HarnessError,
-            "Docker's disk is full: free some space and run this again",
-        );
-    }
     if log.contains("refused: ") || regex!(r"URL dependenc|EXOTIC_SUBDEP").is_match(log) {
         let refusal = regex!(r"refused: ([^\n]+)")
             .captures(log)
@@ -20,19 +14,6 @@ pub fn diagnose(log: &str, launch: &Launch, facts: &Facts) -> Diagnosis {
             "it has a git, URL or path dependency, which toolsweep never fetches: {refusal}"
         );
         return Diagnosis::new(Status::Unsupported, reason);
-    }
-    let registry_fault = regex!(
-        r"ERR_PNPM_(META_FETCH_FAIL|FETCH_(5\d\d|429|401|403))|\bE(CONNREFUSED|CONNRESET|TIMEDOUT|AI_AGAIN|NOTFOUND)\b|ERR_SOCKET_TIMEOUT|error sending request|HTTP status server error|429 Too Many|401 Unauthorized|403 Forbidden|[Cc]onnection (reset|closed)|operation timed out|network timeout|certificate"
-    );
-    // pnpm also warns of each failure that a retry then got past.
-    if log
-        .lines()
-        .any(|line| registry_fault.is_match(line) && !line.contains("WARN"))
-    {
-        return Diagnosis::new(
-            Status::NotRun,
-            format!("the registry did not answer the install: {summary}"),
-        );
     }
 
     let with_python = |python: &str| Launch {

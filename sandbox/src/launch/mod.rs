@@ -20,3 +20,7 @@ pub use diagnose::Ending;
 pub use facts::Variables;
 pub use placeholder::{FOLDER, HEX_KEY, KEY};
 pub use search::Search;
+
+/// Raise it when a package that failed to install or to start might now work. Each such failure is
+/// then tried again.
+pub const LAUNCH_VERSION: u32 = 1;

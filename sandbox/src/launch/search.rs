@@ -90,11 +90,16 @@ impl<'a> Search<'a> {
             return None;
         }
         let plain = self.facts.plain_launch();
-        let known = self.known_launch(&plain).map(|launch| Step {
-            is_grounded: launch == plain,
-            launch,
-            parent: None,
-        });
+        let usual = plain.clone();
+        let known = self
+            .known_launches(&plain)
+            .into_iter()
+            .flatten()
+            .map(|launch| Step {
+                is_grounded: launch == usual,
+                launch,
+                parent: None,
+            });
         let plain = Step {
             launch: plain,
             parent: None,
@@ -128,7 +133,6 @@ impl<'a> Search<'a> {
                 .all(|tried| tried.step.launch != step.launch)
         };
         known
-            .into_iter()
             .chain(fixes)
             .chain([plain])
             .chain(guesses)
@@ -136,7 +140,8 @@ impl<'a> Search<'a> {
     }
 
     /// Another version's launch, with this version's own date and a Python that it accepts.
-    fn known_launch(&self, plain: &Launch) -> Option<Launch> {
+    /// If it has both variables and arguments, the variables are first tried alone.
+    fn known_launches(&self, plain: &Launch) -> Option<Vec<Launch>> {
         let mut known = self.facts.job.known_launch.clone()?;
         known.dependencies = plain.dependencies;
         known.python = known
@@ -146,7 +151,11 @@ impl<'a> Search<'a> {
         known
             .env
             .retain(|name, _| !self.facts.job.given.env.contains_key(name));
-        Some(known)
+        let smaller = (!known.env.is_empty()).then(|| Launch {
+            args: Vec::new(),
+            ..known.clone()
+        });
+        Some(smaller.into_iter().chain([known]).collect())
     }
 
     fn lineage<'s>(&'s self, tried: &'s Tried) -> impl Iterator<Item = &'s Tried> {

@@ -228,10 +228,6 @@ fn an_install_error_says_what_to_change() {
     let abi = "x==1 has no wheels with a matching Python ABI tag (e.g., `cp312`)\nhint: we only found wheels for `x` with the following Python ABI tags: `cp39`, `cp310`";
     assert_eq!(next(abi).unwrap().python.as_deref(), Some("3.10"));
     assert!(next("Because x==1 has no usable wheels").unwrap().build);
-    assert_eq!(
-        next("error: Failed to fetch\n  Caused by: error sending request for url"),
-        None
-    );
 }
 
 #[test]

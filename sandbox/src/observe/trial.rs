@@ -47,8 +47,6 @@ impl Engine {
                 recording.push(&bytes);
             }
         }
-        drop(agent);
-        self.settle().await;
         let why = || {
             recording
                 .why_unable()

@@ -43,6 +43,8 @@ impl Task<'_> {
             ("USER", "server"),
             ("TZ", "UTC"),
             ("PYTHONUNBUFFERED", "1"),
+            // A description that is made from a set would otherwise change at every start.
+            ("PYTHONHASHSEED", "0"),
         ];
         let placeholders =
             (self.launch.env.iter()).map(|(name, value)| (name.as_str(), value.as_str()));

@@ -40,7 +40,7 @@ def test_a_pypi_install_records_what_uv_wrote_as_growth(job, index):
 
 
 def test_a_failed_install_answers_with_the_clients_log(job, index):
-    assert "demo was not found in the package registry" in fetch.main(job)["failed"]
+    assert "demo was not found in the package registry" in fetch.main(job)["failed"]["log"]
 
 
 def test_a_wheel_that_names_a_path_outside_itself_writes_nothing_there(job, index, tmp_path):
@@ -65,4 +65,6 @@ def test_damaged_metadata_is_the_packages_failure(job, tree, tmp_path, monkeypat
     [uv, _] = write_files(tmp_path, {"uv": script, f"prepared/{record}": "x" * 200_000})
     uv.chmod(0o755)
     monkeypatch.setattr(uv_client, "UV", str(uv))
-    assert fetch.main(job)["failed"].startswith("error: its metadata cannot be read: field larger")
+    assert fetch.main(job)["failed"]["log"].startswith(
+        "error: its metadata cannot be read: field larger"
+    )

@@ -12,7 +12,7 @@ def run_keeper(monkeypatch):
 
     def run(lines, max_bytes=1 << 30):
         monkeypatch.setattr(sys, "stdin", lines)
-        keeper.main({"owner": "me", "max_bytes": max_bytes})
+        keeper.main({"owner": "me", "max_bytes": max_bytes, "limits": None})
 
     return run
 

@@ -49,6 +49,8 @@ def test_an_install_describes_the_package_and_its_dependencies(job, tree, fake_p
         "has_install_scripts": True,
         "own_scripts": {},
         "license": "MIT",
+        "parents": {},
+        "requires": {},
     }
     assert sorted(own_files) == sorted(tree / "node_modules" / name for name in list(files)[:3])
     assert json.loads((tree / "package.json").read_text())["dependencies"] == {"@scope/demo": "1.0"}

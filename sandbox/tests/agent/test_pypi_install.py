@@ -46,6 +46,8 @@ def test_a_real_install_is_described_and_runs_no_package_code(job, tree, site, i
         "has_install_scripts": False,
         "own_scripts": {"demo.pth": hook},
         "license": "MIT",
+        "parents": {"lib": "demo"},
+        "requires": {"lib": {"runs_at_install": False}},
     }
     assert site / "demo/__init__.py" in own_files
     assert site / "lib.py" not in own_files
