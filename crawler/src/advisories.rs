@@ -33,17 +33,17 @@ impl Crawler {
     /// From a path or an address. A record that cannot be read is an error: it may be the one that
     /// matters.
     pub async fn advisories(&self, place: &str) -> Result<Advisories, AdvisoryError> {
-        let read: Box<dyn FnOnce(&mut Advisories) -> Result<(), String> + Send> =
-            if place.starts_with("http://") || place.starts_with("https://") {
-                let bytes = download(&self.http, place).await.map_err(AdvisoryError)?;
-                Box::new(|found| read_file(Cursor::new(bytes), found))
-            } else {
-                let path = Path::new(place).to_owned();
-                Box::new(move |found| read_path(&path, found))
-            };
+        let downloaded = match place.starts_with("http://") || place.starts_with("https://") {
+            true => Some(download(&self.http, place).await.map_err(AdvisoryError)?),
+            false => None,
+        };
+        let path = Path::new(place).to_owned();
         let read = tokio::task::spawn_blocking(move || {
             let mut found = Advisories::new();
-            read(&mut found)?;
+            match downloaded {
+                Some(bytes) => read_file(Cursor::new(bytes), &mut found)?,
+                None => read_path(&path, &mut found)?,
+            }
             match found.is_empty() {
                 true => Err("it holds no OSV record".to_owned()),
                 false => Ok(found),
@@ -62,7 +62,7 @@ async fn download(http: &Http, address: &str) -> Result<Vec<u8>, String> {
         url,
         ..Request::below(&registry, "", "*/*")
     };
-    let bytes = http.get_bytes(request, MAX_DOWNLOAD_BYTES, |bytes| Ok(bytes));
+    let bytes = http.get_bytes(request, MAX_DOWNLOAD_BYTES, Ok);
     bytes.await.map_err(|failure| failure.reason)
 }
 

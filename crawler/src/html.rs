@@ -1,4 +1,5 @@
-//! The links and markers of a simple-index page (PEP 503), which is all the HTML that the crawler reads.
+//! The links and markers of a simple-index page (PEP 503), which is all the HTML that the crawler
+//! reads.
 
 use std::{borrow::Cow, sync::LazyLock};
 

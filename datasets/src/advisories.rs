@@ -31,8 +31,8 @@ impl DataFolder {
         Ok(self.advisory_bytes()?.map(sha256_hex))
     }
 
-    /// Each takes the place of any with its id, and of a damaged file. It waits for an update of the
-    /// tables.
+    /// Each takes the place of any with its id, and of a damaged file. It waits for an update of
+    /// the tables.
     pub fn add_advisories(&self, new: Advisories) -> Result<()> {
         let (lock, path) = (self.lock_tables()?, self.advisories_path());
         let mut all = self.advisories().unwrap_or_default();

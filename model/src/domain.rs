@@ -16,7 +16,8 @@ pub fn registrable_domain(host: &str) -> &str {
         .unwrap_or(host)
 }
 
-/// As `registrable_domain`, except that nobody owns the example domains: each name in them is apart.
+/// As `registrable_domain`, except that nobody owns the example domains: each name in them is
+/// apart.
 pub fn site_of(host: &str) -> &str {
     let (host, domain) = (host.trim_end_matches('.'), registrable_domain(host));
     if !matches!(domain, "example.com" | "example.org" | "example.net") {

@@ -52,8 +52,8 @@ pub struct Record {
     pub observed: Option<Observe>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub conditions: Option<String>,
-    /// How many captures in a row, up to this one, failed in a way that may pass. The index of known
-    /// captures counts them.
+    /// How many captures in a row, up to this one, failed in a way that may pass. The index of
+    /// known captures counts them.
     #[serde(default, skip_serializing_if = "is_default")]
     pub failures: u32,
     /// The hash of each of the capture's further parts, by its name.

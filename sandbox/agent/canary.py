@@ -1,7 +1,7 @@
 """Proves from inside a container that its limits hold, and that it has no network.
 
-Rootless Docker and Podman accept limits that they cannot enforce. Where the kernel shows a limit, that
-is the proof. Where it shows none, the canary tries to go just past it.
+Rootless Docker and Podman accept limits that they cannot enforce. Where the kernel shows a limit,
+that is the proof. Where it shows none, the canary tries to go just past it.
 """
 
 import contextlib

@@ -1,4 +1,4 @@
-"""Reads the versions that an `npm-shrinkwrap.json` pins. npm honours the file, and pnpm does not."""
+"""Reads the versions that an `npm-shrinkwrap.json` pins. npm honours it, and pnpm does not."""
 
 from collections.abc import Iterator
 from typing import Any

@@ -10,7 +10,8 @@ use tokio::time::{Instant, sleep_until};
 
 const SHORTEST: Duration = Duration::from_secs(2);
 const LONGEST: Duration = Duration::from_secs(120);
-/// With no install in all this time, the registry counts as down, and nothing waits for it any more.
+/// With no install in all this time, the registry counts as down, and nothing waits for it any
+/// more.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 #[derive(Default)]

@@ -20,7 +20,7 @@ pub use queue::Database;
 
 pub use plan::Wanted;
 pub use progress::{Event, Outcome, Progress};
-pub use run::{Request, Swept, crawl, sweep};
+pub use run::{Crawled, Request, Swept, crawl, sweep};
 pub use selection::Selection;
 pub use versions::Versions;
 pub use webhook::{Delivery, Webhook, WebhookError};

@@ -143,6 +143,9 @@ impl<'a> Planner<'a> {
                 match &releases {
                     Ok(releases) => self.add_package(package, wanted, releases, &harness.settings),
                     Err(ReleaseError::NotFound(why)) => self.settle(package, Status::NotFound, why),
+                    Err(ReleaseError::TooLarge(why)) => {
+                        self.settle(package, Status::ResourceLimit, why)
+                    }
                     Err(error @ ReleaseError::TakenDown(why)) => {
                         let release = Release {
                             standing: Some(Standing::TakenDown(why.clone())),

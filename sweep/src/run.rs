@@ -1,12 +1,14 @@
 //! A sweep from its sources to its sealed snapshot.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use futures_util::{StreamExt, stream};
 use jiff::Timestamp;
 use toolsweep_crawler::Source;
 use toolsweep_datasets::{DataFolder, OpenSnapshot, Snapshot, SnapshotKind, WriteLock};
-use toolsweep_model::{Capture, Crawl, Reading, Registries, Status, TargetId, sha256_hex};
+use toolsweep_model::{
+    Capture, Crawl, ListingStatus, Reading, Registries, Status, TargetId, sha256_hex,
+};
 
 use crate::{
     Error, Event, Harness, Outcome, Selection, Versions, Wanted,
@@ -48,7 +50,37 @@ impl Request {
 
 pub struct Swept {
     pub snapshot: Snapshot,
-    pub crawls: Vec<Crawl>,
+    pub crawls: Vec<Crawled>,
+}
+
+/// A crawl without its listings, which are the largest thing in a sweep's memory.
+pub struct Crawled {
+    pub source: String,
+    pub location: String,
+    pub incomplete: Option<String>,
+    pub statuses: BTreeMap<ListingStatus, usize>,
+}
+
+fn counted(crawls: Vec<Crawl>) -> Vec<Crawled> {
+    let count = |Crawl {
+                     source,
+                     location,
+                     incomplete,
+                     listings,
+                     ..
+                 }| {
+        let mut statuses = BTreeMap::new();
+        listings
+            .iter()
+            .for_each(|listing| *statuses.entry(listing.status).or_default() += 1);
+        Crawled {
+            source,
+            location,
+            incomplete,
+            statuses,
+        }
+    };
+    crawls.into_iter().map(count).collect()
 }
 
 /// Listings only.
@@ -62,7 +94,10 @@ pub async fn crawl(
     let mut open = lock.begin_as(SnapshotKind::Crawl, &key(&[], &crawls), Timestamp::now())?;
     open.set_crawls(&crawls)?;
     let snapshot = open.seal(&[], crawls.iter().all(|crawl| crawl.incomplete.is_none()))?;
-    Ok(Swept { snapshot, crawls })
+    Ok(Swept {
+        snapshot,
+        crawls: counted(crawls),
+    })
 }
 
 /// Dropping this future loses no finished capture, and the same request resumes.
@@ -78,6 +113,7 @@ pub async fn sweep(
     open.set_crawls(&crawls)?;
 
     let (wanted, unsupported) = request.selection.gather(request.targets, &crawls, now);
+    let crawls = counted(crawls);
     harness.note(&format!("looking up {} targets", wanted.len()));
     let reuse = Reuse {
         now,

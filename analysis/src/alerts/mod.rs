@@ -65,12 +65,14 @@ pub struct Decided {
 /// The hash of each file of a release.
 type Artifacts = BTreeMap<String, String>;
 
+/// A capture's offer, its release's files, and its observation where that shows anything.
+type CaptureKey = (Option<String>, Artifacts, Option<String>);
+
 /// Gives the verdict on any stored capture.
 #[derive(Default)]
 pub struct Verdicts {
-    /// The captures that show an alert which is not dismissed: by target, their offer, their
-    /// release's files, and their observation where that shows anything.
-    alarmed: HashMap<TargetId, HashSet<(Option<String>, Artifacts, Option<String>)>>,
+    /// The captures that show an alert which is not dismissed, by target.
+    alarmed: HashMap<TargetId, HashSet<CaptureKey>>,
     /// The targets with a change of the release at `medium`.
     to_review: HashSet<TargetId>,
     /// The captures that a notice makes `alarm` or `review`.

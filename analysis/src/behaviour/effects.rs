@@ -14,7 +14,8 @@ pub fn call_effects(behaviour: &Behaviour, tool: &str) -> CallEffects {
     let acts = acts_of(behaviour, tool);
     let is_ok = (behaviour.calls.get(tool)).is_some_and(|call| call.outcome == CallOutcome::Ok);
     let is_complete = is_ok && behaviour.gaps.is_empty();
-    // A POST may be a query or a change, a program may do anything, and a database is opened for both.
+    // A POST may be a query or a change, a program may do anything, and a database is opened for
+    // both.
     let may_write = acts.iter().any(|act| match act.kind {
         ActKind::Request => act.object.starts_with("POST "),
         ActKind::Open => !is_housekeeping(act),

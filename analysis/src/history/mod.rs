@@ -193,7 +193,8 @@ impl History {
             .insert(key.to_owned(), (conduct, is_notable));
     }
 
-    /// The record's conduct, and the key for its `State`. An observation that is lost keeps its key.
+    /// The record's conduct, and the key for its `State`. An observation that is lost keeps its
+    /// key.
     fn observation(&self, record: &Record) -> (Option<Conduct>, Option<String>) {
         let key = observation_key(record);
         let known = key.as_ref().and_then(|key| self.observations.get(key));

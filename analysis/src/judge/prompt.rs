@@ -22,7 +22,8 @@ const MAX_REPLY_TOKENS: u32 = 2048;
 /// The model's hidden reasoning counts too.
 const MAX_REASONING_TOKENS: u32 = 16_384;
 
-/// What a request sets, from most to least. An endpoint that refuses one kind is asked with the next.
+/// What a request sets, from most to least. An endpoint that refuses one kind is asked with the
+/// next.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Settings {
     Full,

@@ -1,5 +1,6 @@
-//! Findings that come from outside a capture: from its registry, from advisories, and from the other
-//! servers. They can change while the capture stays the same, so each analysis makes them anew.
+//! Findings that come from outside a capture: from its registry, from advisories, and from the
+//! other servers. They can change while the capture stays the same, so each analysis makes them
+//! anew.
 
 mod advisories;
 mod sketch;
@@ -153,7 +154,8 @@ impl Notices {
     }
 
     /// Takes each tree of one target, oldest first, with the hits in it. `parents_of` reads which
-    /// package needs which in a tree. Says whether there is an alarm, for which `date_tree` is needed.
+    /// package needs which in a tree. Says whether there is an alarm, for which `date_tree` is
+    /// needed.
     pub fn add_trees(
         &mut self,
         target: &TargetId,

@@ -7,8 +7,8 @@ const SIZE: usize = 12;
 /// Two authors may well write the same short description.
 const LEAST_DESCRIPTION_BYTES: usize = 16;
 
-/// The smallest hashes of the tools' names and descriptions, in order. They are a fair sample of the
-/// tools, and the same sample on every server.
+/// The smallest hashes of the tools' names and descriptions, in order. They are a fair sample of
+/// the tools, and the same sample on every server.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Sketch(Vec<u32>);
 

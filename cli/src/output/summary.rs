@@ -8,8 +8,8 @@ use std::{
 
 use serde::Serialize;
 use toolsweep_datasets::ServerResult;
-use toolsweep_model::{Alert, Crawl, DriftRow, ListingStatus, Status, text::shorten};
-use toolsweep_sweep::Swept;
+use toolsweep_model::{Alert, DriftRow, ListingStatus, Status, text::shorten};
+use toolsweep_sweep::{Crawled, Swept};
 
 use super::{
     alerts, changes, count, listed, outcome,
@@ -60,15 +60,15 @@ struct Adoption {
     tools_with_sdk_defaults: usize,
 }
 
-impl<'a> From<&'a Crawl> for SourceSummary<'a> {
-    fn from(crawl: &'a Crawl) -> Self {
+impl<'a> From<&'a Crawled> for SourceSummary<'a> {
+    fn from(crawl: &'a Crawled) -> Self {
         Self {
             source: &crawl.source,
             location: &crawl.location,
             complete: crawl.incomplete.is_none(),
             reason: crawl.incomplete.as_deref(),
-            listings: crawl.listings.len(),
-            statuses: tally(crawl.listings.iter().map(|listing| listing.status)),
+            listings: crawl.statuses.values().sum(),
+            statuses: crawl.statuses.clone(),
         }
     }
 }

@@ -252,9 +252,10 @@ impl Http {
         let mut body = Vec::new();
         while let Some(chunk) = response.chunk().await? {
             if body.len() + chunk.len() > limit {
-                return Err(Failure::lasting(format!(
-                    "sent a reply of more than {limit} bytes"
-                )));
+                return Err(Failure {
+                    status: Some(StatusCode::PAYLOAD_TOO_LARGE),
+                    ..Failure::lasting(format!("sent a reply of more than {limit} bytes"))
+                });
             }
             body.extend_from_slice(&chunk);
         }

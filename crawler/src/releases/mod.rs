@@ -18,6 +18,9 @@ pub enum ReleaseError {
     /// The registry says that there is no such package, or no version of it.
     #[error("{0}")]
     NotFound(String),
+    /// Its publisher decides how large its document is.
+    #[error("{0}")]
+    TooLarge(String),
     /// With the registry's reason.
     #[error("its registry took it down: {0}")]
     TakenDown(String),
@@ -78,9 +81,12 @@ pub(crate) async fn fetch(
             status: Some(status),
             reason,
             ..
-        }) if matches!(status.as_u16(), 404 | 410) => Err(ReleaseError::NotFound(format!(
+        }) if matches!(status.as_u16(), 404 | 410 | 451) => Err(ReleaseError::NotFound(format!(
             "{server} is not in the registry: {reason}"
         ))),
+        Err(failure) if failure.status == Some(reqwest::StatusCode::PAYLOAD_TOO_LARGE) => {
+            Err(ReleaseError::TooLarge(failure.reason))
+        }
         Err(failure) => Err(ReleaseError::Unavailable(failure.reason)),
     }
 }

@@ -1,5 +1,5 @@
-//! npm's keyword search. It gives only the first 5,000 results of a query, so a keyword with more is
-//! searched again, narrowed each time by a word that its packages have.
+//! npm's keyword search. It gives only the first 5,000 results of a query, so a keyword with more
+//! is searched again, narrowed each time by a word that its packages have.
 
 use std::collections::{HashMap, HashSet};
 
@@ -80,7 +80,8 @@ impl Search<'_> {
             return Ok(());
         };
         let wanted = (total as f64 * (1.0 - SLACK)).ceil() as usize;
-        // `+` asks for both keywords, and a free word is looked for in the name and the description.
+        // `+` asks for both keywords, and a free word is looked for in the name and the
+        // description.
         for joint in ['+', ' '] {
             let mut fruitless = 0;
             while self.names.len() < total && fruitless < MAX_FRUITLESS && self.has_requests_left()
@@ -119,7 +120,8 @@ impl Search<'_> {
         self.requests < MAX_REQUESTS.min(self.http.options.max_pages)
     }
 
-    /// Reads one query as deep as it goes. Gives the number of its results if some are out of reach.
+    /// Reads one query as deep as it goes. Gives the number of its results if some are out of
+    /// reach.
     async fn read(&mut self, text: String) -> Result<Option<usize>, String> {
         let (mut own, mut offset, mut total) = (HashSet::new(), 0, None);
         self.asked.insert(text.clone());

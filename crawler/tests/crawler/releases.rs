@@ -255,3 +255,17 @@ async fn a_projects_status_and_a_yank_come_with_their_reasons() {
         Err(ReleaseError::TakenDown("a & b".into()))
     );
 }
+
+#[tokio::test]
+async fn a_document_over_the_limit_is_the_packages_own_fault() {
+    let registry = StandIn::start(|_| DOCUMENT).await;
+    let options = Options {
+        max_reply_bytes: 10,
+        ..quick()
+    };
+    let found = Crawler::new(registry.registries(), options)
+        .unwrap()
+        .releases(&package("npm:p"))
+        .await;
+    assert!(matches!(found, Err(ReleaseError::TooLarge(_))), "{found:?}");
+}

@@ -40,8 +40,8 @@ impl Index {
 impl DataFolder {
     /// For each target, the newest record that says something about the server, from sealed
     /// snapshots and interrupted commands alike. Imports are left out: a sweep must not pass them
-    /// off as its own captures. So is a record whose offer or behaviour `analyze` found damaged, so that the
-    /// next sweep captures it again.
+    /// off as its own captures. So is a record whose offer or behaviour `analyze` found damaged, so
+    /// that the next sweep captures it again.
     pub fn known_captures(&self) -> Result<HashMap<TargetId, Record>> {
         let mut index = self.current_index()?;
         for journal in self

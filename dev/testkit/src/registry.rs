@@ -124,7 +124,8 @@ impl Registry {
         self.contents().down = down;
     }
 
-    /// Gives this status and body at a path such as `npm/NAME`, or with `None` the usual reply again.
+    /// Gives this status and body at a path such as `npm/NAME`, or with `None` the usual reply
+    /// again.
     pub fn fix_reply(&self, path: &str, reply: Option<(u16, &str)>) {
         let fixed = &mut self.contents().fixed;
         match reply {

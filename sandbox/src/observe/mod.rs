@@ -32,7 +32,8 @@ use crate::Job;
 
 /// How long the calls may add to a start.
 pub const CALL_TIME: std::time::Duration = calls::MAX_TIME;
-/// For each kind of act, and again for those with a decoy or on a dotfile, so that no flood crowds out another act.
+/// For each kind of act, and again for those with a decoy or on a dotfile, so that no flood crowds
+/// out another act.
 const MAX_ACTS: usize = 2_000;
 const FLOODED: &str = "it did more than is recorded";
 

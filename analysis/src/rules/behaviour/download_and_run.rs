@@ -65,7 +65,8 @@ fn check(observed: &Observed) -> Vec<Sighting> {
 
 fn is_its_own(observed: &Observed, url: &str, run: &Act) -> bool {
     let program = run.object.split(' ').next().unwrap_or_default();
-    // A script that an interpreter is given could have been shipped. A binary is too large for that.
+    // A script that an interpreter is given could have been shipped. A binary is too large for
+    // that.
     let is_binary = program.contains('/');
     let owner = run
         .dependency

@@ -94,8 +94,8 @@ impl Cases {
         );
     }
 
-    /// Sweeps them, and names every case that went wrong. An empty finding means that the observer's
-    /// rules found nothing.
+    /// Sweeps them, and names every case that went wrong. An empty finding means that the
+    /// observer's rules found nothing.
     fn sweep(self) -> World {
         let Self { world, expected } = self;
         let targets: Vec<_> = expected
