@@ -146,6 +146,30 @@ fn a_proxy_carries_listed_endpoints_but_no_private_one_and_takes_the_blame_when_
 }
 
 #[test]
+fn a_407_is_our_failure_only_if_the_proxy_answers_so_for_any_host() {
+    let world = World::new();
+    for url in ["http://mcp.example/", "https://mcp.example/"] {
+        for (refused, exit) in [("HTTP/1.1", 3), ("mcp.example", 0)] {
+            let front = Front::start(&world, "demanding", refused);
+            let mut command = world.command(&["sweep", "--format", "json", url]);
+            for name in ["http_proxy", "https_proxy", "NO_PROXY", "no_proxy"] {
+                command.env_remove(name);
+            }
+            for name in ["HTTP_PROXY", "HTTPS_PROXY"] {
+                command.env(name, format!("http://{}", front.address));
+            }
+            let ran = Ran::of(&mut command).exits(exit);
+            assert_eq!(
+                ran.stdout.contains("the proxy wants credentials"),
+                exit == 3,
+                "{}",
+                ran.stdout
+            );
+        }
+    }
+}
+
+#[test]
 fn dead_endpoints_are_their_own_fault_only_if_some_host_answers_and_then_get_a_rest() {
     let (world, hosted) = (World::new(), Hosted::start());
     let mut urls = Vec::from_iter((1..=10).map(|host| format!("http://127.9.0.{host}:1/mcp")));

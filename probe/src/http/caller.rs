@@ -19,7 +19,7 @@ use super::{
     address::{Reach, refuse_private_literal},
     cookies::Cookies,
     pause::Pause,
-    proxy::{self, Proxy},
+    proxy::Proxy,
 };
 use crate::{
     fault::{Fault, MAX_QUOTED_CHARS},
@@ -90,12 +90,7 @@ impl Caller<'_> {
                     has_reconnected = true;
                     continue;
                 }
-                Err(error) => {
-                    return Err(match self.proxy {
-                        Some(proxy) => proxy.blame(&url, network_fault(error)).await,
-                        None => network_fault(error),
-                    });
-                }
+                Err(error) => return Err(self.with_due_blame(&url, network_fault(error)).await),
             };
             self.cookies.take_from(&response);
             let status = response.status();
@@ -135,19 +130,18 @@ impl Caller<'_> {
                 }
                 sleep(asked).await;
                 waits += 1;
-            } else if status == StatusCode::PROXY_AUTHENTICATION_REQUIRED
-                && url.scheme() == "http"
-                && self.proxy_for(&url).is_some()
-            {
-                return Err(proxy::wants_credentials());
             } else {
-                return Err(status_fault(response).await);
+                let fault = status_fault(response).await;
+                return Err(self.with_due_blame(&url, fault).await);
             }
         }
     }
 
-    fn proxy_for(&self, url: &Url) -> Option<&Proxy> {
-        self.proxy.filter(|proxy| proxy.carrying(url).is_some())
+    async fn with_due_blame(&self, url: &Url, fault: Fault) -> Fault {
+        match self.proxy {
+            Some(proxy) => proxy.blame(self.open, url, fault).await,
+            None => fault,
+        }
     }
 
     async fn client_for(&self, url: &Url) -> Result<&Client, Fault> {
@@ -155,7 +149,7 @@ impl Caller<'_> {
             return Ok(self.open);
         }
         refuse_private_literal(url)?;
-        match self.proxy_for(url) {
+        match self.proxy.filter(|proxy| proxy.carrying(url).is_some()) {
             Some(proxy) => proxy.refuse_private(url).await.map(|()| self.open),
             None => Ok(self.guarded),
         }

@@ -3,11 +3,13 @@
 use std::time::Duration;
 
 use hyper_util::client::proxy::matcher::Matcher;
+use reqwest::{Client, StatusCode};
 use tokio::{
     net::{TcpStream, lookup_host},
     sync::OnceCell,
     time::timeout,
 };
+use toolsweep_model::text::error_chain;
 use url::{Host, Url};
 
 use super::address::refuse_private_name;
@@ -15,6 +17,10 @@ use crate::fault::Fault;
 
 /// Reserved for examples, and it resolves wherever the internet's names do.
 const SURE_NAME: &str = "example.com";
+/// No server has this name, so whatever answers for it is the proxy.
+const NOBODYS_NAME: &str = "toolsweep.invalid";
+/// The HTTP client's words for a tunnel that was refused with 407.
+const TUNNEL_REFUSED: &str = "proxy authentication required";
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
@@ -68,21 +74,37 @@ impl Proxy {
         }
     }
 
-    /// Puts the blame for a failed connection on the proxy where it belongs there.
-    pub async fn blame(&self, url: &Url, fault: Fault) -> Fault {
-        let (Some(proxy), Fault::Unreachable(why)) = (self.carrying(url), &fault) else {
+    /// Puts the blame for a failed request on the proxy where it belongs there.
+    pub async fn blame(&self, client: &Client, url: &Url, fault: Fault) -> Fault {
+        let Some(proxy) = self.carrying(url) else {
             return fault;
         };
-        if why.contains("proxy authentication required") {
-            return wants_credentials();
+        let may_want_credentials = match &fault {
+            Fault::Http { code, .. } => *code == StatusCode::PROXY_AUTHENTICATION_REQUIRED,
+            Fault::Unreachable(why) => why.contains(TUNNEL_REFUSED),
+            _ => false,
+        };
+        if may_want_credentials && wants_credentials(client, url.scheme()).await {
+            return Fault::OurNetwork(
+                "the proxy wants credentials; put them in its address".into(),
+            );
         }
-        match timeout(CONNECT_WAIT, TcpStream::connect(&proxy)).await {
-            Ok(Ok(_)) => fault,
-            _ => Fault::OurNetwork(format!("the proxy at {proxy} does not answer")),
+        let is_down = async || {
+            let connection = timeout(CONNECT_WAIT, TcpStream::connect(&proxy)).await;
+            !matches!(connection, Ok(Ok(_)))
+        };
+        if matches!(fault, Fault::Unreachable(_)) && is_down().await {
+            return Fault::OurNetwork(format!("the proxy at {proxy} does not answer"));
         }
+        fault
     }
 }
 
-pub(super) fn wants_credentials() -> Fault {
-    Fault::OurNetwork("the proxy wants credentials; put them in its address".into())
+/// A server can answer 407 too, and must not make its failure ours.
+async fn wants_credentials(client: &Client, scheme: &str) -> bool {
+    let request = client.get(format!("{scheme}://{NOBODYS_NAME}/"));
+    match request.timeout(CONNECT_WAIT).send().await {
+        Ok(response) => response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED,
+        Err(error) => error_chain(&error).contains(TUNNEL_REFUSED),
+    }
 }
