@@ -64,19 +64,23 @@ async fn npm_versions_are_ordered_by_publication() {
 #[tokio::test]
 async fn pypi_gives_the_same_releases_as_json_and_as_html() {
     let files = [
-        ("my_pkg-1.10.0-py3-none-any.whl", 1, false),
-        ("My-Pkg-1.10.tar.gz", 9, true),
-        ("my.pkg-1.9.zip", 2, false),
-        ("my_pkg-2.0rc1-1-py3-none-any.whl", 3, false),
-        ("my_pkg-3.0.tar.gz", 4, true),
-        ("my-pkg-extra-9.0.tar.gz", 5, false),
+        ("my_pkg-1.10.0-py3-none-any.whl", 1, None),
+        ("My-Pkg-1.10.tar.gz", 9, Some("")),
+        ("my.pkg-1.9.zip", 2, None),
+        ("my_pkg-2.0rc1-1-py3-none-any.whl", 3, None),
+        ("my_pkg-3.0.tar.gz", 4, Some("broken")),
+        ("my-pkg-extra-9.0.tar.gz", 5, None),
     ]
     .map(|(name, day, yanked)| (name, format!("2025-01-0{day}T00:00:00.123456Z"), yanked));
     let as_json = json!({"files": files.clone().map(|(name, at, yanked)| json!({
         "filename": name, "hashes": {"md5": "00", "sha256": "ab"}, "requires-python": ">=3.10,<4", "upload-time": at,
-        "yanked": if yanked { json!("broken") } else { json!(false) }}))});
+        "yanked": match yanked { None => json!(false), Some("") => json!(true), Some(reason) => json!(reason) }}))});
     let as_html = files.map(|(name, at, yanked)| {
-        let yanked = if yanked { "data-yanked" } else { "" };
+        let yanked = match yanked {
+            None => String::new(),
+            Some("") => "data-yanked".into(),
+            Some(reason) => format!("data-yanked='{reason}'"),
+        };
         format!("<A href='../f#sha256=ab' data-requires-python=\">=3.10,&lt;4\" {yanked} data-upload-time={at}>{name}</A>")
     });
     let registry =
