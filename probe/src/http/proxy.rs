@@ -20,7 +20,7 @@ const SURE_NAME: &str = "example.com";
 /// No server has this name, so whatever answers for it is the proxy.
 const NOBODYS_NAME: &str = "toolsweep.invalid";
 /// The HTTP client's words for a tunnel that was refused with 407.
-const TUNNEL_REFUSED: &str = "proxy authentication required";
+const TUNNEL_REFUSED: &str = "proxy authorization required";
 const CONNECT_WAIT: Duration = Duration::from_secs(10);
 
 #[derive(Debug)]
