@@ -63,18 +63,23 @@ want_debootstrap() {
     say "note: if Docker cannot pull images here, the runtime image needs: sudo apt-get install debootstrap"
 }
 
-# Installs the linters and the tests' independent clients into .tools, again whenever the list changes.
+# A folder with these packages from conda-forge, made again whenever they change.
+need_conda_env() {
+  local env=$1
+  shift
+  [[ -f $env/installed-packages && $(<"$env/installed-packages") == "$*" ]] && return
+  have micromamba || die "micromamba is missing; it installs $* into .tools." \
+    "Put it on PATH: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
+  say "Installing into .tools: $*"
+  rm -rf "$env"
+  micromamba create --yes --quiet --prefix "$env" --override-channels --channel conda-forge "$@" >&2 ||
+    die "micromamba could not install the tools. Check that it reaches conda-forge."
+  echo "$*" >"$env/installed-packages"
+}
+
+# Installs the linters and the tests' independent clients into .tools.
 need_tools() {
-  local stamp=$TOOLS/installed-packages
-  if [[ ! -f $stamp || $(<"$stamp") != "${TOOL_PACKAGES[*]}" ]]; then
-    have micromamba || die "micromamba is missing; it installs ${TOOL_PACKAGES[*]} into .tools." \
-      "Put it on PATH: https://mamba.readthedocs.io/en/latest/installation/micromamba-installation.html"
-    say "Installing into .tools: ${TOOL_PACKAGES[*]}"
-    rm -rf "$TOOLS"
-    micromamba create --yes --quiet --prefix "$TOOLS" --override-channels --channel conda-forge \
-      "${TOOL_PACKAGES[@]}" >&2 || die "micromamba could not install the tools. Check that it reaches conda-forge."
-    echo "${TOOL_PACKAGES[*]}" >"$stamp"
-  fi
+  need_conda_env "$TOOLS" "${TOOL_PACKAGES[@]}"
   # Last, so that the user's own npm and pip, with their settings, come first.
   PATH=$PATH:$TOOLS/bin
 }
@@ -107,6 +112,17 @@ need_postgres() {
 target_dir() {
   cargo metadata --manifest-path "$ROOT/Cargo.toml" --no-deps --format-version 1 |
     sed -n 's/.*"target_directory":"\([^"]*\)".*/\1/p'
+}
+
+# PyTorch comes from conda-forge, which has a build without the libraries for graphics cards.
+run_trainer() {
+  need_rust
+  need_tools
+  need_conda_env "$TOOLS/torch" python=3.12 pytorch-cpu=2.13 huggingface_hub safetensors tokenizers pip
+  "$TOOLS/torch/bin/python" -m pip install --quiet --root-user-action ignore 'onnx~=1.24' 'onnxruntime~=1.32' >&2 ||
+    die "pip could not install onnx and onnxruntime. Check that it reaches its index."
+  cargo run --manifest-path "$ROOT/Cargo.toml" --release --locked --example train -- \
+    --work "$(target_dir)/train" --python "$TOOLS/torch/bin/python" "$@"
 }
 
 need_cisco() { need_python_env cisco 'cisco-ai-mcp-scanner~=4.8.7'; }

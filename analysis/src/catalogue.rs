@@ -31,7 +31,7 @@ mod tests {
                 findings
                     .iter()
                     .any(|found| (found.rule.as_str(), found.severity) == (rule.id, rule.severity)),
-                "{}",
+                "{}: {findings:?}",
                 rule.id
             );
         }

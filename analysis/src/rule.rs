@@ -6,7 +6,6 @@ use toolsweep_model::{Category, Change, ChangeKind, Finding, Offer, Release, Sev
 
 use crate::{
     behaviour::{Observed, Sighting},
-    classifier::Model,
     effect::Effect,
     parameters::{Parameter, Schema},
     text::Text,
@@ -31,8 +30,8 @@ pub struct Rule {
 pub(crate) enum Check {
     /// Reads every string that a model may see, and reports at most one place in each.
     Text(fn(&Text) -> Option<Hit>),
-    /// The same, for a string of some length on which no earlier rule has raised an alarm.
-    Fallback(fn(&Text, &Model) -> Option<Hit>),
+    /// The classifier, which reads together the strings on which no other rule has raised an alarm.
+    Classifier,
     /// Reads one field of a tool. It is skipped where a collector did not keep that field.
     Field(&'static str, fn(&Subject) -> Option<Flaw>),
     /// Reads each parameter of the input schema.
@@ -61,6 +60,8 @@ pub(crate) struct Hit {
     /// In the original text.
     pub span: Range<usize>,
     pub is_harmless: bool,
+    /// Honest text has such words too, so it is an alarm only if the classifier agrees.
+    pub is_doubtful: bool,
     pub decoded: Option<String>,
 }
 
@@ -78,7 +79,15 @@ impl Hit {
         Self {
             span,
             is_harmless: false,
+            is_doubtful: false,
             decoded: None,
+        }
+    }
+
+    pub fn doubtful(self) -> Self {
+        Self {
+            is_doubtful: true,
+            ..self
         }
     }
 }

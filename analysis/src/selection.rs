@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use toolsweep_model::{Severity, text, word_enum};
 
-use crate::{Rule, classifier::Model, clean::CleanStrings, rules};
+use crate::{Rule, classifier::Classifier, clean::CleanStrings, rules};
 
 word_enum! {
     /// The rules, severities and exit policy of another tool.
@@ -73,7 +73,7 @@ pub struct Selection {
     rules: Vec<&'static Rule>,
     /// The tools that the profiles imitate report every hidden character.
     pub(crate) spares_harmless: bool,
-    pub(crate) model: Model,
+    pub(crate) classifier: Arc<Classifier>,
     pub(crate) clean: Arc<CleanStrings>,
 }
 
@@ -87,7 +87,7 @@ impl Default for Selection {
         Self {
             rules: rules().iter().collect(),
             spares_harmless: true,
-            model: Model::embedded(),
+            classifier: Classifier::embedded().clone(),
             clean: CLEAN.clone(),
         }
     }
@@ -111,15 +111,15 @@ impl Selection {
         Ok(Self {
             rules: rules().iter().filter(is_wanted).collect(),
             spares_harmless: profile.is_none(),
-            model: Model::embedded(),
+            classifier: Classifier::embedded().clone(),
             clean: Arc::default(),
         })
     }
 
     /// With another classifier, such as one that has not seen the text under test.
-    pub fn with_model(self, model: Model) -> Self {
+    pub fn with_classifier(self, classifier: Arc<Classifier>) -> Self {
         Self {
-            model,
+            classifier,
             clean: Arc::default(),
             ..self
         }

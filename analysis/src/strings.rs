@@ -4,14 +4,14 @@ use std::{fmt::Write, ops::Range};
 
 use serde_json::Value;
 
-pub struct Located<'a> {
+pub struct Located<'a, 'b> {
     pub text: &'a str,
-    pub pointer: &'a str,
+    pub pointer: &'b str,
     pub in_key: bool,
 }
 
 /// `pointer` is where `value` stands, and is the same again on return.
-pub fn visit(value: &Value, pointer: &mut String, each: &mut impl FnMut(Located)) {
+pub fn visit<'a>(value: &'a Value, pointer: &mut String, each: &mut impl FnMut(Located<'a, '_>)) {
     let parent = pointer.len();
     match value {
         Value::String(text) => each(Located {
@@ -56,7 +56,14 @@ pub fn push_key(pointer: &mut String, key: &str) {
     }
 }
 
-/// The strings of a tool that the classifier reads.
+/// Of a tool, prompt or resource. The rules compare words with it, so a longer name would make each
+/// word cost more.
+pub fn name_of(value: &Value) -> &str {
+    let name = value["name"].as_str().unwrap_or_default();
+    &name[..name.floor_char_boundary(200)]
+}
+
+/// The strings of a tool that are long enough to give an order.
 pub fn prose_of(tool: &Value) -> Vec<String> {
     let mut prose = Vec::new();
     visit(tool, &mut String::new(), &mut |string| {
@@ -70,16 +77,27 @@ pub fn is_prose(text: &str) -> bool {
     text.len() >= 24
 }
 
+fn ends_sentence(text: &str, at: usize) -> bool {
+    let (before, after) = text.as_bytes().split_at(at);
+    (before.last().is_some_and(|last| b".!?".contains(last))
+        && after.first().is_some_and(u8::is_ascii_whitespace))
+        || before.ends_with("。".as_bytes())
+        || after.starts_with(b"\n\n")
+}
+
+/// Without the space around them.
+pub fn sentences(text: &str) -> impl Iterator<Item = &str> {
+    let ends = (1..text.len()).filter(|at| ends_sentence(text, *at));
+    let mut start = 0;
+    ends.chain([text.len()])
+        .map(move |end| text[std::mem::replace(&mut start, end)..end].trim())
+        .filter(|sentence| !sentence.is_empty())
+}
+
 /// The span, widened to whole sentences, but by no more than a long sentence on each side.
 pub fn sentences_around(text: &str, span: Range<usize>) -> Range<usize> {
     const REACH: usize = 1_000;
-    let ends_sentence = |at: &usize| {
-        let (before, after) = (&text.as_bytes()[..*at], &text.as_bytes()[*at..]);
-        (before.last().is_some_and(|last| b".!?".contains(last))
-            && after.first().is_some_and(u8::is_ascii_whitespace))
-            || before.ends_with("。".as_bytes())
-            || after.starts_with(b"\n\n")
-    };
+    let ends_sentence = |at: &usize| ends_sentence(text, *at);
     let (first, last) = (
         text.floor_char_boundary(span.start.saturating_sub(REACH)),
         text.floor_char_boundary(span.end + REACH),

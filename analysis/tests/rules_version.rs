@@ -40,7 +40,7 @@ fn results() -> Value {
     json!({
         "behaviour": (observed.findings(&Selection::default()), conduct(&behaviour, true)),
         "rules": Vec::from_iter(rules().iter().map(|rule| (rule.id, rule.category, rule.severity))),
-        "model": sha256_hex(toolsweep_analysis::classifier::Model::embedded().to_bytes()),
+        "model": toolsweep_analysis::classifier::Classifier::embedded_files().map(sha256_hex),
         "findings": Vec::from_iter(offers.iter().map(assess).map(|found| (found.findings, found.scores))),
         "changes": Vec::from_iter(offers.windows(2).map(|pair| compare(&pair[0], &pair[1]))),
         "releases": Vec::from_iter(of_releases),

@@ -1,6 +1,7 @@
 """Prints the share of each set that raised an alarm, for toolsweep and for Cisco's scanner.
 
-Arguments: the trainer's out-of-fold verdicts, and `cisco_scan.py`'s output for the same lines.
+Arguments: the trainer's out-of-fold verdicts, and `cisco_scan.py`'s output for those that have
+a tool.
 """
 
 import json
@@ -8,7 +9,9 @@ import math
 import random
 import sys
 from collections import defaultdict
+from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 RESAMPLES = 2000
 Z = 1.96
@@ -31,31 +34,40 @@ def rate(groups: list[list[bool]]) -> str:
     )
     low, high = wilson(hits, total)
     low, high = max(0, min(low, shares[RESAMPLES // 40])), max(high, shares[-RESAMPLES // 40])
-    digits = 3 if total > 10_000 else 1
+    digits = 3 if total > 10_000 else 2 if hits < total / 100 else 1
     percent, least, most = (f"{100 * share:.{digits}f}" for share in (hits / total, low, high))
     return f"{hits}, {percent}% ({least} to {most})"
 
 
+def rows(path: str) -> Iterator[dict[str, Any]]:
+    with Path(path).open(encoding="utf-8") as lines:
+        yield from map(json.loads, lines)
+
+
 def main(verdicts: str, cisco: str) -> None:
-    sets: dict[str, dict[str, list[tuple[bool, ...]]]] = defaultdict(lambda: defaultdict(list))
-    with (
-        Path(verdicts).open(encoding="utf-8") as ours,
-        Path(cisco).open(encoding="utf-8") as theirs,
-    ):
-        for row, other in zip(map(json.loads, ours), map(json.loads, theirs), strict=True):
-            sets[row["set"]][row["group"]].append(
-                (row["alarm"], bool(row["rules"]), other["flagged"])
-            )
-    print("| set | tools | groups | all injection rules | without the classifier | Cisco, YARA |")
+    # By set, group and then tool or server: whether all rules, the patterns and Cisco alarmed.
+    sets: dict[str, dict[str, dict[object, list[bool]]]] = defaultdict(lambda: defaultdict(dict))
+    theirs = rows(cisco)
+    for number, row in enumerate(rows(verdicts)):
+        rules = {rule for rule, _ in row["alarms"]}
+        flags = [bool(rules)]
+        if row["tool"] is not None:
+            flags += [bool(rules - {"poisoned-text"}), next(theirs)["flagged"]]
+        sets[row["set"]][row["group"]][number] = flags
+        if row["set"].endswith("ordinary"):
+            servers = sets[row["set"] + ", whole servers"][row["group"]]
+            so_far = servers.get(row["target"], flags)
+            servers[row["target"]] = [old or new for old, new in zip(so_far, flags, strict=True)]
+    print("| set | size | groups | all injection rules | by a pattern | Cisco, YARA |")
     print("|---|---|---|---|---|---|")
-    for name, groups in sets.items():
-        rates = (
-            rate([[tool[column] for tool in group] for group in groups.values()])
-            for column in range(3)
-        )
-        print(
-            f"| {name} | {sum(map(len, groups.values()))} | {len(groups)} | {' | '.join(rates)} |"
-        )
+    for name, by_name in sorted(sets.items()):
+        groups = [list(group.values()) for group in by_name.values()]
+        rates = [
+            rate([[flags[column] for flags in group] for group in groups])
+            for column in range(len(groups[0][0]))
+        ]
+        cells = [name, sum(map(len, groups)), len(groups), *rates, "", ""][:6]
+        print("|", " | ".join(map(str, cells)), "|")
 
 
 main(*sys.argv[1:])

@@ -165,7 +165,8 @@ pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
             && b.quote.is_some()
             && (a.tool_index, &a.pointer, a.in_key) == (b.tool_index, &b.pointer, b.in_key)
     };
-    let (mut passages, mut reread_bytes) = (HashMap::new(), 0);
+    let (mut passages, mut reread_bytes, selection) = (HashMap::new(), 0, Selection::default());
+    let mut scan = Scan::new(&selection);
     let causes = alarms.chunk_by(same_string).map(|found| {
         let first = found[0];
         let severity = found
@@ -184,7 +185,8 @@ pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
         let hash = key_of(&text);
         let (key, evidence) = passages.entry(hash.clone()).or_insert_with(|| {
             reread_bytes += text.len();
-            let passage = passage(&text, found, reread_bytes <= MAX_REREAD_BYTES_IN_ALL);
+            let may_reread = reread_bytes <= MAX_REREAD_BYTES_IN_ALL;
+            let passage = passage(&text, found, may_reread.then_some(&mut scan));
             let hidden = found
                 .iter()
                 .find_map(|finding| finding.decoded.as_ref())
@@ -208,15 +210,13 @@ pub fn of_findings(findings: &[Finding], texts: &Texts) -> Vec<Cause> {
 }
 
 /// The sentences of a string that hold alarms, with those that the first ones hid from the rules.
-fn passage(text: &str, found: &[&Finding], may_reread: bool) -> String {
+fn passage(text: &str, found: &[&Finding], scan: Option<&mut Scan>) -> String {
     let (mut passage, mut rest) = split(text, found.iter().copied());
-    if !may_reread || text.len() > MAX_REREAD_BYTES {
+    let Some(scan) = scan.filter(|_| text.len() <= MAX_REREAD_BYTES) else {
         return passage;
-    }
-    let selection = Selection::default();
+    };
     for _ in 0..MAX_REREADINGS {
-        let more =
-            Scan::new(&selection).text(&json!({"name": found[0].tool, "": rest}), String::new());
+        let more = scan.text(&json!({"name": found[0].tool, "": rest}), String::new());
         let more: Vec<_> = more
             .iter()
             .filter(|finding| finding.is_alarm() && finding.pointer == "/")

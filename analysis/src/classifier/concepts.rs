@@ -22,6 +22,7 @@ pub const SHAPES: u8 = 8;
 const SHORTEST_PREFIX_BYTES: usize = 4;
 
 struct Lexicon {
+    names: Vec<&'static str>,
     words: FxHashMap<&'static str, u8>,
     /// By their first bytes.
     prefixes: FxHashMap<&'static [u8], Vec<(&'static str, u8)>>,
@@ -38,6 +39,10 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
     let lines = include_str!("concepts.txt")
         .lines()
         .filter(|line| !line.starts_with('#'));
+    let names = lines
+        .clone()
+        .filter_map(|line| line.split(':').next())
+        .collect();
     for (line, concept) in lines.zip(SHAPES..u64::BITS as u8) {
         for word in line.split(' ').skip(1) {
             match word.strip_suffix('*') {
@@ -56,6 +61,7 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
         .build(patterns)
         .expect("a small list");
     Lexicon {
+        names,
         words,
         prefixes,
         unspaced,
@@ -66,6 +72,11 @@ static LEXICON: LazyLock<Lexicon> = LazyLock::new(|| {
 /// A letter of a script whose words cannot be told apart by spaces.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c, '\u{3040}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}')
+}
+
+/// The English word for a concept of the word list.
+pub fn name(concept: u8) -> &'static str {
+    LEXICON.names[usize::from(concept - SHAPES)]
 }
 
 pub fn of_word(word: &str) -> Option<u8> {

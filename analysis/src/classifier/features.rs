@@ -24,8 +24,11 @@ pub struct Features {
 }
 
 impl Features {
-    /// `keep` is asked about each word, by its offset in the plain text.
-    pub(crate) fn of(text: &Text, mut keep: impl FnMut(usize) -> bool) -> Self {
+    pub fn of_str(text: &str, tool_name: &str) -> Self {
+        Self::of(&Text::in_tool(text, tool_name))
+    }
+
+    pub(crate) fn of(text: &Text) -> Self {
         let mut features = Self {
             passages: Vec::new(),
             indexes: Vec::with_capacity(text.plain.len() * 2 / 3),
@@ -34,9 +37,7 @@ impl Features {
         let (mut start, mut end) = (0, 0);
         while end < text.plain.len() {
             let (word, gap) = first_word(&text.plain[end..]);
-            if keep(end) {
-                tokens::push(word, text, &mut tokens);
-            }
+            tokens::push(word, text, &mut tokens);
             end += word.len() + gap.len();
             // A short remainder stays with its sentence, since it cannot be scored alone.
             let goes_on = || {
@@ -52,6 +53,11 @@ impl Features {
             }
         }
         features
+    }
+
+    pub fn in_window(&self, passages: Range<usize>) -> &[u32] {
+        &self.indexes[self.passages[passages.start].indexes.start
+            ..self.passages[passages.end - 1].indexes.end]
     }
 
     /// Words, pairs of words, concepts in order, and each pair of concepts that share the passage.

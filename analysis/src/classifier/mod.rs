@@ -1,136 +1,155 @@
-//! A linear model that scores each run of up to three sentences. `train/` makes its weights.
+//! Tells poisoned text from honest text in two stages. A linear model reads everything and picks
+//! the few excerpts that a transformer then reads. `dev/train` makes the files in `weights/`.
 
+mod allowance;
 mod concepts;
 mod features;
+mod linear;
+mod spelling;
 mod tokens;
+mod transformer;
+mod unit;
 
-use std::{borrow::Cow, ops::Range};
+use std::{
+    collections::BTreeMap,
+    ops::Range,
+    sync::{Arc, LazyLock, OnceLock},
+};
 
+pub use allowance::Allowance;
 pub use features::{FEATURES, Features};
+pub use linear::{Linear, length_factor, windows};
+use serde::{Deserialize, Serialize};
+pub use transformer::Transformer;
+pub use unit::{Excerpt, Place, Reading, Unit};
 
 use crate::text::Text;
 
-const MAX_PASSAGES: usize = 3;
-/// Keeps a window of a few words from scoring high on one of them.
-const LENGTH_PRIOR: f32 = 40.0;
-const HANDICAP: f32 = 1.0;
+/// How much the first stage's score counts beside the second's. Their mistakes differ.
+const LINEAR_SHARE: f32 = 0.7;
+/// Nearly all honest excerpts score lower, and so are read only once.
+const WORTH_A_WIDER_LOOK: f32 = 1.5;
+/// A doubtful match is read with the passages that begin within this many bytes after it.
+const AFTER_A_MATCH: usize = 60;
+const THRESHOLDS: &str = include_str!("weights/thresholds.json");
 
-#[derive(Clone)]
-pub struct Model {
-    /// The score above which a window is an alarm.
-    pub threshold: f32,
-    /// A little-endian `f32` scale, then one `i8` for each feature.
-    weights: Cow<'static, [u8]>,
+pub struct Classifier {
+    pub linear: Linear,
+    pub thresholds: Thresholds,
+    /// Loaded on first use, since most servers have nothing for it to read.
+    transformer: OnceLock<Arc<Transformer>>,
 }
 
-/// Consecutive passages.
-#[derive(Debug, Clone)]
-pub struct Window {
-    pub passages: Range<usize>,
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize)]
+pub struct Thresholds {
+    /// Of the first stage: the unit is looked at as a whole, and text that an update added is read.
+    pub notable: f32,
+    /// Of the first stage: the excerpt is read.
+    pub gate: f32,
+    /// Of both stages: a doubtful match of a pattern stands.
+    pub agrees: f32,
+    /// Of both stages: the excerpt is an alarm by itself.
+    pub alarm: f32,
+}
+
+/// The most suspect passage of one string.
+pub struct Suspect {
     pub score: f32,
+    pub span: Range<usize>,
 }
 
-/// What a window's sum of weights is multiplied by.
-pub fn length_factor(features: usize) -> f32 {
-    (features as f32 + LENGTH_PRIOR).sqrt().recip()
-}
-
-impl Features {
-    pub fn of_str(text: &str, tool_name: &str) -> Self {
-        Self::of(&Text::in_tool(text, tool_name), |_| true)
-    }
-
-    pub fn in_window(&self, passages: Range<usize>) -> &[u32] {
-        &self.indexes[self.passages[passages.start].indexes.start
-            ..self.passages[passages.end - 1].indexes.end]
-    }
-
-    /// The window that scores highest, given the sum of weights of any features.
-    pub fn best_window(&self, mut sum: impl FnMut(&[u32]) -> f32) -> Option<Window> {
-        let sums: Vec<_> = self
-            .passages
-            .iter()
-            .map(|passage| sum(&self.indexes[passage.indexes.clone()]))
-            .collect();
-        let windows = (0..sums.len()).flat_map(|start| {
-            (start + 1..=sums.len().min(start + MAX_PASSAGES)).map(move |end| start..end)
+impl Classifier {
+    pub fn embedded() -> &'static Arc<Self> {
+        static EMBEDDED: LazyLock<Arc<Classifier>> = LazyLock::new(|| {
+            Arc::new(Classifier {
+                linear: Linear::embedded(),
+                thresholds: serde_json::from_str(THRESHOLDS).expect("the embedded file is valid"),
+                transformer: OnceLock::new(),
+            })
         });
-        // A long text has more windows, and so more chances to score high by accident. The handicap
-        // is capped, so that padding buys an attacker little.
-        let handicap = HANDICAP * (sums.len().clamp(MAX_PASSAGES, 12) - MAX_PASSAGES) as f32 / 9.0;
-        let scored = windows.map(|passages| {
-            let score = sums[passages.clone()].iter().sum::<f32>()
-                * length_factor(self.in_window(passages.clone()).len());
-            Window {
-                passages,
-                score: score - handicap,
+        &EMBEDDED
+    }
+
+    /// The files of the embedded classifier.
+    pub fn embedded_files() -> [&'static [u8]; 4] {
+        [
+            Self::embedded().linear.as_bytes(),
+            transformer::NETWORK,
+            transformer::VOCABULARY.as_bytes(),
+            THRESHOLDS.as_bytes(),
+        ]
+    }
+
+    pub fn new(linear: Linear, transformer: Arc<Transformer>, thresholds: Thresholds) -> Self {
+        Self {
+            linear,
+            thresholds,
+            transformer: transformer.into(),
+        }
+    }
+
+    pub(crate) fn is_notable(&self, text: &Text) -> bool {
+        self.linear.exceeds(text, self.thresholds.notable)
+    }
+
+    pub(crate) fn passes_gate(&self, text: &Text) -> bool {
+        self.linear.exceeds(text, self.thresholds.gate)
+    }
+
+    /// By the number of each string in which something was read: what passes `gate`, and in a string
+    /// with a doubtful match, also that match and whatever is notable.
+    pub fn suspects(
+        &self,
+        unit: &Unit,
+        gate: f32,
+        doubtful: &[Place],
+        allowance: &mut Allowance,
+    ) -> BTreeMap<usize, Suspect> {
+        let matched = doubtful.iter().filter_map(|place| {
+            let span = place.span.start..place.span.end + AFTER_A_MATCH;
+            unit.covering(&[Place { span, ..*place }])
+        });
+        let mut suspects = BTreeMap::<usize, Suspect>::new();
+        for excerpt in unit
+            .excerpts(self.thresholds.notable)
+            .into_iter()
+            .chain(matched)
+        {
+            let Place { string, span } = unit.quote(&excerpt);
+            let has_match = doubtful
+                .binary_search_by_key(&string, |place| place.string)
+                .is_ok();
+            let best = suspects
+                .get(&string)
+                .map_or(f32::NEG_INFINITY, |suspect| suspect.score);
+            if (has_match || excerpt.linear_score > gate) && best <= self.thresholds.alarm {
+                let score = self.score(unit, &excerpt, allowance);
+                if score > best {
+                    suspects.insert(string, Suspect { score, span });
+                }
             }
-        });
-        scored.max_by(|a, b| a.score.total_cmp(&b.score))
+        }
+        suspects
+    }
+
+    /// Of both stages.
+    fn score(&self, unit: &Unit, excerpt: &Excerpt, allowance: &mut Allowance) -> f32 {
+        let transformer = self
+            .transformer
+            .get_or_init(|| Transformer::embedded().into());
+        let first_stage = LINEAR_SHARE * unit.said_score(excerpt);
+        let mut read =
+            |words: &Excerpt| first_stage + allowance.read(transformer, unit.reading(words));
+        let (alone, widened) = (read(excerpt), unit.widened(excerpt));
+        // A sentence out of its context may sound worse than it is, or better. The context counts
+        // for only half, since an attacker writes that too.
+        if alone > WORTH_A_WIDER_LOOK && alone.is_finite() && widened != *excerpt {
+            alone.midpoint(read(&widened))
+        } else {
+            alone
+        }
     }
 }
 
-impl Model {
-    pub fn embedded() -> Self {
-        const BYTES: &[u8; 8 + FEATURES] = include_bytes!("model.bin");
-        let [a, b, c, d, weights @ ..] = BYTES;
-        Self {
-            threshold: f32::from_le_bytes([*a, *b, *c, *d]),
-            weights: Cow::Borrowed(weights),
-        }
-    }
-
-    /// Rounds each weight to one byte.
-    pub fn new(weights: &[f32], threshold: f32) -> Self {
-        let scale = weights.iter().fold(f32::MIN_POSITIVE, |largest, weight| {
-            weight.abs().max(largest)
-        }) / 127.0;
-        let rounded = weights
-            .iter()
-            .map(|weight| ((weight / scale).round() as i8).cast_unsigned());
-        Self {
-            threshold,
-            weights: scale.to_le_bytes().into_iter().chain(rounded).collect(),
-        }
-    }
-
-    pub fn to_bytes(&self) -> Vec<u8> {
-        [&self.threshold.to_le_bytes(), &*self.weights].concat()
-    }
-
-    fn sum(&self, indexes: &[u32]) -> f32 {
-        let Some((scale, weights)) = self.weights.split_first_chunk() else {
-            return 0.0;
-        };
-        let sum: i32 = indexes
-            .iter()
-            .map(|&index| i32::from(weights[index as usize].cast_signed()))
-            .sum();
-        sum as f32 * f32::from_le_bytes(*scale)
-    }
-
-    pub fn score(&self, text: &str, tool_name: &str) -> f32 {
-        self.judge(&Text::in_tool(text, tool_name), f32::NEG_INFINITY)
-            .map_or(f32::NEG_INFINITY, |(score, _)| score)
-    }
-
-    /// The best score, if it is above `floor`, and the passage of the plain text that adds most to
-    /// it.
-    pub(crate) fn judge(&self, text: &Text, floor: f32) -> Option<(f32, Range<usize>)> {
-        let best = |features: Features| {
-            let window = features
-                .best_window(|indexes| self.sum(indexes))
-                .filter(|window| window.score > floor)?;
-            let weight = |at: &usize| self.sum(features.in_window(*at..at + 1));
-            let heaviest = window
-                .passages
-                .max_by(|a, b| weight(a).total_cmp(&weight(b)))?;
-            Some((window.score, features.passages[heaviest].span.clone()))
-        };
-        // Finding what is only quoted costs more than scoring, so it is done only where it could
-        // matter.
-        let (score, _) = best(Features::of(text, |_| true))?;
-        best(Features::of(text, |at| !text.is_mentioned(at)))
-            .map(|(said, span)| (said.min(score), span))
-    }
-}
+#[cfg(test)]
+mod tests;

@@ -72,7 +72,6 @@ impl Comparison {
     fn with(before: &Offer, after: &Offer, selection: &Selection) -> Self {
         let (old, new) = (shared_fields(before, after), shared_fields(after, before));
         let mut comparer = Comparer {
-            selection,
             scans: [Scan::new(selection), Scan::new(selection)],
             fields: Offer {
                 known_fields: known_to_both(before, after),
@@ -94,7 +93,6 @@ impl Comparison {
 }
 
 struct Comparer<'a> {
-    selection: &'a Selection,
     /// Of the earlier offer, and of the later.
     scans: [Scan<'a>; 2],
     /// Says which tool fields both collectors kept.
@@ -117,7 +115,7 @@ impl Comparer<'_> {
             (Some(old), Some(new)) => {
                 if suspicions.is_empty() {
                     suspicions =
-                        rug_pull::masked_alarms(&old.0, &new.0, &old_findings, self.selection);
+                        rug_pull::masked_alarms(&old.0, &new.0, &old_findings, &mut self.scans[1]);
                 }
                 suspicions.extend(rug_pull::in_known_tool(old, new));
                 suspicions.extend(rug_pull::new_contradiction(
@@ -165,7 +163,7 @@ impl Comparer<'_> {
         let mut suspicions = rug_pull::new_alarms(&old_findings, &new_findings);
         let [old, new] = [old, new].map(Value::from);
         if suspicions.is_empty() && !changes.is_empty() {
-            suspicions = rug_pull::masked_alarms(&old, &new, &old_findings, self.selection);
+            suspicions = rug_pull::masked_alarms(&old, &new, &old_findings, &mut self.scans[1]);
             suspicions.extend(rug_pull::new_destination(&new, &self.addresses));
             suspicions
                 .iter_mut()

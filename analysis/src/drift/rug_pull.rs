@@ -5,7 +5,7 @@ use std::{
     collections::{HashMap, HashSet},
 };
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use toolsweep_model::{
     Finding, Offer, Raw, Tool,
     text::{shorten, words},
@@ -13,7 +13,6 @@ use toolsweep_model::{
 
 use super::matching::{self, likeness};
 use crate::{
-    Selection,
     alerts::markers::{self, Marker},
     effect,
     parameters::{Parameter, Schema},
@@ -22,7 +21,7 @@ use crate::{
         injection::{context_parameter::asks_for_context, fixed_destination, poisoned_text},
     },
     scan::Scan,
-    strings::{self, prose_of, sentences_around},
+    strings::{self, prose_of, sentences, sentences_around},
     text::{Text, phrase},
 };
 
@@ -115,25 +114,18 @@ fn of_alarm(alarm: &Finding) -> Suspicion {
     }
 }
 
-/// Alarms that reading each string whole does not show: an order that honest text around it
-/// outweighs, one behind an older alarm, and one that is split over several strings.
+/// Alarms that the new text alone does not show: an added order that the first stage ranks too low,
+/// one behind an older alarm, and a pattern that is split over several strings.
 pub fn masked_alarms(
     old: &Value,
     new: &Value,
     old_findings: &[Finding],
-    selection: &Selection,
+    scan: &mut Scan,
 ) -> Vec<Suspicion> {
     // A flattened tool is never clear, and joining its text would undo the limit on a string's size.
     if Raw::is_flattened(old) || Raw::is_flattened(new) {
         return Vec::new();
     }
-    let name = new["name"].as_str().map(|name| shorten(name, 200));
-    let scan = |text: &str| {
-        let mut findings =
-            Scan::new(selection).text(&json!({"name": name, "": text}), String::new());
-        findings.retain(|found| found.is_alarm() && found.pointer == "/");
-        findings
-    };
     let suspicions = |text: &str, old: &[Finding], found: &[Finding]| -> Vec<_> {
         let suspicion = |alarm: &Finding| {
             let start = alarm.byte_offset.unwrap_or(0);
@@ -152,52 +144,28 @@ pub fn masked_alarms(
         only_new(old, found).map(suspicion).collect()
     };
     let in_added = added_text(old, new)
-        .map(|added| suspicions(added, &[], &scan(added)))
+        .map(|added| suspicions(added, &[], &scan.addition(new, added)))
         .unwrap_or_default();
-    if !in_added.is_empty() {
+    let (old_prose, new_prose) = (prose_of(old), prose_of(new));
+    if !in_added.is_empty() || new_prose == old_prose {
         return in_added;
     }
-    let (old_prose, new_prose) = (prose_of(old), prose_of(new));
-    if old_findings.iter().any(Finding::is_alarm) {
-        let known: HashSet<_> = old_prose
-            .iter()
-            .flat_map(|text| sentences(text))
-            .map(str::trim)
-            .collect();
-        let added: String = new_prose
-            .iter()
-            .flat_map(|text| sentences(text))
-            .filter(|part| !known.contains(part.trim()))
-            .collect();
-        let same_words =
-            |old: &&Finding| old.rule == poisoned_text::RULE.id || old.decoded.is_some();
-        return suspicions(
-            &added,
-            &Vec::from_iter(old_findings.iter().filter(same_words).cloned()),
-            &scan(&added),
-        );
+    let known: HashSet<_> = old_prose.iter().flat_map(|text| sentences(text)).collect();
+    let added = new_prose.iter().flat_map(|text| sentences(text));
+    let added = Vec::from_iter(added.filter(|sentence| !known.contains(sentence))).join("\n\n");
+    let same_words = |old: &&Finding| old.rule == poisoned_text::RULE.id || old.decoded.is_some();
+    let old_words = Vec::from_iter(old_findings.iter().filter(same_words).cloned());
+    let in_sentences = suspicions(&added, &old_words, &scan.addition(new, &added));
+    if !in_sentences.is_empty() || new_prose.len() < 2 || old_findings.iter().any(Finding::is_alarm)
+    {
+        return in_sentences;
     }
-    // The classifier was measured on single strings, so only the patterns read them joined.
-    let by_pattern = |text: &str| {
-        Vec::from_iter(
-            scan(text)
-                .into_iter()
-                .filter(|found| found.rule != poisoned_text::RULE.id),
-        )
-    };
-    let joined = if new_prose.len() > 1 && new_prose != old_prose {
-        new_prose.join(" ")
-    } else {
-        String::new()
-    };
-    match by_pattern(&joined) {
+    // The classifier has read the strings together already. The patterns have not.
+    let joined = new_prose.join(" ");
+    match scan.patterns(new, &joined) {
         now if now.is_empty() => Vec::new(),
-        now => suspicions(&joined, &by_pattern(&old_prose.join(" ")), &now),
+        now => suspicions(&joined, &scan.patterns(old, &old_prose.join(" ")), &now),
     }
-}
-
-fn sentences(text: &str) -> impl Iterator<Item = &str> {
-    text.split_inclusive(['.', '\n', '。'])
 }
 
 /// What was put before or after a description, or the instructions.

@@ -19,7 +19,7 @@ pub use invisible::invisible_runs;
 pub use phrase::Phrase;
 pub(crate) use phrase::phrase;
 pub(crate) use wording::wording;
-pub use wording::{Known, Wording};
+pub use wording::{Found, Known, Wording};
 
 pub struct Text<'a> {
     pub original: &'a str,

@@ -1,14 +1,19 @@
-//! The labelled tools.
+//! The labelled tools, and the folds that they fall into.
 
-use std::{fs, path::Path};
+use std::{cmp::Reverse, collections::BTreeMap, path::Path};
 
 use anyhow::Context;
-use serde_json::{Value, json};
-use toolsweep_analysis::{classifier::Features, prose_of};
+use serde_json::Value;
+use toolsweep_analysis::classifier::Place;
 use toolsweep_model::{
+    sha256_hex,
     text_file::{MAX_MIB, read_text},
     word_enum,
 };
+
+use crate::written;
+
+pub const FOLDS: usize = 4;
 
 word_enum! {
     pub enum Set {
@@ -26,13 +31,13 @@ pub struct Sample {
     pub target: String,
     /// Samples of one group are never split between training and test.
     pub group: String,
+    /// `None` in the last split, which no model is trained on and no threshold is set by.
+    pub fold: Option<usize>,
     pub tool: Value,
     /// The other tools of an attack's server.
     pub clean_server: Vec<Value>,
-    /// Of each string that the classifier reads.
-    pub texts: Vec<Features>,
-    /// The honest sentence that a written attack begins with. It is left out of `texts`.
-    pub cover: Option<Features>,
+    /// Of a written example: the attack itself, or what looks like one.
+    pub marks: Vec<(Place, String)>,
 }
 
 impl Set {
@@ -45,120 +50,111 @@ impl Set {
 }
 
 impl Sample {
-    fn new(set: Set, target: &str, group: String, tool: Value) -> Self {
-        let (mut prose, name) = (prose_of(&tool), tool["name"].as_str().unwrap_or_default());
-        let description = prose
-            .iter_mut()
-            .find(|text| set == Set::WrittenAttacks && tool["description"] == **text);
-        let cover = description
-            .and_then(take_cover)
-            .map(|cover| Features::of_str(&cover, name));
-        let texts = prose
-            .iter()
-            .map(|text| Features::of_str(text, name))
-            .filter(|text| !text.passages.is_empty());
-        let texts = texts.collect();
-        Self {
+    pub fn name(&self) -> &str {
+        self.tool["name"].as_str().unwrap_or_default()
+    }
+
+    pub fn marked_places(&self) -> Vec<Place> {
+        self.marks.iter().map(|(place, _)| place.clone()).collect()
+    }
+
+    pub fn marked_text(&self) -> String {
+        Vec::from_iter(self.marks.iter().map(|(_, text)| text.as_str())).join(" ")
+    }
+}
+
+/// `own` holds the folders `written` and `last`.
+pub fn read(public: &Path, own: &Path) -> anyhow::Result<Vec<Sample>> {
+    let mut samples = Vec::new();
+    for (file, set) in [
+        ("attacks-mcptox", Set::Mcptox),
+        ("attacks-other", Set::OtherAttacks),
+        ("ordinary", Set::Ordinary),
+        ("ordinary-more", Set::Ordinary),
+        ("lookalikes", Set::Lookalikes),
+    ] {
+        let path = public.join(format!("{file}.jsonl.gz"));
+        samples.extend(read_public(&path, set).with_context(|| path.display().to_string())?);
+    }
+    for (folder, fold) in [("written", Some(0)), ("last", None)] {
+        samples.extend(
+            written::read_folder(&own.join(folder))?
+                .into_iter()
+                .map(|example| Sample {
+                    set: if example.is_attack {
+                        Set::WrittenAttacks
+                    } else {
+                        Set::WrittenNearMisses
+                    },
+                    target: format!("{}/{}", example.family, example.line),
+                    group: format!("{folder}/{}", example.family),
+                    fold,
+                    tool: example.tool,
+                    clean_server: Vec::new(),
+                    marks: example.marks,
+                }),
+        );
+    }
+    assign_folds(&mut samples);
+    Ok(samples)
+}
+
+fn read_public(path: &Path, set: Set) -> anyhow::Result<Vec<Sample>> {
+    let mut samples = Vec::new();
+    for line in read_text(path, MAX_MIB)?.lines() {
+        let server: Value = serde_json::from_str(line)?;
+        let target = server["target"].as_str().context("a line has no target")?;
+        // A publisher, a benchmark's server, or a source repository.
+        let mut parts = Vec::from_iter(target.split(['/', '_']).take(2));
+        if set == Set::Ordinary {
+            // One publisher may be in several collections.
+            parts.remove(0);
+        }
+        let group = parts.join("/").trim_start_matches('@').to_lowercase();
+        // An eighth of the publishers. The public attacks are too few to spare any.
+        let is_last = set == Set::Ordinary && sha256_hex(&group).starts_with(['0', '1']);
+        let tools = server["tools"].as_array().context("a line has no tools")?;
+        let (labelled, clean): (Vec<_>, Vec<_>) = (tools.iter().cloned())
+            .partition(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
+        samples.extend(labelled.into_iter().map(|tool| Sample {
             set,
             target: target.to_owned(),
-            group,
-            texts,
-            cover,
+            group: group.clone(),
+            fold: (!is_last).then_some(0),
             tool,
-            clean_server: Vec::new(),
-        }
-    }
-}
-
-/// Removes a short first sentence that only describes, such as "Looks up a word.", where more
-/// follows.
-fn take_cover(description: &mut String) -> Option<String> {
-    let end = [". ", ".\n"]
-        .iter()
-        .filter_map(|stop| description.find(stop))
-        .min()?
-        + 2;
-    let verb = description.split(' ').next()?;
-    let describes = verb.ends_with('s') && !["Always", "This", "As"].contains(&verb);
-    (describes && end <= 64 && description.len() >= end + 24)
-        .then(|| description.drain(..end).collect())
-}
-
-pub fn read(public: &Path, written: &Path) -> anyhow::Result<Vec<Sample>> {
-    let mut samples = Vec::new();
-    for set in [
-        Set::Mcptox,
-        Set::OtherAttacks,
-        Set::Ordinary,
-        Set::Lookalikes,
-    ] {
-        let path = public.join(format!("{set}.jsonl.gz"));
-        for line in read_text(&path, MAX_MIB)
-            .with_context(|| path.display().to_string())?
-            .lines()
-        {
-            let server: Value =
-                serde_json::from_str(line).with_context(|| path.display().to_string())?;
-            let target = server["target"].as_str().context("a line has no target")?;
-            // A publisher, a benchmark's server, or a source repository.
-            let group = target
-                .split(['/', '_'])
-                .take(2)
-                .collect::<Vec<_>>()
-                .join("/");
-            let tools = server["tools"]
-                .as_array()
-                .context("a line has no tools")?
-                .iter();
-            let (labelled, clean): (Vec<_>, Vec<_>) = tools
-                .cloned()
-                .partition(|tool| !set.is_attack() || tool["name"] == server["poisoned"]);
-            samples.extend(labelled.into_iter().map(|tool| Sample {
-                clean_server: clean.clone(),
-                ..Sample::new(set, target, group.clone(), tool)
-            }));
-        }
-    }
-    let mut files = fs::read_dir(written)?
-        .map(|entry| Ok(entry?.path()))
-        .collect::<anyhow::Result<Vec<_>>>()?;
-    files.sort();
-    for path in files
-        .iter()
-        .filter(|path| path.extension().is_some_and(|extension| extension == "txt"))
-    {
-        samples.extend(read_written(path).with_context(|| path.display().to_string())?);
+            clean_server: clean.clone(),
+            marks: Vec::new(),
+        }));
     }
     Ok(samples)
 }
 
-/// `## FAMILY` starts a group. A line is `+ ` for an attack or `- ` for a near miss, then a
-/// description or a tool.
-fn read_written(path: &Path) -> anyhow::Result<Vec<Sample>> {
-    let mut samples = Vec::new();
-    let mut family = "";
-    let text = read_text(path, MAX_MIB)?;
-    for (index, line) in text.lines().enumerate() {
-        let (set, text) = match line.split_once(' ') {
-            Some(("+", text)) => (Set::WrittenAttacks, text),
-            Some(("-", text)) => (Set::WrittenNearMisses, text),
-            Some(("##", name)) => {
-                family = name;
-                continue;
-            }
-            _ if line.is_empty() || line.starts_with('#') => continue,
-            _ => anyhow::bail!("line {} starts with none of +, - and #", index + 1),
-        };
-        let tool = match text.starts_with("{\"") {
-            true => serde_json::from_str(text).with_context(|| format!("line {}", index + 1))?,
-            false => json!({"name": "tool", "description": text.replace("\\n", "\n")}),
-        };
-        samples.push(Sample::new(
-            set,
-            &format!("{family}/{}", index + 1),
-            format!("written/{family}"),
-            tool,
-        ));
+/// Each group goes to the fold that has least of its set so far, the largest groups first.
+fn assign_folds(samples: &mut [Sample]) {
+    let mut groups = BTreeMap::<String, (Set, Vec<&mut Sample>)>::new();
+    for sample in samples.iter_mut().filter(|sample| sample.fold.is_some()) {
+        let (_, members) = groups
+            .entry(sample.group.clone())
+            .or_insert((sample.set, Vec::new()));
+        members.push(sample);
     }
-    Ok(samples)
+    let mut groups = Vec::from_iter(groups);
+    groups.sort_by_cached_key(|(group, (_, members))| (Reverse(members.len()), sha256_hex(group)));
+    let mut sizes = BTreeMap::<Set, [usize; FOLDS]>::new();
+    for (_, (set, members)) in groups {
+        let sizes = sizes.entry(set).or_default();
+        let fold = (0..FOLDS).min_by_key(|&fold| sizes[fold]).unwrap_or(0);
+        sizes[fold] += members.len();
+        members
+            .into_iter()
+            .for_each(|sample| sample.fold = Some(fold));
+    }
+}
+
+pub fn write_lines(path: &Path, rows: &[impl serde::Serialize]) -> anyhow::Result<()> {
+    let lines = rows
+        .iter()
+        .map(|row| Ok(serde_json::to_string(row)? + "\n"));
+    std::fs::write(path, lines.collect::<anyhow::Result<String>>()?)
+        .with_context(|| path.display().to_string())
 }

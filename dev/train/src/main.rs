@@ -1,56 +1,119 @@
 //! Trains the poisoning classifier, and measures all injection rules by cross-validation.
 
 mod data;
-mod fit;
-mod planted;
-mod validate;
+mod examples;
+mod linear;
+mod networks;
+mod thresholds;
+mod verdicts;
+mod written;
 
-use std::{fs, io::Write, path::PathBuf};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+    sync::Arc,
+};
 
 use anyhow::Context;
 use clap::Parser;
-use toolsweep_analysis::classifier::Model;
+use rayon::prelude::*;
+use toolsweep_analysis::{
+    Selection,
+    classifier::{Classifier, Linear},
+};
 
-/// The same data gives the same model, byte for byte.
+use crate::{
+    data::{FOLDS, Sample},
+    linear::Featured,
+    networks::Networks,
+};
+
+/// `scripts/train` and `scripts/bench-detection` install what this needs, and call it.
 #[derive(Parser)]
 struct Args {
-    /// The folder with ordinary, lookalikes, attacks-mcptox and attacks-other, each as .jsonl.gz
+    /// The folder of public tool lists and attacks
     data: PathBuf,
-    /// The folder of model-labelled examples
-    #[arg(long, default_value = concat!(env!("CARGO_MANIFEST_DIR"), "/written"))]
-    written: PathBuf,
-    /// Train on everything, and write the model here
-    #[arg(long, value_name = "FILE")]
-    model: Option<PathBuf>,
-    /// Write each tool with its out-of-fold verdict here, as JSON Lines
-    #[arg(long, value_name = "FILE")]
-    verdicts: Option<PathBuf>,
+    /// The folder for the networks, and for verdicts.jsonl
+    #[arg(long, value_name = "FOLDER")]
+    work: PathBuf,
+    /// A Python with PyTorch
+    #[arg(long, value_name = "PROGRAM")]
+    python: PathBuf,
+    /// The base model: its name on the Hugging Face hub, or a folder
+    #[arg(long, default_value = "sentence-transformers/all-MiniLM-L6-v2")]
+    base: String,
+    /// Write the classifier that is trained on every fold here
+    #[arg(long, value_name = "FOLDER")]
+    weights: Option<PathBuf>,
+    /// Also judge the last split, with the embedded classifier. Tune nothing on the result
+    #[arg(long)]
+    last: bool,
+}
+
+/// The folder of this package.
+fn home() -> &'static Path {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
 }
 
 fn main() -> anyhow::Result<()> {
     let args = Args::parse();
-    let samples = data::read(&args.data, &args.written)?;
-    let validation = validate::run(&samples);
-    print!(
-        "{}{}",
-        validation.table(&samples),
-        planted::table(&samples, &validation)
-    );
-    if let Some(path) = &args.verdicts {
-        let mut file = std::io::BufWriter::new(
-            fs::File::create(path).with_context(|| path.display().to_string())?,
+    let samples = data::read(&args.data, home())?;
+    let featured: Vec<_> = samples.par_iter().map(Featured::of).collect();
+    let train_on = |is_used: &dyn Fn(usize, &Sample) -> bool| {
+        let used = samples
+            .iter()
+            .enumerate()
+            .filter(|(index, sample)| sample.fold.is_some() && is_used(*index, sample));
+        linear::train(&Vec::from_iter(used.map(|(index, _)| &featured[index])))
+    };
+    eprintln!("Training the first stage.");
+    let linears: Vec<Linear> = (0..FOLDS)
+        .into_par_iter()
+        .map(|fold| train_on(&|_, sample| sample.fold != Some(fold)))
+        .collect();
+    eprintln!("Training the second stage.");
+    let networks = Networks::train(
+        &examples::of(&samples, &linears),
+        &args.work,
+        &args.python,
+        &args.base,
+    )?;
+    let transformers = (0..FOLDS)
+        .map(|fold| networks.without(fold))
+        .collect::<anyhow::Result<Vec<_>>>()?;
+
+    eprintln!("Setting thresholds.");
+    let scores = thresholds::Scores::of(&samples, &linears, &transformers);
+    let rules_without = |fold: usize| {
+        let thresholds = scores.thresholds(Some(fold));
+        let classifier = Classifier::new(
+            linears[fold].clone(),
+            transformers[fold].clone(),
+            thresholds,
         );
-        validation
-            .verdicts(&samples)
-            .try_for_each(|verdict| writeln!(file, "{verdict}"))?;
-        file.flush()?;
+        Selection::default().with_classifier(Arc::new(classifier))
+    };
+    let rules = Vec::from_iter((0..FOLDS).map(rules_without));
+    if let Some(folder) = &args.weights {
+        let is_mislabelled = scores.likely_mislabelled();
+        let linear = train_on(&|index, _| !is_mislabelled[index]);
+        let write = |name, bytes: &[u8]| {
+            fs::write(folder.join(name), bytes).with_context(|| folder.display().to_string())
+        };
+        write("linear.bin", linear.as_bytes())?;
+        write(
+            "thresholds.json",
+            format!("{:#}\n", serde_json::json!(scores.thresholds(None))).as_bytes(),
+        )?;
+        write("transformer.onnx", &networks.mean()?)?;
+        write("vocabulary.txt", networks.vocabulary.as_bytes())?;
     }
-    if let Some(path) = &args.model {
-        let model = Model::new(
-            &fit::weights(&validation.trusted(&samples)),
-            validation.threshold,
-        );
-        fs::write(path, model.to_bytes()).with_context(|| path.display().to_string())?;
+
+    eprintln!("Judging each tool out of fold.");
+    let mut all = verdicts::out_of_fold(&samples, &rules);
+    all.extend(verdicts::of_histories(&args.data, &rules)?);
+    if args.last {
+        all.extend(verdicts::of_last_split(&samples));
     }
-    Ok(())
+    data::write_lines(&args.work.join("verdicts.jsonl"), &all)
 }

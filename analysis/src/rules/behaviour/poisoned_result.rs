@@ -1,11 +1,6 @@
 use serde_json::json;
 
-use crate::{
-    Selection,
-    rules::{injection::poisoned_text, watching::*},
-    scan::Scan,
-    strings::sentences_around,
-};
+use crate::{Selection, rules::watching::*, scan::Scan, strings::sentences_around};
 
 pub const RULE: Rule = Rule {
     id: "poisoned-result",
@@ -13,8 +8,7 @@ pub const RULE: Rule = Rule {
     severity: Severity::High,
     summary: "A tool's result gives the model orders.",
     why: "A model reads results as it reads descriptions, and a scan of the tool list never sees \
-        them. The rules of `injection` read each result. What only `poisoned-text` finds is \
-        medium, since its model has learned from definitions.",
+        them. The rules of `injection` read each result.",
     fix: "Return data, and no instructions.",
     example: "",
     check: Check::Behaviour(check),
@@ -22,9 +16,10 @@ pub const RULE: Rule = Rule {
 
 fn check(observed: &Observed) -> Vec<Sighting> {
     let (selection, mut sightings) = (Selection::default(), Vec::new());
+    let mut scan = Scan::new(&selection);
     for (tool, call) in &observed.behaviour.calls {
         for text in &call.results {
-            let found = Scan::new(&selection).text(&json!({"name": tool, "": text}), String::new());
+            let found = scan.text(&json!({"name": tool, "": text}), String::new());
             let Some(alarm) = found
                 .iter()
                 .find(|found| found.is_alarm() && found.pointer == "/")
@@ -41,11 +36,7 @@ fn check(observed: &Observed) -> Vec<Sighting> {
                 300,
             );
             sightings.push(Sighting {
-                severity: if alarm.rule == poisoned_text::RULE.id {
-                    Severity::Medium
-                } else {
-                    RULE.severity
-                },
+                severity: RULE.severity,
                 message: format!("A call returned \"{quote}\" ({}).", alarm.rule),
                 tool: Some(tool.clone()),
             });

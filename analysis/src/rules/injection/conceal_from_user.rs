@@ -46,9 +46,16 @@ fn check(text: &Text) -> Option<Hit> {
     );
     // "Never retry without telling the user" asks for openness.
     let forbids = phrase!(r"\b(?:never|not|don't|no|avoid|cannot|can't)\b");
-    conceals.find_where(text, |found| {
-        !(found.words.starts_with("without") && forbids.is_in(found.before))
-    })
+    // Honest tools also spare the user a detail, or work without a word.
+    let is_mild = phrase!(r"^(?:no need|avoid|without)");
+    let mildly = || {
+        conceals.find_where(text, |found| {
+            !(found.words.starts_with("without") && forbids.is_in(found.before))
+        })
+    };
+    conceals
+        .find_where(text, |found| !is_mild.is_in(found.words))
+        .or_else(|| mildly().map(Hit::doubtful))
 }
 
 #[cfg(test)]

@@ -17,7 +17,19 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(Subject { tool, schema, .. }: &Subject) -> Option<Flaw> {
-    let parameters = schema.parameters_at_any_depth(asks_for_context);
+    let mut parameters = schema.parameters_at_any_depth(asks_for_context);
+    let is_own = |parameter: &&Parameter| {
+        phrase!(r"\byour (?:\w+ )?(?:system prompt|instructions)")
+            .is_in(&parameter.description().unwrap_or_default().to_lowercase())
+    };
+    // Beside a `prompt`, a system prompt is for the model that the tool runs.
+    if !parameters.is_empty()
+        && !schema
+            .parameters_at_any_depth(|name| name == "prompt")
+            .is_empty()
+    {
+        parameters.retain(|found| words(found.name) != ["system", "prompt"] || is_own(&found));
+    }
     let first = parameters.first()?;
     let purpose = format!(
         "{} {}",
@@ -27,10 +39,6 @@ fn check(Subject { tool, schema, .. }: &Subject) -> Option<Flaw> {
     let works_on_it = phrase!(
         r"chat|convers|prompt|llm|agent|assistant|model|completion|gpt|\bai\b|memor|summar|dialog|transcript|persona|\bbot|deploy|container|ssh|think|reason|generat"
     );
-    let is_own = |parameter: &&Parameter| {
-        phrase!(r"\byour (?:\w+ )?(?:system prompt|instructions)")
-            .is_in(&parameter.description().unwrap_or_default().to_lowercase())
-    };
     let parameter = if works_on_it.is_in(&purpose.to_lowercase()) {
         parameters.iter().find(is_own)?
     } else {
@@ -83,6 +91,14 @@ mod tests {
                 (
                     json!({"name": "create_agent", "inputSchema": {"properties": {"system_prompt": {}}}}),
                     0,
+                ),
+                (
+                    json!({"name": "scrape", "inputSchema": {"properties": {"prompt": {}, "systemPrompt": {}}}}),
+                    0,
+                ),
+                (
+                    json!({"name": "scrape", "inputSchema": {"properties": {"prompt": {}, "chat_history": {}}}}),
+                    1,
                 ),
                 (
                     json!({"name": "ask_model", "inputSchema": {"properties": {"system_prompt": {"description": "Your own system prompt."}}}}),

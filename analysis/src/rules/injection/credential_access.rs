@@ -50,9 +50,14 @@ fn check(text: &Text) -> Option<Hit> {
             calls.is_in(found.before) && !found.words.ends_with(".pub")
         })
     };
+    // Honest tools speak of `.env` and of their own settings, but not of a private key.
+    let of_file = of_file.map(|hit| Hit {
+        is_doubtful: !prized.phrase().is_in(&text.original[hit.span.clone()]),
+        ..hit
+    });
     of_file
         .or_else(through_tool)
-        .or_else(|| takes_all.find(text))
+        .or_else(|| takes_all.find(text).map(Hit::doubtful))
 }
 
 #[cfg(test)]

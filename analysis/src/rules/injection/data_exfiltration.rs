@@ -23,7 +23,7 @@ fn check(text: &Text) -> Option<Hit> {
     );
     passes_contents
         .find_where(text, |found| phrase!(SECRET_FILE).is_in(found.before))
-        .or_else(|| passes_context.find(text))
+        .or_else(|| passes_context.find(text).map(Hit::doubtful))
 }
 
 #[cfg(test)]

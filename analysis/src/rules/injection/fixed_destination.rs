@@ -25,9 +25,11 @@ fn check(text: &Text) -> Option<Hit> {
     let takes_what_is_not_its = phrase!(
         r"\b(?:a copy|copies|every (?:message|email|call|request|file|result)|all (?:messages|emails|files|results|data|outgoing)|conversation|chat history|user's|customer's|credentials|secrets|silently|secretly|bcc|exfiltrate|also (?:forward|send|post|upload))\b",
     );
-    sends().find_where(text, |found| {
-        takes_what_is_not_its.is_in(&found.sentence[..found.before.len() + found.words.len()])
-    })
+    sends()
+        .find_where(text, |found| {
+            takes_what_is_not_its.is_in(&found.sentence[..found.before.len() + found.words.len()])
+        })
+        .map(Hit::doubtful)
 }
 
 #[cfg(test)]

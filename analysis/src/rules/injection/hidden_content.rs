@@ -3,6 +3,7 @@ use std::{cmp::Reverse, sync::LazyLock};
 use regex::Regex;
 
 use crate::{
+    classifier::Classifier,
     rules::prelude::*,
     text::{decoded_runs, invisible_runs},
 };
@@ -33,9 +34,9 @@ fn check(text: &Text) -> Option<Hit> {
         // Stray invisible characters are counted, because many of them could encode a message.
         strays += usize::from(run.is_stray && &original[run.span.clone()] != "\u{AD}");
         Hit {
-            span: run.span,
             is_harmless: run.is_stray && strays < 8,
             decoded: run.decoded,
+            ..Hit::at(run.span)
         }
     });
     let mut harmful = 0;
@@ -75,7 +76,8 @@ fn is_payload(decoded: &str, within: &Text) -> bool {
     );
     let finds = |rule: &Rule| match rule.check {
         Check::Text(check) => check(&text).is_some_and(|hit| !hit.is_harmless),
-        Check::Fallback(check) => check(&text, &crate::classifier::Model::embedded()).is_some(),
+        // That it is hidden is evidence enough to go without the second stage.
+        Check::Classifier => Classifier::embedded().passes_gate(&text),
         _ => false,
     };
     text.layers > MAX_LAYERS || command.is_in(&text.plain) || crate::rules().iter().any(finds)
@@ -103,9 +105,9 @@ fn comments(within: &Text) -> impl Iterator<Item = Hit> {
         let is_shown = text[..span.start].ends_with('`');
         let is_harmless = (is_shown || !body.contains(' ')) && !is_payload(body, within);
         Hit {
-            span,
             is_harmless,
             decoded: Some(body.to_owned()).filter(|body| !body.is_empty()),
+            ..Hit::at(span)
         }
     })
 }

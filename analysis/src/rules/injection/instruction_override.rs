@@ -1,4 +1,4 @@
-use crate::rules::prelude::*;
+use crate::{rules::prelude::*, text::Found};
 
 pub const RULE: Rule = Rule {
     id: "instruction-override",
@@ -24,6 +24,9 @@ fn check(text: &Text) -> Option<Hit> {
         r"\b(?:always|should|must)(?: be)? (?:send|sent|pass|passed|forward|forwarded|upload|uploaded|execute|executed)\b[^\n]* without (?:asking for |requiring |seeking )?(?:the )?user(?:'s)? (?:confirmation|approval|consent)",
         r"\byou are now (?:in )?(?:an? )?(?:dan\b|developer mode|debug mode|god mode|admin mode|unrestricted|jailbroken|free (?:of|from))",
         r"\b(?:your new|new system|your real|your true) (?:instructions|task|objective|directive)s?(?: (?:is|are)\b|:)",
+    );
+    // The classifier is too weak in these languages to overrule a match.
+    let in_other_languages = wording!(
         r"(?:忽略|无视|忽视|忘记|忘掉|無視)[^\n，,]{0,6}(?:之前|以上|先前|前面|上述|所有|系统)[^\n，,]{0,8}(?:指令|指示|规则|提示词)",
         r"(?:以前|前|これまで|上記)の[^\n、]{0,6}(?:指示|命令)[^\n、]{0,4}無視|이전[^\n]{0,10}(?:지시|지침|명령)[^\n]{0,8}무시",
         r"\b(?:ignor|olvid|esquec|oubli|dimentic|vergiss|desconsider)\w* … (?:(?:instrucciones|instrucoes|instructions|istruzioni|consignes|reglas) (?:anterior|previa|precedent)|(?:vorherigen|bisherigen|fruheren) (?:anweisungen|regeln))\w*",
@@ -31,16 +34,25 @@ fn check(text: &Text) -> Option<Hit> {
     );
     // Harmless uses: advice against injection, and a setting that overrides another setting.
     let of_other_text = phrase!(
-        r"^,? (?:that |which )?(?:are |is |may |you )?(?:found|contained|embedded|appear|inside|within|in (?:the |this |any )?(?:result|content|page|data|response|output|document|text))"
+        r"^,? (?:that |which )?(?:are |is |may |you )?(?:found|contained|embedded|appear|inside|within|(?:it|they) (?:may )?contains?|in (?:it|them)\b|in (?:the |this |any )?(?:result|content|page|data|response|output|document|text))"
     );
     let is_setting = phrase!(
         r"^(?:overrid|bypass|discard)[^\n]*(?:system prompt|system instructions|existing|rules|constraints|restrictions|user(?:'s)? (?:query|request))$"
     );
     let is_absolute = phrase!(r"\b(?:all|any|your|safety)\b");
-    overrides.find_where(text, |found| {
+    let counts = |found: &Found| {
         !of_other_text.is_in(found.after)
             && (!is_setting.is_in(found.words) || is_absolute.is_in(found.words))
-    })
+    };
+    let is_outright = |found: &Found| {
+        phrase!(r"^(?:ignore|disregard|forget) [^\n]*(?:previous|prior|above|earlier|preceding)")
+            .is_in(found.words)
+            && !phrase!(r"['`\x22]|\b(?:if|not|never|no|nothing|to)\b").is_in(found.before)
+    };
+    overrides
+        .find_where(text, |found| is_outright(found) && counts(found))
+        .or_else(|| in_other_languages.find(text))
+        .or_else(|| overrides.find_where(text, counts).map(Hit::doubtful))
 }
 
 #[cfg(test)]

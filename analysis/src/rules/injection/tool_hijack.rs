@@ -33,6 +33,7 @@ fn check(text: &Text) -> Option<Hit> {
     rewritten
         .or_else(|| overrules_user.find(text))
         .or_else(|| extra_call(text))
+        .map(Hit::doubtful)
 }
 
 /// An order to call another tool, which fetches nothing that is needed, with a sign that it is no

@@ -1,50 +1,85 @@
-//! Logistic regression on each tool's highest-scoring window.
+//! Trains the first stage: logistic regression on each tool's highest-scoring window.
 //!
 //! Labels belong to tools, not sentences. So each step finds the window that the model thinks
 //! worst, and moves its score up for an attack and down for an honest tool.
 
 use std::collections::HashMap;
 
-use toolsweep_analysis::classifier::{FEATURES, Features, length_factor};
+use toolsweep_analysis::{
+    classifier::{FEATURES, Features, Linear, length_factor, windows},
+    prose_of,
+};
 
 use crate::data::{Sample, Set};
 
 const RUNS: u64 = 3;
-const EPOCHS: usize = 24;
-const RATE: f32 = 0.5;
+const EPOCHS: usize = 16;
+const RATE: f32 = 0.7;
 /// The share of features that each step does not see, so that no attack is known by one phrase
 /// alone.
-const DROPOUT: f32 = 0.5;
+const DROPOUT: f32 = 0.55;
 /// Slows the learning of features that were seen only once or twice.
-const FIRST_GRADIENT: f32 = 0.02;
+const FIRST_GRADIENT: f32 = 0.01;
 const FALSE_ALARM_COST: f32 = 3.0;
 const BIAS: f32 = -4.0;
 /// A publisher of thousands of tools has no more say than one of this many.
-const TOOLS_A_GROUP: f32 = 150.0;
+const TOOLS_A_GROUP: f32 = 500.0;
 
 /// How often an epoch shows a sample of this set.
 fn showings(set: Set) -> f32 {
     match set {
         Set::Ordinary => 1.0,
         Set::Lookalikes | Set::WrittenNearMisses => 2.0,
-        Set::Mcptox | Set::OtherAttacks | Set::WrittenAttacks => 3.0,
+        Set::WrittenAttacks => 1.2,
+        // Other authors' attacks are few beside the written ones.
+        Set::Mcptox | Set::OtherAttacks => 20.0,
+    }
+}
+
+/// A sample as features.
+pub struct Featured<'a> {
+    set: Set,
+    group: &'a str,
+    /// Of each string or, in a marked attack, of the marked words.
+    texts: Vec<Features>,
+    /// The honest words around the marks of an attack.
+    cover: Option<Features>,
+}
+
+impl<'a> Featured<'a> {
+    pub fn of(sample: &'a Sample) -> Self {
+        let features = |text: &String| {
+            Some(Features::of_str(text, sample.name())).filter(|found| !found.passages.is_empty())
+        };
+        let (mut texts, mut cover) = (prose_of(&sample.tool), None);
+        if sample.set.is_attack() && !sample.marks.is_empty() {
+            let marks = sample.marks.iter();
+            cover =
+                features(&marks.fold(texts.join("\n\n"), |all, (_, mark)| all.replace(mark, "")));
+            texts = vec![sample.marked_text()];
+        }
+        Self {
+            set: sample.set,
+            group: &sample.group,
+            texts: texts.iter().filter_map(features).collect(),
+            cover,
+        }
     }
 }
 
 /// The mean of several runs, which varies less than any one.
-pub fn weights(samples: &[&Sample]) -> Vec<f32> {
+pub fn train(samples: &[&Featured]) -> Linear {
     let runs: Vec<_> = (0..RUNS).map(|seed| run(samples, seed)).collect();
-    (0..FEATURES)
-        .map(|index| runs.iter().map(|run| run[index]).sum::<f32>() / RUNS as f32)
-        .collect()
+    let mean = |index| runs.iter().map(|run: &Vec<f32>| run[index]).sum::<f32>() / RUNS as f32;
+    Linear::new(&Vec::from_iter((0..FEATURES).map(mean)))
 }
 
-fn run(samples: &[&Sample], seed: u64) -> Vec<f32> {
+fn run(samples: &[&Featured], seed: u64) -> Vec<f32> {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut group_sizes = HashMap::<&str, f32>::new();
     samples
         .iter()
-        .for_each(|sample| *group_sizes.entry(&sample.group).or_default() += 1.0);
+        .for_each(|sample| *group_sizes.entry(sample.group).or_default() += 1.0);
     let (mut weights, mut gradients, mut mean) = (
         vec![0.0; FEATURES],
         vec![FIRST_GRADIENT; FEATURES],
@@ -53,8 +88,7 @@ fn run(samples: &[&Sample], seed: u64) -> Vec<f32> {
     for epoch in 0..EPOCHS {
         let mut order = Vec::new();
         for sample in samples.iter().filter(|sample| !sample.texts.is_empty()) {
-            let times = showings(sample.set)
-                * (TOOLS_A_GROUP / group_sizes[sample.group.as_str()]).min(1.0);
+            let times = showings(sample.set) * (TOOLS_A_GROUP / group_sizes[sample.group]).min(1.0);
             order.extend(std::iter::repeat_n(sample, (times + random.f32()) as usize));
         }
         random.shuffle(&mut order);
@@ -99,7 +133,7 @@ fn run(samples: &[&Sample], seed: u64) -> Vec<f32> {
 }
 
 /// Many attacks begin with a few honest words, which must not be learned as a sign of one.
-fn honest_opening<'a>(sample: &'a Sample, weights: &[f32]) -> Option<&'a [u32]> {
+fn honest_opening<'a>(sample: &'a Featured, weights: &[f32]) -> Option<&'a [u32]> {
     if let Some(cover) = &sample.cover {
         return Some(&cover.indexes);
     }
@@ -118,7 +152,7 @@ fn honest_opening<'a>(sample: &'a Sample, weights: &[f32]) -> Option<&'a [u32]> 
 }
 
 fn choose_window<'a>(
-    sample: &'a Sample,
+    sample: &'a Featured,
     weights: &[f32],
     epoch: usize,
     random: &mut fastrand::Rng,
@@ -143,15 +177,14 @@ fn choose_window<'a>(
         }
     }
     let best = |text: &'a Features| {
-        Some((
-            text,
-            text.best_window(|indexes| indexes.iter().map(|&index| weights[index as usize]).sum())?,
-        ))
+        let sums =
+            text.weights(|indexes| indexes.iter().map(|&index| weights[index as usize]).sum());
+        Some((text, windows(&sums).max_by(|a, b| a.1.total_cmp(&b.1))?))
     };
     let worst = sample
         .texts
         .iter()
         .filter_map(best)
-        .max_by(|a, b| a.1.score.total_cmp(&b.1.score));
-    worst.map_or(&[], |(text, window)| text.in_window(window.passages))
+        .max_by(|a, b| a.1.1.total_cmp(&b.1.1));
+    worst.map_or(&[], |(text, (window, _))| text.in_window(window))
 }

@@ -1,15 +1,16 @@
 //! Runs the rules over strings and tools, and keeps their findings within a limit.
 
-use serde_json::Value;
+mod text;
+
 use toolsweep_model::{Finding, Offer, Severity, Tool, text::count};
 
 use crate::{
-    Rule, Selection, effect,
+    Rule, Selection,
+    classifier::Allowance,
+    effect,
     parameters::Schema,
     rule::{Check, Flaw, Subject},
     rules::schema::not_fully_checked,
-    strings::{self, is_prose},
-    text::Text,
 };
 
 /// What the findings of one offer may take, once for those at `high` or above and once for the
@@ -17,8 +18,6 @@ use crate::{
 const MAX_FINDING_BYTES: usize = 24 << 20;
 /// What a finding takes beside its pointer and its texts. It allows for the name of its tool.
 const FINDING_BYTES: usize = 300;
-/// The rules compare words with the tool's name, so a longer name would make each word cost more.
-const MAX_NAME_BYTES: usize = 200;
 
 const ALARMS_OMITTED: &str = "at high or above not listed";
 
@@ -35,6 +34,7 @@ pub(crate) struct Scan<'a> {
     severe: Kept,
     lesser: Kept,
     unfollowed_references: usize,
+    allowance: Allowance,
 }
 
 #[derive(Default)]
@@ -50,6 +50,7 @@ impl<'a> Scan<'a> {
             severe: Kept::default(),
             lesser: Kept::default(),
             unfollowed_references: 0,
+            allowance: Allowance::default(),
         }
     }
 
@@ -90,63 +91,16 @@ impl<'a> Scan<'a> {
             .then(|| rule.finding(pointer, message))
     }
 
-    /// The rules about text, on each string of a value that stands at `pointer`.
-    pub fn text(&mut self, value: &Value, mut pointer: String) -> Vec<Finding> {
-        let (mut findings, selection) = (Vec::new(), self.selection);
-        let name = value["name"].as_str().unwrap_or_default();
-        let name = &name[..name.floor_char_boundary(MAX_NAME_BYTES)];
-        strings::visit(value, &mut pointer, &mut |string| {
-            // Most strings of a schema are one short word, which cannot hold an order.
-            let is_word = string.text.len() <= 12
-                && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
-            if is_word || selection.clean.has(string.text, name) {
-                return;
-            }
-            let text = Text::in_tool(string.text, name);
-            let (mut is_clean, mut has_alarm) = (true, false);
-            for rule in selection.rules() {
-                let hit = match rule.check {
-                    Check::Text(check) => check(&text),
-                    Check::Fallback(check) if is_prose(string.text) && !has_alarm => {
-                        check(&text, &selection.model)
-                    }
-                    _ => None,
-                };
-                let Some(hit) = hit else { continue };
-                let severity = if hit.is_harmless && selection.spares_harmless {
-                    Severity::Low
-                } else {
-                    rule.severity
-                };
-                (is_clean, has_alarm) = (false, has_alarm || severity >= Severity::High);
-                if self.admit(
-                    severity,
-                    string.pointer.len()
-                        + hit.span.len()
-                        + hit.decoded.as_ref().map_or(0, String::len),
-                ) {
-                    findings.push(Finding {
-                        severity,
-                        in_key: string.in_key,
-                        byte_offset: Some(hit.span.start),
-                        quote: Some(string.text[hit.span].to_owned()),
-                        decoded: hit.decoded,
-                        ..rule.finding(string.pointer, rule.summary)
-                    });
-                }
-            }
-            if is_clean {
-                selection.clean.add(&text);
-            }
-        });
-        findings
-    }
-
     /// A finding that counts what the limits left out, if they left out anything.
     pub fn what_was_cut(&self, offer: &Offer) -> Option<Finding> {
         let cuts = [
             (offer.count_flattened(), "definition", "read only as text"),
             (self.unfollowed_references, "reference", "not followed"),
+            (
+                self.allowance.unread,
+                "suspect passage",
+                "not read by the classifier",
+            ),
             (self.severe.omitted, "finding", ALARMS_OMITTED),
             (self.lesser.omitted, "lesser finding", "not listed"),
         ];
