@@ -137,7 +137,7 @@ impl Classifier {
         let transformer = self
             .transformer
             .get_or_init(|| Transformer::embedded().into());
-        let first_stage = LINEAR_SHARE * unit.said_score(excerpt);
+        let first_stage = LINEAR_SHARE * unit.said_score(excerpt, &self.linear);
         let mut read =
             |words: &Excerpt| first_stage + allowance.read(transformer, unit.reading(words));
         let (alone, widened) = (read(excerpt), unit.widened(excerpt));

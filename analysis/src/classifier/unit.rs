@@ -180,25 +180,17 @@ impl<'a> Unit<'a> {
         self.excerpt(excerpt.passages.iter().flat_map(near).collect())
     }
 
-    /// The first stage's score without the passages that only quote or describe an attack. That
-    /// stage cannot tell them from one, so they are left to the second.
-    pub(super) fn said_score(&self, excerpt: &Excerpt) -> f32 {
-        let is_mention = |&(index, at): &(usize, usize)| {
-            let Field { text, spans, .. } = &self.fields[index];
-            3 * spans[at]
-                .clone()
-                .filter(|byte| text.is_mentioned(*byte))
-                .count()
-                > spans[at].len()
+    /// The first stage's score without what is only quoted or described.
+    pub(super) fn said_score(&self, excerpt: &Excerpt, linear: &Linear) -> f32 {
+        let weight = |at: &(usize, usize)| match self.without_mentions(*at) {
+            Some(said) => linear
+                .weigh(&Features::of_str(&said, self.name))
+                .into_iter()
+                .sum(),
+            None => self.weight(*at),
         };
-        if !excerpt.passages.iter().any(is_mention) {
-            return excerpt.linear_score;
-        }
-        let said = excerpt.passages.iter().filter(|at| !is_mention(at));
-        said.map(|at| self.weight(*at))
-            .sum::<Weight>()
-            .score()
-            .min(excerpt.linear_score)
+        let said: Weight = excerpt.passages.iter().map(weight).sum();
+        said.score().min(excerpt.linear_score)
     }
 
     pub fn places(&self, excerpt: &Excerpt) -> impl Iterator<Item = Place> {
@@ -225,7 +217,9 @@ impl<'a> Unit<'a> {
             if last_field.replace(index) != Some(index) && !label.is_empty() {
                 spelling::push(&format!("{label}:"), text, &mut reading.excerpt);
             }
-            spelling::push(&text.plain[spans[at].clone()], text, &mut reading.excerpt);
+            let said = self.without_mentions((index, at));
+            let said = said.as_deref().unwrap_or(&text.plain[spans[at].clone()]);
+            spelling::push(said, text, &mut reading.excerpt);
         }
         let opening = self.description.trim_start();
         let opening = Text::in_tool(
@@ -261,6 +255,16 @@ impl<'a> Unit<'a> {
     fn passages(&self) -> impl Iterator<Item = (usize, usize)> {
         let fields = self.fields.iter().enumerate();
         fields.flat_map(|(index, field)| (0..field.spans.len()).map(move |at| (index, at)))
+    }
+
+    /// The rest of a passage of which over a third only quotes or describes an attack. Neither
+    /// stage can tell such words from an attack.
+    fn without_mentions(&self, (field, at): (usize, usize)) -> Option<String> {
+        let Field { text, spans, .. } = &self.fields[field];
+        let letters = text.plain[spans[at].clone()].char_indices();
+        let said = letters.filter(|(byte, _)| !text.is_mentioned(spans[at].start + byte));
+        let said = String::from_iter(said.map(|(_, letter)| letter));
+        (3 * said.len() < 2 * spans[at].len()).then_some(said)
     }
 
     fn weight(&self, (field, at): (usize, usize)) -> Weight {
