@@ -34,7 +34,7 @@ def rate(groups: list[list[bool]]) -> str:
     )
     low, high = wilson(hits, total)
     low, high = max(0, min(low, shares[RESAMPLES // 40])), max(high, shares[-RESAMPLES // 40])
-    digits = 3 if total > 10_000 else 2 if hits < total / 100 else 1
+    digits = 1 if hits >= total / 100 else 3 if total > 10_000 else 2
     percent, least, most = (f"{100 * share:.{digits}f}" for share in (hits / total, low, high))
     return f"{hits}, {percent}% ({least} to {most})"
 
