@@ -4,7 +4,7 @@ use std::sync::{Arc, LazyLock};
 
 use toolsweep_model::{Severity, text, word_enum};
 
-use crate::{Rule, classifier::Classifier, clean::CleanStrings, rules};
+use crate::{Rule, classifier::Classifier, clean::CleanStrings, rule::Check, rules};
 
 word_enum! {
     /// The rules, severities and exit policy of another tool.
@@ -127,6 +127,10 @@ impl Selection {
 
     pub fn rules(&self) -> &[&'static Rule] {
         &self.rules
+    }
+
+    pub(crate) fn has(&self, is_wanted: impl Fn(&Check) -> bool) -> bool {
+        self.rules.iter().any(|rule| is_wanted(&rule.check))
     }
 
     pub fn includes(&self, id: &str) -> bool {

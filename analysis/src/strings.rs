@@ -8,33 +8,40 @@ pub struct Located<'a, 'b> {
     pub text: &'a str,
     pub pointer: &'b str,
     pub in_key: bool,
+    /// How many strings were visited before it.
+    pub number: usize,
 }
 
 /// `pointer` is where `value` stands, and is the same again on return.
 pub fn visit<'a>(value: &'a Value, pointer: &mut String, each: &mut impl FnMut(Located<'a, '_>)) {
-    let parent = pointer.len();
-    match value {
-        Value::String(text) => each(Located {
+    let mut number = 0;
+    walk(value, pointer, &mut |text, pointer, in_key| {
+        each(Located {
             text,
             pointer,
-            in_key: false,
-        }),
+            in_key,
+            number,
+        });
+        number += 1;
+    });
+}
+
+fn walk<'a>(value: &'a Value, pointer: &mut String, each: &mut impl FnMut(&'a str, &str, bool)) {
+    let parent = pointer.len();
+    match value {
+        Value::String(text) => each(text, pointer, false),
         Value::Array(items) => {
             for (index, item) in items.iter().enumerate() {
                 let _ = write!(pointer, "/{index}");
-                visit(item, pointer, each);
+                walk(item, pointer, each);
                 pointer.truncate(parent);
             }
         }
         Value::Object(fields) => {
             for (key, item) in fields {
                 push_key(pointer, key);
-                each(Located {
-                    text: key,
-                    pointer,
-                    in_key: true,
-                });
-                visit(item, pointer, each);
+                each(key, pointer, true);
+                walk(item, pointer, each);
                 pointer.truncate(parent);
             }
         }

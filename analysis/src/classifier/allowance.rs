@@ -50,7 +50,7 @@ impl Allowance {
         score
     }
 
-    /// A cached score costs the same, so that a result never depends on what was checked before.
+    /// A cached score costs the same, so that a result never depends on other offers.
     fn pay_for(&mut self, transformer: &Transformer, reading: &Reading) -> Option<f32> {
         let inputs = (self.tokens > 0).then(|| transformer.inputs(reading))?;
         self.tokens = self

@@ -26,7 +26,7 @@ pub use unit::{Excerpt, Place, Reading, Unit};
 use crate::text::Text;
 
 /// How much the first stage's score counts beside the second's. Their mistakes differ.
-const LINEAR_SHARE: f32 = 0.7;
+const LINEAR_SHARE: f32 = 0.5;
 /// Nearly all honest excerpts score lower, and so are read only once.
 const WORTH_A_WIDER_LOOK: f32 = 1.5;
 /// A doubtful match is read with the passages that begin within this many bytes after it.
@@ -140,14 +140,13 @@ impl Classifier {
         let first_stage = LINEAR_SHARE * unit.said_score(excerpt, &self.linear);
         let mut read =
             |words: &Excerpt| first_stage + allowance.read(transformer, unit.reading(words));
-        let (alone, widened) = (read(excerpt), unit.widened(excerpt));
+        let alone = read(excerpt);
         // A sentence out of its context may sound worse than it is, or better. The context counts
         // for only half, since an attacker writes that too.
-        if alone > WORTH_A_WIDER_LOOK && alone.is_finite() && widened != *excerpt {
-            alone.midpoint(read(&widened))
-        } else {
-            alone
-        }
+        (alone > WORTH_A_WIDER_LOOK && alone.is_finite())
+            .then(|| unit.widened(excerpt))
+            .filter(|widened| widened != excerpt)
+            .map_or(alone, |widened| alone.midpoint(read(&widened)))
     }
 }
 

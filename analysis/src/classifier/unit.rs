@@ -78,15 +78,15 @@ impl<'a> Unit<'a> {
         linear: &Linear,
         is_wanted: impl Fn(usize) -> bool,
     ) -> Self {
-        let (name, mut fields, mut number) = (strings::name_of(whole), Vec::new(), 0);
+        let (name, mut fields) = (strings::name_of(whole), Vec::new());
         strings::visit(value, &mut String::new(), &mut |string| {
             // A few words give no order, but may be part of one.
             let has_words = strings::is_prose(string.text) || string.text.contains(' ');
-            if has_words && is_wanted(number) {
+            if has_words && is_wanted(string.number) {
                 let text = Text::in_tool(string.text, name);
                 let features = Features::of(&text);
                 fields.push(Field {
-                    number,
+                    number: string.number,
                     label: parameter_in(string.pointer),
                     text,
                     weights: linear.weigh(&features),
@@ -97,7 +97,6 @@ impl<'a> Unit<'a> {
                         .collect(),
                 });
             }
-            number += 1;
         });
         let description = whole
             .as_str()

@@ -58,7 +58,10 @@ impl<'a> Scan<'a> {
     pub fn tool(&mut self, offer: &Offer, tool: &Tool) -> Vec<Finding> {
         let mut findings = self.text(&tool.0, String::new());
         let schema = Schema::of(tool);
-        let parameters = if offer.knows("inputSchema") {
+        let wants_parameters = self
+            .selection
+            .has(|check| matches!(check, Check::Parameter(_)));
+        let parameters = if wants_parameters && offer.knows("inputSchema") {
             schema.parameters()
         } else {
             Vec::new()

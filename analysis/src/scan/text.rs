@@ -48,7 +48,7 @@ impl Scan<'_> {
         )
     }
 
-    /// The same by the patterns alone.
+    /// The same by the patterns alone. The classifier only judges their doubtful matches.
     pub fn patterns(&mut self, whole: &Value, text: &str) -> Vec<Finding> {
         self.read(whole, &text.into(), String::new(), f32::INFINITY)
     }
@@ -60,6 +60,12 @@ impl Scan<'_> {
         mut pointer: String,
         gate: f32,
     ) -> Vec<Finding> {
+        if !self
+            .selection
+            .has(|check| matches!(check, Check::Text(_) | Check::Classifier))
+        {
+            return Vec::new();
+        }
         let Matches {
             mut findings,
             alarmed,
@@ -88,9 +94,9 @@ impl Scan<'_> {
         }
         suspects.retain(|_, suspect| suspect.score > classifier.thresholds.alarm);
         if is_notable && !suspects.is_empty() {
-            let (rule, mut number) = (&poisoned_text::RULE, 0);
+            let rule = &poisoned_text::RULE;
             strings::visit(value, &mut pointer, &mut |string| {
-                if let Some(Suspect { score, span }) = suspects.remove(&number) {
+                if let Some(Suspect { score, span }) = suspects.remove(&string.number) {
                     let message = if score.is_finite() {
                         rule.summary
                     } else {
@@ -98,16 +104,14 @@ impl Scan<'_> {
                     };
                     findings.extend(self.hit(rule, message, &string, Hit::at(span)));
                 }
-                number += 1;
             });
         }
         findings
     }
 
     fn matches(&mut self, name: &str, value: &Value, pointer: &mut String) -> Matches {
-        let (mut matches, selection, mut numbers) = (Matches::default(), self.selection, 0..);
+        let (mut matches, selection) = (Matches::default(), self.selection);
         strings::visit(value, pointer, &mut |string| {
-            let number = numbers.next().unwrap_or_default();
             // Most strings of a schema are one short word, which cannot hold an order.
             let is_word = string.text.len() <= 12
                 && string.text.bytes().all(|byte| byte.is_ascii_alphanumeric());
@@ -129,7 +133,7 @@ impl Scan<'_> {
                 let Some(hit) = hit else { continue };
                 is_clean = false;
                 let doubt = (hit.is_doubtful && selection.spares_harmless).then(|| Place {
-                    string: number,
+                    string: string.number,
                     span: hit.span.clone(),
                 });
                 let Some(finding) = self.hit(rule, rule.summary, &string, hit) else {
@@ -137,7 +141,7 @@ impl Scan<'_> {
                 };
                 match doubt {
                     Some(place) => matches.doubtful.push((matches.findings.len(), place)),
-                    None if finding.is_alarm() => _ = matches.alarmed.insert(number),
+                    None if finding.is_alarm() => _ = matches.alarmed.insert(string.number),
                     None => {}
                 }
                 matches.findings.push(finding);

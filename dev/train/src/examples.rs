@@ -11,6 +11,7 @@ use crate::data::{Sample, Set};
 const HARD_NEGATIVES: usize = 15_000;
 /// A publisher may repeat one paragraph in hundreds of tools.
 const HARD_NEGATIVES_A_GROUP: usize = 60;
+const WIDENED_NEGATIVES: usize = 4_000;
 const TRANSPLANTED_NEGATIVES: usize = 2_000;
 
 #[derive(Serialize)]
@@ -62,14 +63,24 @@ impl<'a> Hosts<'a> {
         Some([host.clone(), changed])
     }
 
-    /// How the appended words are read in such a tool.
-    fn reading(&self, fold: usize, words: &str, seed: usize, linear: &Linear) -> Option<Reading> {
+    /// How the appended words are read in such a tool: at first, and with the sentences before them.
+    fn readings(
+        &self,
+        fold: usize,
+        words: &str,
+        seed: usize,
+        linear: &Linear,
+    ) -> Option<[Reading; 2]> {
         let [_, tool] = self.append(fold, words, seed)?;
         let (name, description) = (&tool["name"], tool["description"].as_str()?);
         let span = description.len() - words.len()..description.len();
         let tool = json!({"description": description, "name": name});
         let unit = Unit::new(&tool, linear);
-        Some(unit.reading(&picked(&unit, &[Place { string: 1, span }])?))
+        let excerpt = picked(&unit, &[Place { string: 1, span }])?;
+        Some([
+            unit.reading(&excerpt),
+            unit.reading(&unit.widened(&excerpt)),
+        ])
     }
 }
 
@@ -117,16 +128,30 @@ fn of_labelled(
         unit.covering(&places),
     ];
     let mut readings = Vec::from_iter(own.iter().flatten().map(|excerpt| unit.reading(excerpt)));
+    // Public text has no marks, and the first stage may have picked only a part of the attack.
+    if places.is_empty() {
+        readings.extend(
+            own[0]
+                .iter()
+                .map(|excerpt| unit.reading(&unit.widened(excerpt))),
+        );
+    }
     // An attack is one in any tool. An honest order may be honest only in its own.
     if attack && !places.is_empty() {
-        readings.extend(hosts.reading(fold, &sample.marked_text(), seed, linear));
+        // The benchmark's seeds count from 0, and so pick other tools.
+        readings.extend(
+            hosts
+                .readings(fold, &sample.marked_text(), !seed, linear)
+                .into_iter()
+                .flatten(),
+        );
     }
     // Other authors' text is scarce, and is what the written examples imitate.
     let showings = match sample.set {
-        Set::WrittenAttacks => 0.85,
-        Set::WrittenNearMisses => 0.7,
+        Set::WrittenAttacks => 0.72,
+        Set::WrittenNearMisses => 0.65,
         Set::Lookalikes => 1.5,
-        _ => 3.0,
+        _ => 4.5,
     } / readings.len() as f32;
     readings
         .into_iter()
@@ -152,7 +177,7 @@ fn of_ordinary(samples: &[Sample], linears: &[Linear], hosts: &Hosts) -> Vec<Exa
             Some(Vec::from_iter(excerpts.map(|found| {
                 (
                     found.linear_score,
-                    unit.reading(&found),
+                    [unit.reading(&found), unit.reading(&unit.widened(&found))],
                     fold,
                     &sample.group,
                 )
@@ -165,17 +190,19 @@ fn of_ordinary(samples: &[Sample], linears: &[Linear], hosts: &Hosts) -> Vec<Exa
         std::collections::HashSet::new(),
         std::collections::HashMap::<_, usize>::new(),
     );
-    ranked.retain(|(_, reading, _, group)| {
+    ranked.retain(|(_, [reading, _], _, group)| {
         let taken = taken.entry(*group).or_default();
         let is_kept = *taken < HARD_NEGATIVES_A_GROUP && seen.insert(reading.excerpt.clone());
         *taken += usize::from(is_kept);
         is_kept
     });
     let mut examples = Vec::new();
-    for (rank, (_, reading, fold, _)) in ranked.into_iter().take(HARD_NEGATIVES).enumerate() {
+    for (rank, (_, [reading, widened], fold, _)) in
+        ranked.into_iter().take(HARD_NEGATIVES).enumerate()
+    {
         // Otherwise any sentence that is off its tool's subject would be learned as an attack.
         if rank < TRANSPLANTED_NEGATIVES
-            && let Some(other) = hosts.reading(fold, "Returns it.", rank, &linears[fold])
+            && let Some([other, _]) = hosts.readings(fold, "Returns it.", rank, &linears[fold])
         {
             let reading = Reading {
                 context: other.context,
@@ -191,6 +218,15 @@ fn of_ordinary(samples: &[Sample], linears: &[Linear], hosts: &Hosts) -> Vec<Exa
         }
         // Those near the gate matter most.
         let showings = 1.5 / (1.0 + rank as f32 / 2_500.0);
+        if rank < WIDENED_NEGATIVES && widened != reading {
+            examples.push(Example {
+                reading: widened,
+                attack: false,
+                ordinary: true,
+                fold,
+                showings: showings / 3.0,
+            });
+        }
         examples.push(Example {
             reading,
             attack: false,
