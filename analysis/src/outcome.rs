@@ -1,7 +1,7 @@
 //! What a check found: the one input of every format.
 
 use serde::Serialize;
-use toolsweep_model::{Capture, Finding, Hints, Scores, Verdict};
+use toolsweep_model::{Capture, Finding, Hints, Scores, Severity, Verdict};
 
 use crate::{
     Rule,
@@ -12,6 +12,10 @@ pub struct Report<'a> {
     pub servers: Vec<Checked<'a>>,
     /// Every rule that ran.
     pub rules: Vec<&'static Rule>,
+    /// The rules and categories that the user left out.
+    pub ignored: Vec<String>,
+    /// The least severity that fails, if any does.
+    pub fail_on: Option<Severity>,
     pub stale_suppressions: Vec<StaleSuppression>,
     /// Why the check fails, if it does.
     pub failures: Vec<String>,
@@ -56,7 +60,7 @@ pub struct Entry {
     pub changes: Vec<Difference>,
 }
 
-#[derive(Serialize)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct SourceLine {
     pub file: String,
     pub line: usize,
@@ -104,6 +108,12 @@ impl Checked<'_> {
             && !self.findings.iter().any(|entry| says_cut(&entry.finding))
     }
 
+    /// `None` where there is no score.
+    pub fn hygiene(&self) -> Option<u8> {
+        let tools = self.scores.score.and(self.capture.reading.tool_count())?;
+        Some(crate::scores::hygiene(tools, self.findings.iter().map(|entry| &entry.finding)))
+    }
+
     pub fn verdict(&self) -> Verdict {
         verdict_of(
             self.findings.iter().map(|entry| &entry.finding),
@@ -119,8 +129,9 @@ impl Report<'_> {
 
     pub fn worst_first(&self) -> Vec<&Checked<'_>> {
         let mut servers: Vec<_> = self.servers.iter().collect();
-        servers.sort_by_key(|server| {
-            std::cmp::Reverse(server.findings.first().map(|entry| entry.finding.severity))
+        servers.sort_by_cached_key(|server| {
+            let worst = server.findings.first().map(|entry| entry.finding.severity);
+            (server.verdict(), std::cmp::Reverse(worst))
         });
         servers
     }

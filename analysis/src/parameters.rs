@@ -8,7 +8,7 @@ use std::{
 use serde_json::Value;
 use toolsweep_model::{Tool, text::words};
 
-use crate::strings::push_key;
+use crate::{references, strings::push_key};
 
 /// References may form a cycle, or fan out.
 const MAX_ALTERNATIVES: usize = 32;
@@ -122,11 +122,7 @@ impl<'a> Schema<'a> {
             self.unfollowed.update(|count| count + 1);
             return None;
         }
-        let find = || {
-            self.root
-                .pointer(reference.strip_prefix('#')?)
-                .map(|target| (target, size_of(target)))
-        };
+        let find = || references::target(self.root, reference).map(|target| (target, size_of(target)));
         let (target, size) = (*self
             .targets
             .borrow_mut()

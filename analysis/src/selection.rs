@@ -96,17 +96,11 @@ impl Default for Selection {
 impl Selection {
     /// The profile's rules, together with those that `select` names by id or category.
     pub fn new(profile: Option<Profile>, select: &[String]) -> Result<Self, UnknownRule> {
-        let names = |rule: &Rule, name: &str| rule.id == name || rule.category.as_str() == name;
-        if let Some(unknown) = select
-            .iter()
-            .find(|name| !rules().iter().any(|rule| names(rule, name)))
-        {
-            return Err(UnknownRule(text::printable(unknown)));
-        }
+        let selected = named(select)?;
         let is_wanted = |rule: &&Rule| {
             (profile.is_none() && select.is_empty())
                 || profile.is_some_and(|profile| profile.rule_ids().contains(&rule.id))
-                || select.iter().any(|name| names(rule, name))
+                || selected(rule)
         };
         Ok(Self {
             rules: rules().iter().filter(is_wanted).collect(),
@@ -114,6 +108,13 @@ impl Selection {
             classifier: Classifier::embedded().clone(),
             clean: Arc::default(),
         })
+    }
+
+    /// Without the rules that `ignore` names by id or category.
+    pub fn without(mut self, ignore: &[String]) -> Result<Self, UnknownRule> {
+        let ignored = named(ignore)?;
+        self.rules.retain(|rule| !ignored(rule));
+        Ok(Self { clean: Arc::default(), ..self })
     }
 
     /// With another classifier, such as one that has not seen the text under test.
@@ -135,5 +136,14 @@ impl Selection {
 
     pub fn includes(&self, id: &str) -> bool {
         self.rules.iter().any(|rule| rule.id == id)
+    }
+}
+
+/// Tells whether one of the names is a rule's id or category.
+fn named(names: &[String]) -> Result<impl Fn(&Rule) -> bool, UnknownRule> {
+    let is_its = |rule: &Rule, name: &str| rule.id == name || rule.category.as_str() == name;
+    match names.iter().find(|name| !rules().iter().any(|rule| is_its(rule, name))) {
+        Some(unknown) => Err(UnknownRule(text::printable(unknown))),
+        None => Ok(move |rule: &Rule| names.iter().any(|name| is_its(rule, name))),
     }
 }

@@ -4,11 +4,13 @@ pub mod inputs;
 pub mod pins;
 mod policy;
 mod server;
+mod settings;
 pub mod source_code;
 mod suppressions;
 pub mod targets;
 mod thresholds;
 
 pub use policy::Policy;
+pub use settings::Settings;
 pub use suppressions::Suppressions;
 pub use thresholds::FailOn;

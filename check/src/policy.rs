@@ -18,6 +18,8 @@ use crate::{
 /// What the servers are held to.
 pub struct Policy {
     pub selection: Selection,
+    /// What was taken out of the selection, as the user named it.
+    pub ignored: Vec<String>,
     pub suppressions: Suppressions,
     pub pins: Option<Pins>,
     pub fail_on: FailOn,
@@ -55,6 +57,8 @@ impl Policy {
         Ok(Report {
             servers,
             rules,
+            ignored: self.ignored.clone(),
+            fail_on: self.fail_on.0,
             stale_suppressions,
             failures,
         })

@@ -2,19 +2,15 @@
 
 use std::{
     collections::HashMap,
-    path::Path,
     sync::atomic::{AtomicBool, Ordering},
 };
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use serde::Deserialize;
 use toolsweep_analysis::outcome::{Entry, StaleSuppression};
-use toolsweep_model::{TargetId, text_file::read_text};
+use toolsweep_model::TargetId;
 
 use crate::{pins, targets::Subject};
-
-const DEFAULT_FILE: &str = "toolsweep.toml";
-const MAX_MIB: u64 = 16;
 
 #[derive(Default)]
 pub struct Suppressions {
@@ -24,14 +20,7 @@ pub struct Suppressions {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Config {
-    #[serde(default)]
-    suppress: Vec<Suppression>,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-struct Suppression {
+pub(crate) struct Suppression {
     rule: String,
     hash: String,
     reason: String,
@@ -68,38 +57,16 @@ impl Suppression {
         Ok(())
     }
 
-    fn covers(&self, target: &TargetId) -> bool {
+    /// `file` is the source file that a finding is in, which may stand for its server.
+    fn covers(&self, target: &TargetId, file: Option<&str>) -> bool {
         self.server
             .as_ref()
-            .is_none_or(|server| server.server() == target.server())
+            .is_none_or(|server| server.server() == target.server() || file == Some(server.as_str()))
     }
 }
 
 impl Suppressions {
-    /// Only the default file may be missing.
-    pub fn read(named: Option<&Path>) -> anyhow::Result<Self> {
-        let path = named.unwrap_or(Path::new(DEFAULT_FILE));
-        if named.is_none() && !path.exists() {
-            return Ok(Self::default());
-        }
-        let parsed = read_text(path, MAX_MIB)
-            .map_err(Into::into)
-            .and_then(|text| Self::parse(&text));
-        parsed.with_context(|| format!("cannot use {}", path.display()))
-    }
-
-    fn parse(text: &str) -> anyhow::Result<Self> {
-        let Config { suppress: all } = toml::from_str(text).map_err(|error| {
-            let before = error
-                .span()
-                .and_then(|span| text.get(..span.start))
-                .unwrap_or_default();
-            anyhow!(
-                "line {}: {}",
-                before.matches('\n').count() + 1,
-                error.message()
-            )
-        })?;
+    pub(crate) fn new(all: Vec<Suppression>) -> anyhow::Result<Self> {
         let mut by_hash = HashMap::<_, Vec<_>>::new();
         for (index, suppression) in all.iter().enumerate() {
             suppression
@@ -113,16 +80,17 @@ impl Suppressions {
         Ok(Self { all, by_hash })
     }
 
-    pub fn hides(&self, target: &TargetId, Entry { finding, hash, .. }: &Entry) -> bool {
+    pub fn hides(&self, target: &TargetId, Entry { finding, hash, source, .. }: &Entry) -> bool {
         let candidates = hash
             .as_ref()
             .and_then(|hash| self.by_hash.get(hash))
             .into_iter()
             .flatten();
+        let file = source.as_ref().map(|at| at.file.as_str());
         let mut is_hidden = false;
         for suppression in candidates.map(|&index| &self.all[index]) {
             let is_its_tool = suppression.tool.is_none() || suppression.tool == finding.tool;
-            if suppression.rule == finding.rule && is_its_tool && suppression.covers(target) {
+            if suppression.rule == finding.rule && is_its_tool && suppression.covers(target, file) {
                 suppression.was_used.store(true, Ordering::Relaxed);
                 is_hidden = true;
             }
@@ -140,11 +108,11 @@ impl Suppressions {
             let mut captures = subjects
                 .iter()
                 .map(|subject| &subject.capture)
-                .filter(|found| suppression.covers(&found.target))
+                .filter(|found| suppression.covers(&found.target, None))
                 .peekable();
             has_run(&suppression.rule)
                 && captures.peek().is_some()
-                && captures.all(|capture| capture.reading.is_good())
+                && captures.all(|capture| capture.reading.is_whole())
         };
         let unused = self
             .all

@@ -21,6 +21,7 @@ word_enum! {
         Drift = "drift",
         SupplyChain = "supply-chain",
         Behaviour = "behaviour",
+        Config = "config",
     }
 }
 

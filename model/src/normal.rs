@@ -7,9 +7,9 @@ use serde_json::Value;
 /// Keywords of a schema whose lists are sets.
 const SETS: [&str; 6] = ["required", "enum", "type", "anyOf", "oneOf", "allOf"];
 /// Keywords whose values are the server's own data, in which order counts.
-const DATA: [&str; 4] = ["default", "const", "examples", "enum"];
+pub const DATA_KEYWORDS: [&str; 4] = ["default", "const", "examples", "enum"];
 /// Keywords whose keys are names, and not keywords.
-const NAMED: [&str; 4] = ["properties", "patternProperties", "$defs", "definitions"];
+pub const NAMED_KEYWORDS: [&str; 4] = ["properties", "patternProperties", "$defs", "definitions"];
 /// Up to here, a double holds every whole number.
 const MAX_WHOLE: f64 = 1e15;
 
@@ -77,8 +77,8 @@ fn normalise(value: &mut Value, keys: Keys, description: fn(&str) -> String) {
 
 fn normalise_keyword(keyword: &str, value: &mut Value, description: fn(&str) -> String) {
     let keys = match keyword {
-        _ if DATA.contains(&keyword) => Keys::Data,
-        _ if NAMED.contains(&keyword) => Keys::Names,
+        _ if DATA_KEYWORDS.contains(&keyword) => Keys::Data,
+        _ if NAMED_KEYWORDS.contains(&keyword) => Keys::Names,
         _ => Keys::Keywords,
     };
     normalise(value, keys, description);

@@ -11,17 +11,10 @@ pub(crate) struct Group<'a> {
     pub others: Vec<&'a Entry>,
 }
 
-fn most_shown(severity: Severity) -> usize {
-    match severity {
-        Severity::Info | Severity::Low => 3,
-        Severity::Medium => 10,
-        Severity::High | Severity::Critical => usize::MAX,
-    }
-}
-
-pub(crate) fn collapse<'a>(entries: &'a [Entry], verbose: bool) -> Vec<Group<'a>> {
+/// With more than `most_shown` findings of one rule and severity, the first stands for all.
+pub(crate) fn collapse<'a>(entries: &[&'a Entry], most_shown: impl Fn(Severity) -> usize) -> Vec<Group<'a>> {
     let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
-    for entry in entries {
+    for &entry in entries {
         kinds
             .entry((&entry.finding.rule, entry.finding.severity))
             .or_default()
@@ -30,7 +23,7 @@ pub(crate) fn collapse<'a>(entries: &'a [Entry], verbose: bool) -> Vec<Group<'a>
     let group = |shown: &'a Entry| {
         let finding = &shown.finding;
         let kind = &kinds[&(&finding.rule, finding.severity)];
-        if verbose || kind.len() <= most_shown(finding.severity) {
+        if kind.len() <= most_shown(finding.severity) {
             return Some(Group {
                 shown,
                 others: Vec::new(),
@@ -41,7 +34,7 @@ pub(crate) fn collapse<'a>(entries: &'a [Entry], verbose: bool) -> Vec<Group<'a>
             others: kind[1..].to_vec(),
         })
     };
-    entries.iter().filter_map(group).collect()
+    entries.iter().copied().filter_map(group).collect()
 }
 
 impl Group<'_> {

@@ -13,6 +13,7 @@ struct Document<'a> {
     servers: Vec<Server<'a>>,
     stale_suppressions: &'a [StaleSuppression],
     failures: &'a [String],
+    ignored: &'a [String],
     rules_version: u32,
 }
 
@@ -25,6 +26,7 @@ struct Server<'a> {
     missing_env: &'a [String],
     truncated: bool,
     tool_count: Option<usize>,
+    hygiene: Option<u8>,
     #[serde(flatten)]
     scores: Scores,
     findings: &'a [Entry],
@@ -42,6 +44,7 @@ pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
         missing_env: &server.capture.missing_env,
         truncated: server.capture.reading.truncated,
         tool_count: server.capture.reading.tool_count(),
+        hygiene: server.hygiene(),
         scores: server.scores,
         findings: &server.findings,
         hidden: server.hidden,
@@ -52,6 +55,7 @@ pub fn json(out: &mut impl Write, report: &Report) -> io::Result<()> {
         servers: servers.collect(),
         stale_suppressions: &report.stale_suppressions,
         failures: &report.failures,
+        ignored: &report.ignored,
         rules_version: toolsweep_analysis::RULES_VERSION,
     };
     visible_json(out, &document)

@@ -1,7 +1,10 @@
 //! Renders results for people and for other programs. A server's text stays text in every format.
 
+mod answer;
 mod claims;
 mod collapse;
+mod deeds;
+mod detail;
 mod excerpt;
 pub mod figures;
 mod fix_prompt;
@@ -16,6 +19,8 @@ mod totals;
 mod unverified;
 mod words;
 
+pub use deeds::deed_lines;
+pub use detail::Detail;
 pub use fix_prompt::fix_prompt;
 pub use json::json;
 pub use markdown::markdown;
@@ -23,6 +28,6 @@ pub use markdown::markdown;
 pub use osv::osv_record;
 pub use reference::{rules_json, rules_markdown, rules_text};
 pub use sarif::sarif;
-pub use text::{TextOptions, text};
+pub use text::text;
 
 pub use words::{Segment, word_difference};

@@ -2,66 +2,51 @@
 
 use std::io::{self, Write};
 
-use toolsweep_analysis::outcome::{Checked, Entry, Report};
-use toolsweep_model::text::printable;
+use toolsweep_analysis::outcome::{Entry, Report};
+use toolsweep_model::{Verdict, text::printable};
 
 use crate::{
-    collapse::{Group, collapse},
+    answer::{self, Row},
+    detail::{Detail, Shown, collapsed},
     excerpt::head,
     text::{place, sides},
 };
 
-pub fn markdown(out: &mut impl Write, report: &Report, verbose: bool) -> io::Result<()> {
-    let servers: Vec<_> = report
-        .worst_first()
-        .into_iter()
-        .map(|server| (server, collapse(&server.findings, verbose)))
-        .collect();
-    let collapsed = servers
-        .iter()
-        .map(|(server, groups)| server.findings.len() - groups.len())
-        .sum();
-    writeln!(out, "# toolsweep check\n")?;
+pub fn markdown(out: &mut impl Write, report: &Report, detail: Detail) -> io::Result<()> {
+    writeln!(out, "# toolsweep check\n\n| {} |\n|---|---|---|---|---|---|", answer::HEADINGS.join(" | "))?;
+    for Row { verdict, cells } in answer::rows(report) {
+        let [server, word, why, tools, hygiene, seen] = cells;
+        let stress = if verdict == Verdict::Alarm { "**" } else { "" };
+        let (server, why, seen) = (code(&server), prose(&why), prose(&seen));
+        writeln!(out, "| {server} | {stress}{word}{stress} | {why} | {tools} | {hygiene} | {seen} |")?;
+    }
+    writeln!(out)?;
+    let servers = detail.shown(report);
     report
         .failures
         .iter()
         .try_for_each(|failure| writeln!(out, "- **FAIL:** {}", prose(failure)))?;
-    crate::totals::lines(report, collapsed)
-        .iter()
-        .try_for_each(|line| writeln!(out, "- {line}"))?;
+    let totals = crate::totals::lines(report, collapsed(&servers));
+    (totals.iter().chain(&detail.lint_line(report))).try_for_each(|line| writeln!(out, "- {line}"))?;
     report.stale_suppressions.iter().try_for_each(|stale| {
         writeln!(out, "- {}", prose(&crate::totals::stale_sentence(stale)))
     })?;
-    servers
-        .iter()
-        .try_for_each(|(server, groups)| section(out, server, groups, verbose))
+    servers.iter().try_for_each(|shown| section(out, shown, detail))
 }
 
-fn section(
-    out: &mut impl Write,
-    server: &Checked,
-    groups: &[Group],
-    verbose: bool,
-) -> io::Result<()> {
-    writeln!(
-        out,
-        "\n## {}\n\n- {}",
-        code(&head(&server.capture.target, 300)),
-        crate::unverified::status_line(server)
-    )?;
-    crate::unverified::score_line(server)
-        .iter()
-        .try_for_each(|scores| writeln!(out, "- {scores}"))?;
-    crate::unverified::unverified(server)
-        .iter()
-        .try_for_each(|unverified| writeln!(out, "- {}", prose(&unverified.sentence())))?;
-    for claims in server.claims.iter().filter(|_| verbose) {
+fn section(out: &mut impl Write, Shown { server, in_full, in_brief }: &Shown, detail: Detail) -> io::Result<()> {
+    let mut notes = Vec::from_iter(crate::unverified::notes(server, detail).iter().map(|note| prose(note)));
+    notes.extend(server.claims.iter().filter(|_| detail.verbose).map(|claims| {
         let tool = code(&head(claims.tool.as_deref().unwrap_or("(no name)"), 80));
-        writeln!(
-            out,
-            "- {tool}: {}",
-            crate::claims::claims_sentence(claims.hints)
-        )?;
+        format!("{tool}: {}", crate::claims::claims_sentence(claims.hints))
+    }));
+    let groups = Vec::from_iter(in_full.iter().chain(in_brief));
+    if notes.is_empty() && groups.is_empty() {
+        return Ok(());
+    }
+    writeln!(out, "\n## {}", code(&head(&server.capture.target, 300)))?;
+    if !notes.is_empty() {
+        writeln!(out, "\n- {}", notes.join("\n- "))?;
     }
     if !groups.is_empty() {
         writeln!(

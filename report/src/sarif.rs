@@ -2,6 +2,7 @@
 
 use std::{
     cmp::Reverse,
+    collections::HashMap,
     io::{self, Write},
 };
 
@@ -38,10 +39,11 @@ pub fn sarif(out: &mut impl Write, report: &Report) -> io::Result<()> {
         .flat_map(|server| server.findings.iter().map(move |entry| (server, entry)))
         .collect();
     entries.sort_by_key(|(_, entry)| Reverse(entry.finding.severity));
+    let mut occurrences = HashMap::new();
     let results: Vec<_> = entries
         .iter()
         .take(MOST_RESULTS)
-        .map(|(server, entry)| result(server, entry))
+        .map(|(server, entry)| result(server, entry, &mut occurrences))
         .collect();
 
     let mut notifications = Vec::new();
@@ -101,7 +103,7 @@ fn descriptor(rule: &Rule) -> Value {
     let mut properties = json!({"tags": [rule.category]});
     if matches!(
         rule.category,
-        Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour
+        Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour | Category::Config
     ) {
         properties["tags"] = json!([rule.category, "security"]);
         properties["security-severity"] = json!(match rule.severity {
@@ -121,7 +123,7 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(server: &Checked, entry: &Entry) -> Value {
+fn result(server: &Checked, entry: &Entry, occurrences: &mut HashMap<String, usize>) -> Value {
     let (finding, target) = (&entry.finding, &server.capture.target);
     let mut text = format!(
         "{} In {}: {}.",
@@ -145,7 +147,8 @@ fn result(server: &Checked, entry: &Entry) -> Value {
         );
     }
     // Without the version or the line, so that an alert outlives a release and an edit above it.
-    let name = target.server();
+    let file = entry.source.as_ref().map(|at| at.file.as_str());
+    let name = file.filter(|_| finding.category != Category::Config).unwrap_or(target.server());
     let identity = json!([
         name,
         finding.rule,
@@ -154,15 +157,20 @@ fn result(server: &Checked, entry: &Entry) -> Value {
         finding.in_key,
         finding.quote
     ]);
+    let identity = sha256_hex(identity.to_string());
+    // GitHub takes results of one hash for one alert, so it numbers those that are alike.
+    let occurrence = occurrences.entry(identity.clone()).or_default();
+    *occurrence += 1;
+    let line_hash = format!("{}:{occurrence}", &identity[..16]);
     json!({
         "ruleId": finding.rule,
         "level": level(finding.severity),
         "message": message(&text),
         "locations": [{"physicalLocation": {
-            "artifactLocation": {"uri": uri(server.file.as_deref(), name)},
+            "artifactLocation": {"uri": uri(file.or(server.file.as_deref()), name)},
             "region": {"startLine": entry.source.as_ref().map_or(1, |at| at.line.max(1))},
         }}],
-        "partialFingerprints": {"toolsweep/v1": sha256_hex(identity.to_string())},
+        "partialFingerprints": {"toolsweep/v1": identity, "primaryLocationLineHash": line_hash},
         "properties": {"target": target, "tool": finding.tool, "pointer": finding.pointer, "hash": entry.hash},
     })
 }

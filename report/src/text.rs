@@ -1,17 +1,19 @@
-//! Findings as a compiler shows its errors.
+//! A check in a terminal: the answer, and then findings as a compiler shows its errors.
 
 use std::io::{self, Write};
 
-use toolsweep_analysis::outcome::{Checked, Difference, Entry, Report};
+use toolsweep_analysis::outcome::{Difference, Entry, Report};
 use toolsweep_model::{
-    Severity,
+    Finding, Severity, Verdict,
     text::{plain_prefix, printable},
 };
+use unicode_width::UnicodeWidthStr;
 
 use crate::{
-    collapse::{Group, collapse},
+    answer::{self, Row},
+    collapse::Group,
+    detail::{Detail, Shown, collapsed},
     excerpt::{Excerpt, around_difference, head},
-    unverified::JUDGED,
 };
 
 const BOLD: &str = "1";
@@ -22,38 +24,30 @@ const CYAN: &str = "1;36";
 const PLAIN: &str = "";
 const MOST_CHANGES: usize = 10;
 
-#[derive(Clone, Copy, Default)]
-pub struct TextOptions {
-    pub colour: bool,
-    pub verbose: bool,
-}
-
 struct Page<'a, W> {
     out: &'a mut W,
-    options: TextOptions,
+    detail: Detail,
+    colour: bool,
 }
 
-pub fn text(out: &mut impl Write, report: &Report, options: TextOptions) -> io::Result<()> {
-    let mut page = Page { out, options };
-    let mut collapsed = 0;
-    for server in report.worst_first() {
-        collapsed += page.server(server)?;
+pub fn text(out: &mut impl Write, report: &Report, detail: Detail, colour: bool) -> io::Result<()> {
+    let mut page = Page { out, detail, colour };
+    page.table(&answer::rows(report))?;
+    let servers = detail.shown(report);
+    for Shown { server, in_full, .. } in &servers {
+        in_full.iter().try_for_each(|group| page.finding(&server.capture.target, group))?;
     }
-    // It is the same for every server, so it is said once.
-    let mut unverified = report
-        .servers
-        .iter()
-        .flat_map(crate::unverified::unverified);
-    if let Some(judged) = unverified.find(|unverified| unverified.part == JUDGED) {
-        page.line(DIM, &judged.sentence())?;
+    servers.iter().try_for_each(|shown| page.remarks(shown))?;
+    if let Some(lint) = detail.lint_line(report) {
+        page.line(PLAIN, &lint)?;
     }
-    if report.entries().any(|entry| entry.hash.is_some()) {
+    if (servers.iter().flat_map(|shown| &shown.in_full)).any(|group| group.shown.hash.is_some()) {
         page.line(DIM, "To accept a finding, paste its `hide` line into `suppress = [ ]` in toolsweep.toml, with a reason.")?;
     }
     for stale in &report.stale_suppressions {
         page.line(YELLOW, &crate::totals::stale_sentence(stale))?;
     }
-    crate::totals::lines(report, collapsed)
+    crate::totals::lines(report, collapsed(&servers))
         .iter()
         .try_for_each(|line| page.line(BOLD, line))?;
     report
@@ -67,57 +61,57 @@ impl<W: Write> Page<'_, W> {
     fn line(&mut self, style: &str, line: &str) -> io::Result<()> {
         let is_plain = plain_prefix(line) == line.len();
         let line = if is_plain { line } else { &printable(line) };
-        if self.options.colour && style != PLAIN {
+        if self.colour && style != PLAIN {
             writeln!(self.out, "\x1b[{style}m{line}\x1b[0m")
         } else {
             writeln!(self.out, "{line}")
         }
     }
 
-    /// Returns how many findings it collapsed.
-    fn server(&mut self, server: &Checked) -> io::Result<usize> {
-        self.line(
-            BOLD,
-            &format!(
-                "{}: {}",
-                head(&server.capture.target, 300),
-                crate::unverified::status_line(server)
-            ),
-        )?;
-        if let Some(scores) = crate::unverified::score_line(server) {
-            self.line(PLAIN, &format!("  {scores}"))?;
+    fn table(&mut self, rows: &[Row]) -> io::Result<()> {
+        let headings = answer::HEADINGS.map(str::to_uppercase);
+        let widths: [_; 6] = std::array::from_fn(|column| {
+            rows.iter().map(|row| row.cells[column].width()).fold(headings[column].len(), usize::max)
+        });
+        let padded = |cells: &[String; 6]| {
+            let pad = |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width + 2 - cell.width()));
+            String::from_iter(cells.iter().zip(widths).map(pad))
+        };
+        self.line(BOLD, padded(&headings).trim_end())?;
+        for Row { verdict, cells } in rows {
+            let style = match verdict {
+                Verdict::Alarm => RED,
+                Verdict::Unverified | Verdict::Review => YELLOW,
+                Verdict::Clear => PLAIN,
+            };
+            self.line(style, padded(cells).trim_end())?;
         }
-        if !server.capture.missing_env.is_empty() {
-            self.line(
-                PLAIN,
-                &format!("  it asks for {}", server.capture.missing_env.join(", ")),
-            )?;
+        self.line(PLAIN, "")
+    }
+
+    /// All about one server that takes a line each.
+    fn remarks(&mut self, Shown { server, in_brief, .. }: &Shown) -> io::Result<()> {
+        let mut lines = crate::unverified::notes(server, self.detail);
+        for Group { shown, others } in in_brief {
+            let Finding { severity, rule, message, tool, .. } = &shown.finding;
+            let tool = tool.as_ref().map(|tool| format!(" in {}", head(tool, 80)));
+            let more = (!others.is_empty()).then(|| format!(" And {} more.", others.len()));
+            let (tool, more) = (tool.unwrap_or_default(), more.unwrap_or_default());
+            lines.push(format!("{severity}[{rule}]{tool}: {}{more}", head(message, 400)));
         }
-        for unverified in crate::unverified::unverified(server)
-            .iter()
-            .filter(|unverified| unverified.part != JUDGED)
-        {
-            self.line(YELLOW, &format!("  {}", unverified.sentence()))?;
-        }
-        if self.options.verbose && !server.claims.is_empty() {
-            self.line(PLAIN, "  annotations are the server's own claims:")?;
-            for claims in &server.claims {
+        if self.detail.verbose && !server.claims.is_empty() {
+            lines.push("annotations are the server's own claims:".to_owned());
+            lines.extend(server.claims.iter().map(|claims| {
                 let tool = head(claims.tool.as_deref().unwrap_or("(no name)"), 80);
-                self.line(
-                    PLAIN,
-                    &format!(
-                        "    {tool}: {}",
-                        crate::claims::claims_sentence(claims.hints)
-                    ),
-                )?;
-            }
+                format!("  {tool}: {}", crate::claims::claims_sentence(claims.hints))
+            }));
         }
-        self.line(PLAIN, "")?;
-        let groups = collapse(&server.findings, self.options.verbose);
-        groups
-            .iter()
-            .try_for_each(|group| self.finding(&server.capture.target, group))?;
-        Ok(server.findings.len() - groups.len())
+        if lines.is_empty() {
+            return Ok(());
+        }
+        self.line(BOLD, &head(&server.capture.target, 300))?;
+        lines.iter().try_for_each(|line| self.line(PLAIN, &format!("  {line}")))?;
+        self.line(PLAIN, "")
     }
 
     fn finding(&mut self, target: &str, group: &Group) -> io::Result<()> {
@@ -153,7 +147,7 @@ impl<W: Write> Page<'_, W> {
             )?;
         }
         if let Some(decoded) = &finding.decoded {
-            let columns = if self.options.verbose {
+            let columns = if self.detail.verbose {
                 usize::MAX
             } else {
                 1000
@@ -190,7 +184,7 @@ impl<W: Write> Page<'_, W> {
     }
 
     fn changes(&mut self, changes: &[Difference]) -> io::Result<()> {
-        let shown = if self.options.verbose {
+        let shown = if self.detail.verbose {
             changes.len()
         } else {
             changes.len().min(MOST_CHANGES)
@@ -199,7 +193,7 @@ impl<W: Write> Page<'_, W> {
             if !change.pointer.is_empty() {
                 self.line(PLAIN, &format!("   | {}", head(&change.pointer, 200)))?;
             }
-            let sides = match self.options.verbose {
+            let sides = match self.detail.verbose {
                 true => [change.before.clone(), change.after.clone()],
                 false => sides(change),
             };

@@ -4,6 +4,8 @@ use serde::Serialize;
 use toolsweep_analysis::{alerts::says_cut, outcome::Checked};
 use toolsweep_model::{Capture, Category, Status, word_enum};
 
+use crate::Detail;
+
 word_enum! {
     pub enum Case {
         NothingToDo = "nothing_to_do",
@@ -21,6 +23,7 @@ pub struct Unverified<'a> {
 }
 
 pub(crate) const JUDGED: &str = "judged";
+pub(crate) const MARKERS: &str = "markers";
 
 fn case_of(
     Capture {
@@ -129,14 +132,11 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
         .flat_map(|offer| &offer.unread)
         .filter(|(list, _)| *list != "tools")
     {
-        add(
-            list.as_str(),
-            why,
-            (
-                Case::YoursToFix,
-                "the server must answer this listing in full",
-            ),
-        );
+        let advice = match list.as_str() {
+            "prompts" | "resources" | "resourceTemplates" => "the server must answer this listing in full",
+            _ => "check the running server",
+        };
+        add(list.as_str(), why, (Case::YoursToFix, advice));
     }
     for field in &server.unknown_fields {
         let reason = "the input did not keep this field, or the source computes it when it runs";
@@ -150,7 +150,7 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
         if server.scores.safety.markers.is_none() && !server.unknown_fields.contains(&"description")
         {
             add(
-                "markers",
+                MARKERS,
                 "no injection rule was selected",
                 (Case::Expected, "--select injection adds them"),
             );
@@ -166,7 +166,7 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
     parts
 }
 
-pub(crate) fn score_line(server: &Checked) -> Option<String> {
+fn score_line(server: &Checked) -> Option<String> {
     let part = |value: Option<f64>| {
         value.map_or("not yet verified".to_owned(), |value| format!("{value:.2}"))
     };
@@ -186,11 +186,13 @@ pub(crate) fn score_line(server: &Checked) -> Option<String> {
     ))
 }
 
-pub fn status_line(server: &Checked) -> String {
-    let reading = &server.capture.reading;
-    let tools = reading
-        .tool_count()
-        .map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
-    let cut = if reading.truncated { ", truncated" } else { "" };
-    format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
+/// What a page says of a server beside its findings. None of it is escaped yet.
+pub(crate) fn notes(server: &Checked, detail: Detail) -> Vec<String> {
+    let mut notes = Vec::from_iter(score_line(server).filter(|_| detail.scores));
+    let wanted = &server.capture.missing_env;
+    notes.extend((!wanted.is_empty()).then(|| format!("it asks for {}", wanted.join(", "))));
+    // A judge that is off leaves no server unverified.
+    let parts = unverified(server).into_iter().filter(|unread| unread.part != JUDGED || detail.scores);
+    notes.extend(parts.map(|unread| unread.sentence()));
+    notes
 }

@@ -29,7 +29,7 @@ use self::{
 pub use self::{
     evidence::{ComparisonFacts, Evidence, OfferFacts},
     rulings::{Ruling, SuspectChange},
-    verdict::{raises_alert, says_cut, verdict_of},
+    verdict::{needs_review, raises_alert, says_cut, verdict_of},
 };
 use crate::{
     history::{self, Event, History, Pair, lineage::parents},

@@ -11,7 +11,7 @@ use crate::rules::{
 fn is_about_safety(category: Category) -> bool {
     match category {
         Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour => true,
-        Category::Steering | Category::Annotation | Category::Schema => false,
+        Category::Steering | Category::Annotation | Category::Schema | Category::Config => false,
     }
 }
 

@@ -94,6 +94,11 @@ rules! {
         new_secret_read,
         new_process,
     }
+    config {
+        secret_in_config,
+        unpinned_package,
+        plain_http,
+    }
 }
 
 /// What nearly every rule needs.

@@ -139,7 +139,7 @@ fn lines(capture: &Capture, offer: &Offer, server: &Server) -> Vec<String> {
         capture
             .behaviour()
             .iter()
-            .flat_map(output::behaviour::lines),
+            .flat_map(toolsweep_report::deed_lines),
     );
     lines.extend(server.findings.iter().flatten().map(finding_line));
     lines

@@ -10,13 +10,13 @@ use toolsweep_analysis::{
     outcome::Report,
 };
 use toolsweep_check::{
-    FailOn, Policy, Suppressions,
+    FailOn, Policy, Settings,
     pins::{self, Pins},
     targets::Subject,
 };
 use toolsweep_datasets::{DataFolder, read_disputes};
 use toolsweep_model::{Severity, text::printable};
-use toolsweep_report::{self as report, TextOptions};
+use toolsweep_report::{self as report, Detail};
 
 use super::{
     Context,
@@ -38,6 +38,9 @@ pub struct Args {
     /// Run only these rules or categories, beside those of the profile
     #[arg(long, value_name = "RULE,…", value_delimiter = ',')]
     select: Vec<String>,
+    /// Leave out these rules or categories, beside those in toolsweep.toml
+    #[arg(long, value_name = "RULE,…", value_delimiter = ',')]
+    ignore: Vec<String>,
     /// Exit 1 at this severity or above: info, low, medium, high, critical or none [default: high,
     /// or the profile's]
     #[arg(long, value_name = "SEVERITY")]
@@ -51,7 +54,7 @@ pub struct Args {
     /// Record what the servers offer now in this pin file
     #[arg(long, value_name = "FILE")]
     write_pin: Option<PathBuf>,
-    /// The file of suppressions [default: toolsweep.toml, if it is there]
+    /// The file of suppressions and ignored rules [default: toolsweep.toml, if it is there]
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Also write the results to this file, as SARIF
@@ -63,7 +66,7 @@ pub struct Args {
     /// Print a brief for a coding agent instead of the findings
     #[arg(long)]
     fix_prompt: bool,
-    /// Show every finding, and what each tool claims of itself
+    /// Show every finding, the scores, and what each tool claims of itself
     #[arg(long, short)]
     verbose: bool,
     /// Corrections of the judge, beside those in the data folder
@@ -121,15 +124,30 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
 impl Args {
     fn policy(&self) -> anyhow::Result<Policy> {
         let usual = self.profile.map_or(Severity::High, Profile::fail_on);
+        let Settings { mut ignore, suppressions } = Settings::read(self.config.as_deref())?;
+        // What is asked for by name now counts for more than the file.
+        ignore.retain(|name| !self.select.contains(name) && !self.ignore.contains(name));
+        ignore.extend(self.ignore.iter().cloned());
+        let selection = Selection::new(self.profile, &self.select)?.without(&ignore)?;
+        ensure!(!selection.rules().is_empty(), "every selected rule is ignored, so nothing would be checked");
         Ok(Policy {
-            selection: Selection::new(self.profile, &self.select)?,
-            suppressions: Suppressions::read(self.config.as_deref())?,
+            selection,
+            ignored: ignore,
+            suppressions,
             pins: self.pin.as_deref().map(Pins::read).transpose()?,
             fail_on: self.fail_on.unwrap_or(FailOn(Some(usual))),
             min_score: self.min_score,
             ratings: None,
             advisories: Default::default(),
         })
+    }
+
+    fn detail(&self) -> Detail {
+        Detail {
+            verbose: self.verbose,
+            lint: self.profile.is_some() || !self.select.is_empty(),
+            scores: self.verbose || self.profile.is_some() || self.min_score.is_some() || self.judge.is_on(),
+        }
     }
 
     fn ratings(&self, judge: &Judge, context: &Context) -> anyhow::Result<Ratings> {
@@ -165,7 +183,7 @@ impl Args {
         self.print(&report, format)?;
         save(self.sarif.as_deref(), |out| report::sarif(out, &report))?;
         save(self.markdown.as_deref(), |out| {
-            report::markdown(out, &report, self.verbose)
+            report::markdown(out, &report, self.detail())
         })?;
         let Some(path) = &self.write_pin else {
             return Ok(exit);
@@ -187,14 +205,10 @@ impl Args {
             Format::Text | Format::Osv => report::text(
                 out,
                 report,
-                TextOptions {
-                    colour,
-                    verbose: self.verbose,
-                },
-            ),
+self.detail(), colour            ),
             Format::Json => report::json(out, report),
             Format::Sarif => report::sarif(out, report),
-            Format::Markdown => report::markdown(out, report, self.verbose),
+            Format::Markdown => report::markdown(out, report, self.detail()),
         })
     }
 }

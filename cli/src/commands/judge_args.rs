@@ -32,6 +32,10 @@ pub struct JudgeArgs {
 }
 
 impl JudgeArgs {
+    pub fn is_on(&self) -> bool {
+        self.judge.is_some()
+    }
+
     /// `None` where the judge is off.
     pub fn judge(&self) -> anyhow::Result<Option<Judge>> {
         let Some((url, model)) = self.judge.clone().zip(self.judge_model.clone()) else {

@@ -1,7 +1,6 @@
 //! Results on stdout.
 
 pub mod alerts;
-pub mod behaviour;
 pub mod changes;
 pub mod server;
 pub mod summary;

@@ -41,7 +41,7 @@ pub fn body(servers: &[Listed]) -> Markup {
     };
     html! {
         h1 { "Servers" }
-        p.lead { "Ranked by safety, from 0 to 1. Servers that were not read in full have no rank and come last." }
+        p.lead { "Ranked by safety, from 0 to 1. A server with an alarm is less safe than any without. Servers that were not read in full have no rank and come last." }
         form #filters role="search" {
             label.wide { "name" input type="search" name="q" placeholder="Search servers" autocomplete="off"; }
             (choice("ecosystem", servers.iter().map(|server| server.ecosystem.as_str()).collect()))

@@ -154,6 +154,8 @@ impl Server<'_> {
         Report {
             servers: vec![checked],
             rules: toolsweep_analysis::rules().iter().collect(),
+            ignored: Vec::new(),
+            fail_on: None,
             stale_suppressions: Vec::new(),
             failures: Vec::new(),
         }

@@ -1,6 +1,7 @@
 use serde_json::Value;
+use toolsweep_model::text::shorten;
 
-use crate::rules::prelude::*;
+use crate::{references::dangling, rules::prelude::*};
 
 pub const RULE: Rule = Rule {
     id: "invalid-schema",
@@ -8,7 +9,8 @@ pub const RULE: Rule = Rule {
     severity: Severity::Medium,
     summary: "A schema is missing, or is not what the protocol requires.",
     why: "Strict clients drop the tool, and some drop the whole list. This checks the outline: an \
-        object, its `type`, and the forms of `properties` and `required`.",
+        object, its `type`, the forms of `properties` and `required`, and that each `$ref` leads \
+        somewhere.",
     fix: "Give an `inputSchema` with `\"type\": \"object\"`, also for a tool with no parameters.",
     example: r#"{"name": "add", "inputSchema": {"type": "array"}}"#,
     check: Check::Field("inputSchema", check),
@@ -35,6 +37,14 @@ fn check(Subject { tool, .. }: &Subject) -> Option<Flaw> {
     input
         .map(|problem| Flaw::new("/inputSchema", format!("The input schema {problem}.")))
         .or_else(output)
+        .or_else(|| broken_reference("input", tool.input_schema()?))
+        .or_else(|| broken_reference("output", tool.output_schema()?))
+}
+
+fn broken_reference(side: &str, schema: &Value) -> Option<Flaw> {
+    let reference = shorten(dangling(schema)?, 80);
+    let message = format!("The {side} schema refers to `{reference}`, which it does not hold.");
+    Some(Flaw::new(format!("/{side}Schema"), message))
 }
 
 fn problem(schema: &Value) -> Option<&'static str> {
@@ -78,6 +88,9 @@ mod tests {
             &super::RULE,
             &[
                 (json!({}), 1),
+                (json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#/$defs/a"}}}}), 1),
+                (json!({"inputSchema": {"type": "object"}, "outputSchema": {"$ref": "#/$defs/a"}}), 1),
+                (json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#"}}}}), 0),
                 (
                     json!({"name": "a", "inputSchema": {"type": "object", "properties": {"a": {"type": "str"}}}}),
                     1,

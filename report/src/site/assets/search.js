@@ -10,7 +10,9 @@ const servers = window.toolsweepServers;
 for (const server of servers) server.lowerName = server.name.toLowerCase();
 const ranked = servers.filter((server) => server.safety !== null);
 const unranked = servers.filter((server) => server.safety === null);
-ranked.sort((a, b) => a.safety - b.safety || a.score - b.score);
+// Safety is about a server's text alone, so one that was seen to steal could otherwise rank high.
+const hasAlarm = (server) => server.alerts > 0 || server.worst === "high" || server.worst === "critical";
+ranked.sort((a, b) => hasAlarm(b) - hasAlarm(a) || a.safety - b.safety || a.score - b.score);
 const leastSafeFirst = ranked.concat(unranked);
 const safestFirst = ranked.reverse().concat(unranked);
 

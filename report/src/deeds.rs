@@ -2,14 +2,20 @@
 
 use std::collections::BTreeSet;
 
-use toolsweep_model::{Act, ActKind, Behaviour, CallOutcome, Phase, text::shorten};
-
-use super::count;
+use toolsweep_model::{Act, ActKind, Behaviour, CallOutcome, Phase, text::{count, shorten}};
 
 const MOST_SHOWN: usize = 5;
 
+/// For a cell of a table.
+pub(crate) fn in_brief(behaviour: &Behaviour) -> String {
+    match deeds(&Vec::from_iter(&behaviour.acts), 1) {
+        deeds if deeds.is_empty() => "nothing of note".to_owned(),
+        deeds => deeds.join("; "),
+    }
+}
+
 /// The JSON has every act.
-pub fn lines(behaviour: &Behaviour) -> Vec<String> {
+pub fn deed_lines(behaviour: &Behaviour) -> Vec<String> {
     let calls = behaviour.calls.values();
     let called = calls
         .filter(|call| call.outcome != CallOutcome::NotCalled)
@@ -28,7 +34,7 @@ pub fn lines(behaviour: &Behaviour) -> Vec<String> {
             .iter()
             .filter(|act| act.phase == phase)
             .collect();
-        let deeds = deeds(&acts);
+        let deeds = deeds(&acts, MOST_SHOWN);
         let took_place = phase == Phase::Start || (phase == Phase::Call && called > 0);
         match deeds.is_empty() {
             true => took_place.then(|| format!("  {when} it contacted, ran and changed nothing")),
@@ -38,7 +44,7 @@ pub fn lines(behaviour: &Behaviour) -> Vec<String> {
     steps.into_iter().filter_map(line).collect()
 }
 
-fn deeds(acts: &[&Act]) -> Vec<String> {
+fn deeds(acts: &[&Act], most: usize) -> Vec<String> {
     let objects = |kinds: &'static [ActKind]| {
         let of_kind = acts.iter().filter(|act| kinds.contains(&act.kind));
         of_kind.map(|act| act.object.as_str())
@@ -59,11 +65,11 @@ fn deeds(acts: &[&Act]) -> Vec<String> {
     let deed = |(verb, names): (&str, BTreeSet<&str>)| {
         let shown: Vec<_> = names
             .iter()
-            .take(MOST_SHOWN)
+            .take(most)
             .map(|name| shorten(name, 60))
             .collect();
         let more =
-            (names.len() > MOST_SHOWN).then(|| format!(" and {} more", names.len() - MOST_SHOWN));
+            (names.len() > most).then(|| format!(" and {} more", names.len() - most));
         format!("{verb} {}{}", shown.join(", "), more.unwrap_or_default())
     };
     groups
