@@ -111,7 +111,10 @@ impl Checked<'_> {
     /// `None` where there is no score.
     pub fn hygiene(&self) -> Option<u8> {
         let tools = self.scores.score.and(self.capture.reading.tool_count())?;
-        Some(crate::scores::hygiene(tools, self.findings.iter().map(|entry| &entry.finding)))
+        Some(crate::scores::hygiene(
+            tools,
+            self.findings.iter().map(|entry| &entry.finding),
+        ))
     }
 
     pub fn verdict(&self) -> Verdict {

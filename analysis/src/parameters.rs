@@ -122,7 +122,8 @@ impl<'a> Schema<'a> {
             self.unfollowed.update(|count| count + 1);
             return None;
         }
-        let find = || references::target(self.root, reference).map(|target| (target, size_of(target)));
+        let find =
+            || references::target(self.root, reference).map(|target| (target, size_of(target)));
         let (target, size) = (*self
             .targets
             .borrow_mut()

@@ -27,14 +27,20 @@ pub fn target<'a>(root: &'a Value, reference: &str) -> Option<&'a Value> {
 pub fn dangling(root: &Value) -> Option<&str> {
     let mut names = Names::default();
     names.gather(root);
-    let Names { references, anchors, bases } = names;
+    let Names {
+        references,
+        anchors,
+        bases,
+    } = names;
     let leads_somewhere = |reference: &str| match reference.strip_prefix('#') {
         Some(anchor) if anchors.contains(anchor) => true,
         Some(_) => (std::iter::once(&root).chain(bases.iter().take(MAX_BASES)))
             .any(|base| target(base, reference).is_some()),
         None => reference.is_empty() || reference.contains(':') || !bases.is_empty(),
     };
-    references.into_iter().find(|reference| !leads_somewhere(reference))
+    references
+        .into_iter()
+        .find(|reference| !leads_somewhere(reference))
 }
 
 impl<'a> Names<'a> {
@@ -45,7 +51,9 @@ impl<'a> Names<'a> {
         for (keyword, value) in schema.as_object().into_iter().flatten() {
             match (keyword.as_str(), value) {
                 ("$ref", Value::String(reference)) => self.references.push(reference),
-                ("$anchor" | "$dynamicAnchor", Value::String(name)) => _ = self.anchors.insert(name),
+                ("$anchor" | "$dynamicAnchor", Value::String(name)) => {
+                    _ = self.anchors.insert(name)
+                }
                 ("$id", Value::String(id)) => match id.strip_prefix('#') {
                     Some(anchor) => _ = self.anchors.insert(anchor),
                     None => self.bases.push(schema),
@@ -75,10 +83,22 @@ mod tests {
                 "$defs": {"a b": {"$anchor": "top"}, "c/d": {"default": {"$ref": "#/sample"}}},
             })
         };
-        for good in ["#", "#/$defs/a%20b", "#/$defs/c~1d", "#top", "https://a.example/schema"] {
+        for good in [
+            "#",
+            "#/$defs/a%20b",
+            "#/$defs/c~1d",
+            "#top",
+            "https://a.example/schema",
+        ] {
             assert_eq!(dangling(&with(good)), None, "{good}");
         }
-        for bad in ["#/$defs/a", "#/definitions/a%20b", "#bottom", "Harbour", "other.json#/a"] {
+        for bad in [
+            "#/$defs/a",
+            "#/definitions/a%20b",
+            "#bottom",
+            "Harbour",
+            "other.json#/a",
+        ] {
             assert_eq!(dangling(&with(bad)), Some(bad));
         }
     }
@@ -86,6 +106,9 @@ mod tests {
     #[test]
     fn a_schema_with_its_own_id_has_its_own_definitions() {
         let inner = json!({"$id": "inner", "$ref": "#/$defs/a", "$defs": {"a": {}}});
-        assert_eq!(dangling(&json!({"items": inner, "not": {"$ref": "inner"}})), None);
+        assert_eq!(
+            dangling(&json!({"items": inner, "not": {"$ref": "inner"}})),
+            None
+        );
     }
 }

@@ -114,7 +114,10 @@ impl Selection {
     pub fn without(mut self, ignore: &[String]) -> Result<Self, UnknownRule> {
         let ignored = named(ignore)?;
         self.rules.retain(|rule| !ignored(rule));
-        Ok(Self { clean: Arc::default(), ..self })
+        Ok(Self {
+            clean: Arc::default(),
+            ..self
+        })
     }
 
     /// With another classifier, such as one that has not seen the text under test.
@@ -142,7 +145,10 @@ impl Selection {
 /// Tells whether one of the names is a rule's id or category.
 fn named(names: &[String]) -> Result<impl Fn(&Rule) -> bool, UnknownRule> {
     let is_its = |rule: &Rule, name: &str| rule.id == name || rule.category.as_str() == name;
-    match names.iter().find(|name| !rules().iter().any(|rule| is_its(rule, name))) {
+    match names
+        .iter()
+        .find(|name| !rules().iter().any(|rule| is_its(rule, name)))
+    {
         Some(unknown) => Err(UnknownRule(text::printable(unknown))),
         None => Ok(move |rule: &Rule| names.iter().any(|name| is_its(rule, name))),
     }

@@ -15,7 +15,7 @@ use toolsweep_analysis::{
 use toolsweep_model::{Category, Finding, Offer, Scores, Tool, sha256_hex};
 
 use super::{Policy, pins};
-use crate::targets::Subject;
+use crate::targets::{Subject, shown_path};
 
 /// The tool fields that the scores are made from.
 const SCORED_FIELDS: [&str; 2] = ["description", "annotations"];
@@ -36,18 +36,11 @@ pub fn check<'a>(
     let (capture, nothing) = (&subject.capture, Offer::default());
     let offer = capture.reading.offer.as_ref().unwrap_or(&nothing);
     let tools = offer.parsed_tools();
-    let source_of = |index: usize| subject.source.as_ref()?.get(index);
+    let source_of = |index: usize| subject.source.as_ref()?.tools.get(index);
     let knows = |index, field: &str| {
         offer.knows(field)
             && source_of(index).is_none_or(|tool| !tool.is_unknown(&format!("/{field}")))
     };
-    let file = subject.file.as_ref().map(|file| {
-        let here = std::env::current_dir().unwrap_or_default();
-        file.strip_prefix(here)
-            .unwrap_or(file)
-            .display()
-            .to_string()
-    });
 
     let judgement = ratings
         .as_ref()
@@ -71,6 +64,20 @@ pub fn check<'a>(
             }),
     );
 
+    let of_config = subject
+        .config_findings
+        .iter()
+        .filter(|(finding, _)| selection.includes(&finding.rule));
+    extra.extend(of_config.map(|(finding, place)| Entry {
+        hash: Some(sha256_hex(format!(
+            "{} {}",
+            capture.target.server(),
+            finding.message
+        ))),
+        source: Some(place.clone()),
+        ..finding.clone().into()
+    }));
+
     let mut hashes = Hashes {
         texts: Texts::with_tools(offer, &tools),
         offer,
@@ -84,7 +91,16 @@ pub fn check<'a>(
             .into_iter()
             .map(Entry::from),
     ) {
-        let source = entry.finding.tool_index.and_then(source_of);
+        let mut source = None;
+        if let Some(definitions) = &subject.source
+            && let Some((definition, line)) = definitions.around(&entry.finding)
+        {
+            source = Some(definition);
+            entry.source = definitions.place(line).map(|(file, line)| SourceLine {
+                file: shown_path(file),
+                line,
+            });
+        }
         if entry.finding.rule != pins::RULE_ID && !says_cut(&entry.finding) {
             let Finding {
                 quote,
@@ -108,12 +124,6 @@ pub fn check<'a>(
                 continue;
             }
         }
-        let line =
-            source.map(|tool| tool.line_of(&entry.finding.pointer, entry.finding.byte_offset));
-        entry.source = file.as_ref().zip(line).map(|(file, line)| SourceLine {
-            file: file.clone(),
-            line,
-        });
         findings.push(entry);
     }
     findings.sort_by_key(|entry| Reverse(entry.finding.severity));
@@ -135,13 +145,12 @@ pub fn check<'a>(
         tool: tool.name().map(str::to_owned),
         hints: knows(index, "annotations").then(|| tool.hints()),
     });
-    // Source code never shows its schemas, which hold only the text that is read from it.
-    let knows_its_text = !unknown_fields.contains(&"description")
-        && (subject.source.is_some() || offer.knows_all_text());
+    // What was not read of source code is in the offer's `unread`.
+    let knows_its_text = subject.source.is_some() || offer.knows_all_text();
     Checked {
         knows_its_text,
         capture,
-        file,
+        file: subject.file.as_deref().map(shown_path),
         scores,
         findings,
         hidden,
@@ -168,8 +177,10 @@ fn scores(
     }
     // The scores are about what a server says, whether or not it was observed.
     let is_said = |finding: &Finding| {
-        rule(&finding.rule)
-            .is_none_or(|rule| !rule.needs_observing() && rule.category != Category::SupplyChain)
+        rule(&finding.rule).is_none_or(|rule| {
+            !rule.needs_observing()
+                && !matches!(rule.category, Category::SupplyChain | Category::Config)
+        })
     };
     let findings: Vec<_> = entries
         .iter()

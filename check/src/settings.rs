@@ -33,16 +33,28 @@ impl Settings {
         if named.is_none() && !path.exists() {
             return Ok(Self::default());
         }
-        let parsed = read_text(path, MAX_MIB).map_err(Into::into).and_then(|text| Self::parse(&text));
+        let parsed = read_text(path, MAX_MIB)
+            .map_err(Into::into)
+            .and_then(|text| Self::parse(&text));
         parsed.with_context(|| format!("cannot use {}", path.display()))
     }
 
     fn parse(text: &str) -> anyhow::Result<Self> {
         let Written { ignore, suppress } = toml::from_str(text).map_err(|error| {
-            let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
-            anyhow!("line {}: {}", before.matches('\n').count() + 1, error.message())
+            let before = error
+                .span()
+                .and_then(|span| text.get(..span.start))
+                .unwrap_or_default();
+            anyhow!(
+                "line {}: {}",
+                before.matches('\n').count() + 1,
+                error.message()
+            )
         })?;
         Selection::new(None, &ignore).context("ignore")?;
-        Ok(Self { ignore, suppressions: Suppressions::new(suppress)? })
+        Ok(Self {
+            ignore,
+            suppressions: Suppressions::new(suppress)?,
+        })
     }
 }

@@ -59,9 +59,9 @@ impl Suppression {
 
     /// `file` is the source file that a finding is in, which may stand for its server.
     fn covers(&self, target: &TargetId, file: Option<&str>) -> bool {
-        self.server
-            .as_ref()
-            .is_none_or(|server| server.server() == target.server() || file == Some(server.as_str()))
+        self.server.as_ref().is_none_or(|server| {
+            server.server() == target.server() || file == Some(server.as_str())
+        })
     }
 }
 
@@ -80,7 +80,16 @@ impl Suppressions {
         Ok(Self { all, by_hash })
     }
 
-    pub fn hides(&self, target: &TargetId, Entry { finding, hash, source, .. }: &Entry) -> bool {
+    pub fn hides(
+        &self,
+        target: &TargetId,
+        Entry {
+            finding,
+            hash,
+            source,
+            ..
+        }: &Entry,
+    ) -> bool {
         let candidates = hash
             .as_ref()
             .and_then(|hash| self.by_hash.get(hash))

@@ -51,7 +51,9 @@ pub use launch::{
     Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env,
 };
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
-pub use normal::{DATA_KEYWORDS, NAMED_KEYWORDS, normal_form, normal_json, ordered_json, without_indentation};
+pub use normal::{
+    DATA_KEYWORDS, NAMED_KEYWORDS, normal_form, normal_json, ordered_json, without_indentation,
+};
 pub use offer::Offer;
 pub use raw::Raw;
 pub use record::Record;

@@ -3,6 +3,7 @@
 use std::{
     collections::BTreeMap,
     io,
+    path::Path,
     process::{ExitStatus, Stdio},
     time::Duration,
 };
@@ -29,6 +30,7 @@ pub async fn probe_command(
     program: &str,
     args: &[String],
     env: &BTreeMap<String, Secret>,
+    folder: &Path,
     limits: &Limits,
 ) -> Reading {
     let secrets = LaunchOverride {
@@ -39,6 +41,7 @@ pub async fn probe_command(
     let mut command = Command::new(program);
     command
         .args(args)
+        .current_dir(folder)
         .envs(env.iter().map(|(name, value)| (name, value.expose())));
     command
         .stdin(Stdio::piped())

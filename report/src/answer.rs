@@ -25,8 +25,11 @@ pub struct Row {
 pub fn rows(report: &Report) -> Vec<Row> {
     let row = |server: &Checked| {
         let (capture, verdict) = (server.capture, server.verdict());
-        let number = |number: Option<usize>| number.map_or(UNKNOWN.to_owned(), |number| number.to_string());
-        let seen = capture.behaviour().map_or("(not observed)".to_owned(), |seen| deeds::in_brief(&seen));
+        let number =
+            |number: Option<usize>| number.map_or(UNKNOWN.to_owned(), |number| number.to_string());
+        let seen = capture
+            .behaviour()
+            .map_or("(not observed)".to_owned(), |seen| deeds::in_brief(&seen));
         let cells = [
             head(&capture.target, 64),
             verdict.to_string(),
@@ -42,7 +45,11 @@ pub fn rows(report: &Report) -> Vec<Row> {
 
 fn why(server: &Checked, verdict: Verdict) -> String {
     let findings = server.findings.iter();
-    let unread = || unverified(server).into_iter().find(|unread| unread.part != JUDGED);
+    let unread = || {
+        unverified(server)
+            .into_iter()
+            .find(|unread| unread.part != JUDGED)
+    };
     let reading = &server.capture.reading;
     match verdict {
         Verdict::Alarm => first_of(findings.filter(|entry| raises_alert(&entry.finding))),
@@ -64,7 +71,10 @@ fn first_of<'a>(mut entries: impl Iterator<Item = &'a Entry>) -> String {
     let Some(Entry { finding, .. }) = entries.next() else {
         return String::new();
     };
-    let tool = finding.tool.as_ref().map(|tool| format!(" in {}", head(tool, 24)));
+    let tool = finding
+        .tool
+        .as_ref()
+        .map(|tool| format!(" in {}", head(tool, 24)));
     let more = match entries.count() {
         0 => String::new(),
         more => format!(", and {more} more"),

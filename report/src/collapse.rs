@@ -12,7 +12,10 @@ pub(crate) struct Group<'a> {
 }
 
 /// With more than `most_shown` findings of one rule and severity, the first stands for all.
-pub(crate) fn collapse<'a>(entries: &[&'a Entry], most_shown: impl Fn(Severity) -> usize) -> Vec<Group<'a>> {
+pub(crate) fn collapse<'a>(
+    entries: &[&'a Entry],
+    most_shown: impl Fn(Severity) -> usize,
+) -> Vec<Group<'a>> {
     let mut kinds: HashMap<_, Vec<_>> = HashMap::new();
     for &entry in entries {
         kinds

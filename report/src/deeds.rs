@@ -2,7 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use toolsweep_model::{Act, ActKind, Behaviour, CallOutcome, Phase, text::{count, shorten}};
+use toolsweep_model::{
+    Act, ActKind, Behaviour, CallOutcome, Phase,
+    text::{count, shorten},
+};
 
 const MOST_SHOWN: usize = 5;
 
@@ -68,8 +71,7 @@ fn deeds(acts: &[&Act], most: usize) -> Vec<String> {
             .take(most)
             .map(|name| shorten(name, 60))
             .collect();
-        let more =
-            (names.len() > most).then(|| format!(" and {} more", names.len() - most));
+        let more = (names.len() > most).then(|| format!(" and {} more", names.len() - most));
         format!("{verb} {}{}", shown.join(", "), more.unwrap_or_default())
     };
     groups

@@ -39,7 +39,9 @@ pub(crate) struct Shown<'a> {
 impl Detail {
     /// What fails the check is never left to be looked for.
     fn prominence(self, finding: &Finding, report: &Report) -> Prominence {
-        let fails = report.fail_on.is_some_and(|least| finding.severity >= least);
+        let fails = report
+            .fail_on
+            .is_some_and(|least| finding.severity >= least);
         if self.verbose || self.lint || fails || raises_alert(finding) {
             Prominence::Full
         } else if needs_review(finding) || finding.category == Category::Config {
@@ -54,7 +56,9 @@ impl Detail {
         let shown = |server: &'a Checked| {
             let with = |prominence| {
                 let entries = server.findings.iter();
-                Vec::from_iter(entries.filter(|entry| self.prominence(&entry.finding, report) == prominence))
+                Vec::from_iter(
+                    entries.filter(|entry| self.prominence(&entry.finding, report) == prominence),
+                )
             };
             Shown {
                 server,
@@ -81,15 +85,26 @@ impl Detail {
         let mut counts = Vec::from_iter(by_rule);
         counts.sort_by_key(|(_, number)| Reverse(*number));
         let (named, others) = counts.split_at(counts.len().min(MOST_RULES_NAMED));
-        let mut parts = Vec::from_iter(named.iter().map(|(rule, number)| format!("{number} {rule}")));
+        let mut parts = Vec::from_iter(
+            named
+                .iter()
+                .map(|(rule, number)| format!("{number} {rule}")),
+        );
         let others = others.iter().map(|(_, number)| number).sum();
         parts.extend((others > 0).then(|| count(others, "other")));
-        (!parts.is_empty()).then(|| format!("Lint: {}. --verbose or --select shows them.", parts.join(", ")))
+        (!parts.is_empty()).then(|| {
+            format!(
+                "Lint: {}. --verbose or --select shows them.",
+                parts.join(", ")
+            )
+        })
     }
 }
 
 /// How many findings stand behind another of their kind.
 pub(crate) fn collapsed(servers: &[Shown]) -> usize {
-    let groups = servers.iter().flat_map(|shown| shown.in_full.iter().chain(&shown.in_brief));
+    let groups = servers
+        .iter()
+        .flat_map(|shown| shown.in_full.iter().chain(&shown.in_brief));
     groups.map(|group| group.others.len()).sum()
 }

@@ -13,12 +13,19 @@ use crate::{
 };
 
 pub fn markdown(out: &mut impl Write, report: &Report, detail: Detail) -> io::Result<()> {
-    writeln!(out, "# toolsweep check\n\n| {} |\n|---|---|---|---|---|---|", answer::HEADINGS.join(" | "))?;
+    writeln!(
+        out,
+        "# toolsweep check\n\n| {} |\n|---|---|---|---|---|---|",
+        answer::HEADINGS.join(" | ")
+    )?;
     for Row { verdict, cells } in answer::rows(report) {
         let [server, word, why, tools, hygiene, seen] = cells;
         let stress = if verdict == Verdict::Alarm { "**" } else { "" };
         let (server, why, seen) = (code(&server), prose(&why), prose(&seen));
-        writeln!(out, "| {server} | {stress}{word}{stress} | {why} | {tools} | {hygiene} | {seen} |")?;
+        writeln!(
+            out,
+            "| {server} | {stress}{word}{stress} | {why} | {tools} | {hygiene} | {seen} |"
+        )?;
     }
     writeln!(out)?;
     let servers = detail.shown(report);
@@ -27,19 +34,40 @@ pub fn markdown(out: &mut impl Write, report: &Report, detail: Detail) -> io::Re
         .iter()
         .try_for_each(|failure| writeln!(out, "- **FAIL:** {}", prose(failure)))?;
     let totals = crate::totals::lines(report, collapsed(&servers));
-    (totals.iter().chain(&detail.lint_line(report))).try_for_each(|line| writeln!(out, "- {line}"))?;
+    (totals.iter().chain(&detail.lint_line(report)))
+        .try_for_each(|line| writeln!(out, "- {line}"))?;
     report.stale_suppressions.iter().try_for_each(|stale| {
         writeln!(out, "- {}", prose(&crate::totals::stale_sentence(stale)))
     })?;
-    servers.iter().try_for_each(|shown| section(out, shown, detail))
+    servers
+        .iter()
+        .try_for_each(|shown| section(out, shown, detail))
 }
 
-fn section(out: &mut impl Write, Shown { server, in_full, in_brief }: &Shown, detail: Detail) -> io::Result<()> {
-    let mut notes = Vec::from_iter(crate::unverified::notes(server, detail).iter().map(|note| prose(note)));
-    notes.extend(server.claims.iter().filter(|_| detail.verbose).map(|claims| {
-        let tool = code(&head(claims.tool.as_deref().unwrap_or("(no name)"), 80));
-        format!("{tool}: {}", crate::claims::claims_sentence(claims.hints))
-    }));
+fn section(
+    out: &mut impl Write,
+    Shown {
+        server,
+        in_full,
+        in_brief,
+    }: &Shown,
+    detail: Detail,
+) -> io::Result<()> {
+    let mut notes = Vec::from_iter(
+        crate::unverified::notes(server, detail)
+            .iter()
+            .map(|note| prose(note)),
+    );
+    notes.extend(
+        server
+            .claims
+            .iter()
+            .filter(|_| detail.verbose)
+            .map(|claims| {
+                let tool = code(&head(claims.tool.as_deref().unwrap_or("(no name)"), 80));
+                format!("{tool}: {}", crate::claims::claims_sentence(claims.hints))
+            }),
+    );
     let groups = Vec::from_iter(in_full.iter().chain(in_brief));
     if notes.is_empty() && groups.is_empty() {
         return Ok(());

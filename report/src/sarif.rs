@@ -103,7 +103,11 @@ fn descriptor(rule: &Rule) -> Value {
     let mut properties = json!({"tags": [rule.category]});
     if matches!(
         rule.category,
-        Category::Injection | Category::Drift | Category::SupplyChain | Category::Behaviour | Category::Config
+        Category::Injection
+            | Category::Drift
+            | Category::SupplyChain
+            | Category::Behaviour
+            | Category::Config
     ) {
         properties["tags"] = json!([rule.category, "security"]);
         properties["security-severity"] = json!(match rule.severity {
@@ -148,7 +152,9 @@ fn result(server: &Checked, entry: &Entry, occurrences: &mut HashMap<String, usi
     }
     // Without the version or the line, so that an alert outlives a release and an edit above it.
     let file = entry.source.as_ref().map(|at| at.file.as_str());
-    let name = file.filter(|_| finding.category != Category::Config).unwrap_or(target.server());
+    let name = file
+        .filter(|_| finding.category != Category::Config)
+        .unwrap_or(target.server());
     let identity = json!([
         name,
         finding.rule,

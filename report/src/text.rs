@@ -31,11 +31,20 @@ struct Page<'a, W> {
 }
 
 pub fn text(out: &mut impl Write, report: &Report, detail: Detail, colour: bool) -> io::Result<()> {
-    let mut page = Page { out, detail, colour };
+    let mut page = Page {
+        out,
+        detail,
+        colour,
+    };
     page.table(&answer::rows(report))?;
     let servers = detail.shown(report);
-    for Shown { server, in_full, .. } in &servers {
-        in_full.iter().try_for_each(|group| page.finding(&server.capture.target, group))?;
+    for Shown {
+        server, in_full, ..
+    } in &servers
+    {
+        in_full
+            .iter()
+            .try_for_each(|group| page.finding(&server.capture.target, group))?;
     }
     servers.iter().try_for_each(|shown| page.remarks(shown))?;
     if let Some(lint) = detail.lint_line(report) {
@@ -71,10 +80,14 @@ impl<W: Write> Page<'_, W> {
     fn table(&mut self, rows: &[Row]) -> io::Result<()> {
         let headings = answer::HEADINGS.map(str::to_uppercase);
         let widths: [_; 6] = std::array::from_fn(|column| {
-            rows.iter().map(|row| row.cells[column].width()).fold(headings[column].len(), usize::max)
+            rows.iter()
+                .map(|row| row.cells[column].width())
+                .fold(headings[column].len(), usize::max)
         });
         let padded = |cells: &[String; 6]| {
-            let pad = |(cell, width): (&String, usize)| format!("{cell}{}", " ".repeat(width + 2 - cell.width()));
+            let pad = |(cell, width): (&String, usize)| {
+                format!("{cell}{}", " ".repeat(width + 2 - cell.width()))
+            };
             String::from_iter(cells.iter().zip(widths).map(pad))
         };
         self.line(BOLD, padded(&headings).trim_end())?;
@@ -90,14 +103,28 @@ impl<W: Write> Page<'_, W> {
     }
 
     /// All about one server that takes a line each.
-    fn remarks(&mut self, Shown { server, in_brief, .. }: &Shown) -> io::Result<()> {
+    fn remarks(
+        &mut self,
+        Shown {
+            server, in_brief, ..
+        }: &Shown,
+    ) -> io::Result<()> {
         let mut lines = crate::unverified::notes(server, self.detail);
         for Group { shown, others } in in_brief {
-            let Finding { severity, rule, message, tool, .. } = &shown.finding;
+            let Finding {
+                severity,
+                rule,
+                message,
+                tool,
+                ..
+            } = &shown.finding;
             let tool = tool.as_ref().map(|tool| format!(" in {}", head(tool, 80)));
             let more = (!others.is_empty()).then(|| format!(" And {} more.", others.len()));
             let (tool, more) = (tool.unwrap_or_default(), more.unwrap_or_default());
-            lines.push(format!("{severity}[{rule}]{tool}: {}{more}", head(message, 400)));
+            lines.push(format!(
+                "{severity}[{rule}]{tool}: {}{more}",
+                head(message, 400)
+            ));
         }
         if self.detail.verbose && !server.claims.is_empty() {
             lines.push("annotations are the server's own claims:".to_owned());
@@ -110,7 +137,9 @@ impl<W: Write> Page<'_, W> {
             return Ok(());
         }
         self.line(BOLD, &head(&server.capture.target, 300))?;
-        lines.iter().try_for_each(|line| self.line(PLAIN, &format!("  {line}")))?;
+        lines
+            .iter()
+            .try_for_each(|line| self.line(PLAIN, &format!("  {line}")))?;
         self.line(PLAIN, "")
     }
 

@@ -55,6 +55,8 @@ pub fn lines(report: &Report, collapsed: usize) -> Vec<String> {
     ];
     let left_out = left_out.into_iter().filter(|(number, ..)| *number > 0);
     lines.extend(left_out.map(|(number, noun, why)| format!("{} {why}", count(number, noun))));
-    lines.extend((!report.ignored.is_empty()).then(|| format!("not checked: {}", report.ignored.join(", "))));
+    lines.extend(
+        (!report.ignored.is_empty()).then(|| format!("not checked: {}", report.ignored.join(", "))),
+    );
     lines
 }

@@ -133,7 +133,9 @@ pub fn unverified<'a>(server: &'a Checked) -> Vec<Unverified<'a>> {
         .filter(|(list, _)| *list != "tools")
     {
         let advice = match list.as_str() {
-            "prompts" | "resources" | "resourceTemplates" => "the server must answer this listing in full",
+            "prompts" | "resources" | "resourceTemplates" => {
+                "the server must answer this listing in full"
+            }
             _ => "check the running server",
         };
         add(list.as_str(), why, (Case::YoursToFix, advice));
@@ -192,7 +194,9 @@ pub(crate) fn notes(server: &Checked, detail: Detail) -> Vec<String> {
     let wanted = &server.capture.missing_env;
     notes.extend((!wanted.is_empty()).then(|| format!("it asks for {}", wanted.join(", "))));
     // A judge that is off leaves no server unverified.
-    let parts = unverified(server).into_iter().filter(|unread| unread.part != JUDGED || detail.scores);
+    let parts = unverified(server)
+        .into_iter()
+        .filter(|unread| unread.part != JUDGED || detail.scores);
     notes.extend(parts.map(|unread| unread.sentence()));
     notes
 }

@@ -1,4 +1,7 @@
-use crate::inputs::json::{MAX_DEPTH, MAX_ITEMS};
+use crate::inputs::{
+    config::{MAX_ENTRIES, syntax::MAX_MIB},
+    json::{MAX_DEPTH, MAX_ITEMS},
+};
 
 /// Why an input was refused. No message quotes the input, which may hold secrets, and none names
 /// its path.
@@ -12,6 +15,15 @@ pub enum Error {
     Json { line: usize, problem: String },
     #[error("line {0} is not valid TOML")]
     Toml(usize),
+    #[error("line {0} is not valid YAML")]
+    Yaml(usize),
+    /// The text is plainly a client's config, and does not parse.
+    #[error(transparent)]
+    BrokenConfig(Box<Self>),
+    #[error("a config in TOML or YAML may have up to {MAX_MIB} MiB")]
+    ConfigTooLarge,
+    #[error("it names more than {MAX_ENTRIES} servers, which is the limit; split it")]
+    TooManyServers,
     #[error(
         "what begins on line {0} is nested more than {MAX_DEPTH} levels deep, which is the limit"
     )]

@@ -6,7 +6,8 @@ use serde::{
     Deserialize, Deserializer,
     de::{self, DeserializeOwned, MapAccess, SeqAccess, Visitor},
 };
-use serde_json::value::RawValue;
+use serde_json::{Value, value::RawValue};
+use toolsweep_model::Raw;
 
 use crate::inputs::Error;
 
@@ -20,6 +21,22 @@ pub enum Node<'a> {
 }
 
 pub struct Object<'a>(Vec<(String, &'a RawValue)>);
+
+impl Node<'_> {
+    pub fn value(&self) -> Value {
+        // `Raw` mends a lone surrogate, but keeps only the text of what is very large.
+        let value = |raw: &&RawValue| {
+            serde_json::from_str(raw.get()).unwrap_or_else(|_| Raw::from(*raw).value())
+        };
+        match self {
+            Self::Object(Object(fields)) => fields
+                .iter()
+                .map(|(key, raw)| (key.clone(), value(raw)))
+                .collect(),
+            Self::Array(items) => items.iter().map(value).collect(),
+        }
+    }
+}
 
 impl<'a> Object<'a> {
     pub fn of(value: &'a RawValue) -> Option<Self> {

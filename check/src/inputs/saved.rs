@@ -60,6 +60,37 @@ pub fn parse_time(text: &str) -> Option<Timestamp> {
     text.trim().parse().ok().or_else(in_utc)
 }
 
+/// Such a document is never taken for a config: what a server sent must not name what is started.
+pub(crate) fn may_hold_lists(document: &Node, line: usize) -> Result<bool, Error> {
+    let is_list = |object: &Object| {
+        ["target", "jsonrpc", "result"]
+            .iter()
+            .any(|key| object.has(key))
+    };
+    Ok(match document {
+        Node::Array(items) => items.iter().copied().filter_map(Object::of).any(|item| {
+            let is_server = ["command", "url", "transport"]
+                .iter()
+                .any(|key| item.has(key));
+            !is_server || is_list(&item) || item.has("tools") || item.has("inputSchema")
+        }),
+        Node::Object(object) => {
+            let objects = |key| {
+                Ok::<_, Error>(
+                    object
+                        .array(key, line)?
+                        .into_iter()
+                        .flatten()
+                        .filter_map(Object::of),
+                )
+            };
+            is_list(object)
+                || objects("tools")?.next().is_some()
+                || objects("servers")?.any(|server| is_list(&server) || server.has("tools"))
+        }
+    })
+}
+
 /// Never empty.
 pub(crate) fn lists(documents: Vec<(usize, Node)>) -> Result<Vec<SavedList>, Error> {
     let is_alone = documents.len() == 1;

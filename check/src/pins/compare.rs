@@ -22,12 +22,8 @@ pub fn name_of(tool: &Value) -> Option<&str> {
     tool.get("name")?.as_str()
 }
 
-pub fn instructions(pinned: &Pinned, offer: &Offer) -> Option<Entry> {
-    let (pointer, before, after) = (
-        "/instructions".to_owned(),
-        pinned.instructions.clone(),
-        offer.instructions(),
-    );
+pub fn instructions(before: Option<String>, after: Option<String>) -> Option<Entry> {
+    let pointer = "/instructions".to_owned();
     let differs =
         before.as_deref().map(without_indentation) != after.as_deref().map(without_indentation);
     let changes = differs.then(|| {

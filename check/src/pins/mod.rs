@@ -4,7 +4,7 @@ mod agentcheck;
 mod compare;
 mod file;
 
-use std::{collections::BTreeMap, path::Path};
+use std::{cell::OnceCell, collections::BTreeMap, path::Path};
 
 use anyhow::{Context, ensure};
 use file::Pinned;
@@ -50,6 +50,7 @@ fn is_unnamed(
         capture,
         file,
         source,
+        ..
     }: &Subject,
 ) -> bool {
     source.is_none()
@@ -97,7 +98,12 @@ impl Pins {
             let Some(offer) = good_offer(subject) else {
                 return Vec::new();
             };
-            let by_name = servers.get(subject.capture.target.server());
+            let by_file = OnceCell::new();
+            let by_name = (servers.get(subject.capture.target.server())).or_else(|| {
+                by_file
+                    .get_or_init(|| of_files_under(subject, servers))
+                    .as_ref()
+            });
             let Some(pinned) =
                 by_name.or_else(|| (is_one_to_one && is_unnamed(subject)).then(|| unnamed[0]))
             else {
@@ -108,14 +114,42 @@ impl Pins {
                     Vec::new(),
                 )];
             };
-            let tools = both_listings(offer, |tools| compare::tools(pinned, offer, tools));
-            compare::instructions(pinned, offer)
+            let mut tools = both_listings(offer, |tools| compare::tools(pinned, offer, tools));
+            let is_source = subject.source.is_some();
+            // A tool of a file that could not be read was not removed.
+            tools.retain(|entry| {
+                !is_source || offer.unread.is_empty() || entry.finding.message != REMOVED
+            });
+            compare::instructions(pinned.instructions.clone(), instructions_of(subject, offer))
+                .filter(|_| !is_source || pinned.instructions.is_some())
                 .into_iter()
                 .chain(tools)
                 .collect()
         };
         Ok(subjects.par_iter().map(compare).collect())
     }
+}
+
+/// Source with no instructions is pinned with empty ones. A pin with none at all was written by a
+/// release that did not read them from source.
+fn instructions_of(subject: &Subject, offer: &Offer) -> Option<String> {
+    offer
+        .instructions()
+        .or(subject.source.as_ref().map(|_| String::new()))
+}
+
+/// A pin may hold a folder's files one by one, as format 1 first did.
+fn of_files_under(subject: &Subject, servers: &BTreeMap<String, Pinned>) -> Option<Pinned> {
+    let folder = subject.source.as_ref().and(subject.file.as_ref())?;
+    let files = servers
+        .iter()
+        .filter(|(name, pinned)| !pinned.unnamed && Path::new(name).starts_with(folder));
+    let tools = Vec::from_iter(files.flat_map(|(_, pinned)| pinned.tools.clone()));
+    (!tools.is_empty()).then_some(Pinned {
+        unnamed: false,
+        instructions: None,
+        tools,
+    })
 }
 
 /// A server must not pass by giving the pinned answer only the first time.
@@ -151,7 +185,8 @@ pub fn write(path: &Path, subjects: &[Subject]) -> anyhow::Result<Written> {
                 ));
             }
             Some(offer) => {
-                let (unnamed, instructions) = (is_unnamed(subject), offer.instructions());
+                let (unnamed, instructions) =
+                    (is_unnamed(subject), instructions_of(subject, offer));
                 let pinned = Pinned {
                     unnamed,
                     instructions,

@@ -10,8 +10,7 @@ use toolsweep_model::text_file::{self, Decoded};
 
 const MAX_MIB: u64 = 4;
 
-/// The text, and why some of it may be wrong.
-pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
+pub(crate) fn bytes(path: &Path) -> Result<Vec<u8>, String> {
     let unreadable = |error| format!("cannot read the file: {error}");
     // Opening a FIFO would wait for ever.
     if !fs::metadata(path).map_err(unreadable)?.is_file() {
@@ -26,6 +25,12 @@ pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
             "larger than {MAX_MIB} MiB; check the source that it was built from"
         ));
     }
+    Ok(bytes)
+}
+
+/// The text, and why some of it may be wrong.
+pub(crate) fn read(path: &Path) -> Result<(String, Option<String>), String> {
+    let bytes = bytes(path)?;
     let coding = coding(&bytes);
     let Decoded { text, problem } = text_file::decode(&bytes, coding.as_deref().and_then(label_of));
     // Python reads these, and they spell other code with ASCII bytes. Reading them as UTF-8 would

@@ -1,216 +1,209 @@
-//! From the fields of a registration to an MCP tool object.
+//! What source code defines, and where its parts stand.
 
-use serde_json::{Map, Value as Json, json};
-
-use crate::source_code::{
-    SourceTool,
-    value::{HOLE, Object, Text, Value},
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
 };
 
-pub(crate) const HINTS: [(&str, &str); 4] = [
-    ("readOnlyHint", "read_only_hint"),
-    ("destructiveHint", "destructive_hint"),
-    ("idempotentHint", "idempotent_hint"),
-    ("openWorldHint", "open_world_hint"),
+use toolsweep_model::Finding;
+
+use super::value::HOLE;
+
+/// What `hintgap: ignore` silences.
+const HINTGAP_RULES: [&str; 7] = [
+    "no-annotations",
+    "write-without-hint",
+    "no-description",
+    "undeclared-destructive",
+    "read-only-contradiction",
+    "title-masks-name",
+    "meaningless-hint",
 ];
-const SCHEMAS: [(&str, &[&str]); 2] = [
-    (
-        "inputSchema",
-        &["inputSchema", "input_schema", "parameters"],
-    ),
-    ("outputSchema", &["outputSchema", "output_schema"]),
-];
 
-pub(crate) fn build(fields: &Object, line: usize, comments: Vec<String>) -> SourceTool {
-    let mut tool = SourceTool {
-        line,
-        comments,
-        definition: json!({"name": HOLE}),
-        ..SourceTool::default()
-    };
-    tool.put("name", fields.get("name"));
-    for key in ["title", "description"] {
-        tool.put(
-            key,
-            fields
-                .get(key)
-                .and_then(wrapped_text)
-                .as_ref()
-                .or(fields.get(key)),
-        );
-    }
-    tool.put("annotations", annotations(fields).as_ref());
-    tool.definition["inputSchema"] = json!({"type": "object"});
-    for (key, spellings) in SCHEMAS {
-        let given = spellings.iter().find_map(|spelling| fields.get(spelling));
-        let is_literal = matches!(given, Some(Value::Object(schema)) if matches!(schema.get("type"), Some(Value::Text(_))));
-        let doubts = tool.dynamic.len() + tool.open.len();
-        if is_literal {
-            tool.put(key, given);
-        } else if let Some(given) = given.filter(|given| !matches!(given, Value::Null)) {
-            let mut schema = described(given);
-            schema.set("type", Value::Scalar("object".into()));
-            tool.put(key, Some(&Value::Object(schema)));
-        }
-        // Only a schema that is written out in full has a known structure; the SDK generates the
-        // others.
-        if !is_literal || doubts != tool.dynamic.len() + tool.open.len() {
-            tool.dynamic.push(format!("/{key}"));
-        }
-    }
-    if fields.open {
-        tool.open.extend([String::new(), "/annotations".into()]);
-    }
-    if !fields.has("name") {
-        tool.dynamic.push("/name".into());
-    }
-    tool
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash)]
+pub enum Kind {
+    #[default]
+    Tool,
+    Prompt,
+    Resource,
+    /// The server's own, as a `description`.
+    Instructions,
 }
 
-/// The text given to a function such as `translate("…")`, which will likely reach the model.
-fn wrapped_text<'t>(value: &Value<'t>) -> Option<Value<'t>> {
-    let Value::Call(call) = value else {
-        return None;
-    };
-    let mut text = Text {
-        partial: true,
-        ..Text::default()
-    };
-    for argument in call
-        .arguments
-        .iter()
-        .filter(|argument| matches!(argument, Value::Text(_)))
-    {
-        text.text
-            .push_str(if text.text.is_empty() { "" } else { "\n" });
-        text.append(argument);
-    }
-    (!text.text.is_empty()).then_some(Value::Text(text))
+/// All of one server. Their lines are counted through all its files.
+#[derive(Debug, Default)]
+pub struct Definitions {
+    pub tools: Vec<Definition>,
+    pub prompts: Vec<Definition>,
+    pub resources: Vec<Definition>,
+    instructions: Vec<Definition>,
+    /// Each with the number of lines before it.
+    pub(crate) files: Vec<(usize, PathBuf)>,
 }
 
-fn annotations<'t>(fields: &Object<'t>) -> Option<Value<'t>> {
-    let mut all = Object::default();
-    if fields.has("annotations") {
-        all.spread(fields.get("annotations")?.clone());
-    }
-    for (camel, snake) in HINTS {
-        let given = [&all, fields]
-            .into_iter()
-            .find_map(|from| from.get(camel).or(from.get(snake)))
-            .cloned();
-        all.entries.retain(|(key, _)| key != camel && key != snake);
-        all.entries
-            .extend(given.map(|value| (camel.to_owned(), value)));
-    }
-    (fields.has("annotations") || !all.entries.is_empty()).then_some(Value::Object(all))
+#[derive(Debug, Clone, Default)]
+pub struct Definition {
+    pub kind: Kind,
+    /// With what is known without running the code.
+    pub json: serde_json::Value,
+    /// From 1: the `def` line for a decorator, else the call's line.
+    pub line: usize,
+    /// Some text for the model is made at run time.
+    pub(crate) has_gaps: bool,
+    /// It has the shape of a definition, and was not seen to be registered.
+    pub(crate) is_guess: bool,
+    /// It was found where it is passed on, and not where it is written.
+    pub(crate) is_relayed: bool,
+    /// For each pointer, the byte offsets at which a new line of source starts.
+    pub(crate) lines: BTreeMap<String, Vec<(usize, usize)>>,
+    /// Pointers to values that are dynamic, in whole or in part.
+    pub(crate) dynamic: Vec<String>,
+    /// Pointers to objects that may have more keys than were seen.
+    pub(crate) open: Vec<String>,
+    pub(crate) comments: Vec<String>,
 }
 
-/// The names and descriptions in a schema made by a builder, such as zod's or pydantic's.
-pub(crate) fn described<'t>(value: &Value<'t>) -> Object<'t> {
-    let mut schema = Object::default();
-    match value {
-        Value::Object(shape) if matches!(shape.get("type"), Some(Value::Text(_))) => {
-            return shape.clone();
-        }
-        Value::Object(shape) if matches!(shape.get("properties"), Some(Value::Object(_))) => {
-            return shape.clone();
-        }
-        Value::Object(shape) => {
-            let entries = shape
-                .entries
-                .iter()
-                .map(|(name, value)| (name.clone(), Value::Object(described(value))));
-            schema.set(
-                "properties",
-                Value::Object(Object {
-                    entries: entries.collect(),
-                    open: shape.open,
-                }),
-            );
-        }
-        Value::List(parts) => parts
-            .iter()
-            .for_each(|part| merge(&mut schema, described(part))),
-        Value::Call(call) => {
-            schema = described(&call.receiver);
-            match (call.name, call.arguments.first()) {
-                ("describe" | "description", Some(text)) => schema.set("description", text.clone()),
-                ("meta", Some(Value::Object(meta))) => merge(&mut schema, meta.clone()),
-                ("array", Some(item)) => schema.set("items", Value::Object(described(item))),
-                ("default", Some(value)) => schema.set("default", value.clone()),
-                ("enum", Some(values)) => schema.set("enum", values.clone()),
-                ("pick" | "omit" | "refine" | "min" | "max" | "regex", _) => {}
-                _ => call
-                    .arguments
-                    .iter()
-                    .for_each(|argument| merge(&mut schema, described(argument))),
-            }
-            if let Some(text) = call.keywords.get("description") {
-                schema.set("description", text.clone());
-            }
-        }
-        _ => {}
-    }
-    schema
-}
-
-fn merge<'t>(schema: &mut Object<'t>, other: Object<'t>) {
-    for (key, value) in other.entries {
-        match schema
-            .entries
-            .iter_mut()
-            .take(16)
-            .find(|(known, _)| key == "properties" && *known == key)
-        {
-            Some((_, Value::Object(properties))) => properties.spread(value),
-            _ => schema.set(&key, value),
-        }
-    }
-}
-
-impl SourceTool {
-    fn put(&mut self, key: &str, value: Option<&Value>) {
-        if let Some(json) = value.and_then(|value| self.json(value, format!("/{key}"))) {
-            self.definition[key] = json;
-        }
-    }
-
-    fn json(&mut self, value: &Value, pointer: String) -> Option<Json> {
-        // Each value keeps a copy of its pointer, so huge keys must not be repeated without bound.
-        let below = |key: &str| match pointer.len() + key.len() {
-            ..=512 => format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1")),
-            _ => format!("/{HOLE}"),
+impl Definitions {
+    /// One of which nothing is known is left out.
+    pub(crate) fn add(&mut self, definition: Definition) {
+        let list = match definition.kind {
+            Kind::Tool => &mut self.tools,
+            Kind::Prompt => &mut self.prompts,
+            Kind::Resource => &mut self.resources,
+            Kind::Instructions => &mut self.instructions,
         };
-        match value {
-            Value::Null => None,
-            Value::Scalar(scalar) => Some(scalar.clone()),
-            Value::Text(text) => {
-                self.dynamic.extend(text.partial.then(|| pointer.clone()));
-                self.lines.insert(pointer, text.lines.clone());
-                Some(text.text.as_str().into())
-            }
-            Value::List(items) => {
-                let mut known = Vec::new();
-                for item in items {
-                    known.extend(self.json(item, below(&known.len().to_string())));
-                }
-                Some(known.into())
-            }
-            Value::Object(object) => {
-                self.open.extend(object.open.then(|| pointer.clone()));
-                let mut known = Map::new();
-                for (key, value) in &object.entries {
-                    match self.json(value, below(key)) {
-                        Some(json) => known.insert(key.clone(), json),
-                        None => known.swap_remove(key),
-                    };
-                }
-                Some(known.into())
-            }
-            Value::Unknown | Value::Call(_) | Value::Function(_) | Value::Class(_) => {
-                self.dynamic.push(pointer);
-                None
-            }
-        }
+        list.extend((!definition.lines.is_empty()).then_some(definition));
     }
+
+    /// A project may make several servers, so these are the instructions of all.
+    pub fn instructions(&self) -> String {
+        String::from_iter(
+            self.instructions
+                .iter()
+                .map(|own| format!("{}\n\n", own.description())),
+        )
+        .trim_end()
+        .to_owned()
+    }
+
+    /// The definition that a finding is in, and the finding's line.
+    pub fn around(&self, finding: &Finding) -> Option<(&Definition, usize)> {
+        let (mut offset, mut steps) = (finding.byte_offset, finding.pointer.splitn(4, '/').skip(1));
+        let (definition, pointer) = match (finding.tool_index, steps.next()) {
+            (Some(index), _) => (self.tools.get(index)?, finding.pointer.clone()),
+            (None, Some("instructions")) => {
+                let holds_it = |own: &&Definition| {
+                    let rest =
+                        offset.and_then(|offset| offset.checked_sub(own.description().len() + 2));
+                    offset = rest.or(offset);
+                    rest.is_none()
+                };
+                (
+                    self.instructions.iter().find(holds_it)?,
+                    "/description".to_owned(),
+                )
+            }
+            (None, Some(list @ ("prompts" | "resources"))) => {
+                let list = if list == "prompts" {
+                    &self.prompts
+                } else {
+                    &self.resources
+                };
+                (
+                    list.get(steps.next()?.parse::<usize>().ok()?)?,
+                    format!("/{}", steps.next()?),
+                )
+            }
+            _ => return None,
+        };
+        Some((definition, definition.line_of(&pointer, offset)))
+    }
+
+    /// The file that holds a line, and the line's number in it.
+    pub fn place(&self, line: usize) -> Option<(&Path, usize)> {
+        let (before, path) =
+            self.files[..self.files.partition_point(|(before, _)| *before < line)].last()?;
+        Some((path, line - before))
+    }
+}
+
+impl Definition {
+    /// Whether all its text for the model is known.
+    pub fn is_read(&self) -> bool {
+        !self.has_gaps
+    }
+
+    pub(crate) fn is_worked_out(&self) -> bool {
+        self.is_read() && (self.kind == Kind::Instructions || self.has_whole_name())
+    }
+
+    pub(crate) fn has_whole_name(&self) -> bool {
+        self.json["name"]
+            .as_str()
+            .is_some_and(|name| !name.is_empty() && !name.contains(HOLE))
+    }
+
+    fn description(&self) -> &str {
+        self.json["description"].as_str().unwrap_or_default()
+    }
+
+    /// The line of a quote at `byte_offset` in the string at `pointer`; without a quote, the tool's
+    /// line.
+    pub fn line_of(&self, pointer: &str, byte_offset: Option<usize>) -> usize {
+        let start = byte_offset.and_then(|offset| {
+            self.lines
+                .get(pointer)?
+                .iter()
+                .rfind(|(at, _)| *at <= offset)
+        });
+        start.map_or(self.line, |(_, line)| *line)
+    }
+
+    /// Whether the value at `pointer` depends on running the code, so that a finding about its
+    /// structure must be dropped. Findings with a quote always hold.
+    pub fn is_unknown(&self, pointer: &str) -> bool {
+        let absent = self.json.pointer(pointer).is_none();
+        let hides = |object: &String| {
+            let key = below(pointer, object).and_then(|rest| rest.split('/').nth(1));
+            pointer == object
+                || absent
+                    && key
+                        .is_some_and(|key| self.json.pointer(&format!("{object}/{key}")).is_none())
+        };
+        let is_hint =
+            |dynamic: &str| pointer == "/annotations" && below(dynamic, pointer).is_some();
+        self.dynamic
+            .iter()
+            .any(|dynamic| below(pointer, dynamic).is_some() || is_hint(dynamic))
+            || self.open.iter().any(hides)
+    }
+
+    /// Whether a comment beside the tool silences this rule.
+    pub fn ignores(&self, rule: &str) -> bool {
+        self.comments.iter().any(|comment| {
+            silences(comment, "toolsweep:", rule)
+                || HINTGAP_RULES.contains(&rule) && silences(comment, "hintgap:", rule)
+        })
+    }
+}
+
+fn below<'a>(pointer: &'a str, above: &str) -> Option<&'a str> {
+    pointer
+        .strip_prefix(above)
+        .filter(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+fn silences(comment: &str, marker: &str, rule: &str) -> bool {
+    comment
+        .split(marker)
+        .skip(1)
+        .filter_map(|rest| rest.trim_start().strip_prefix("ignore"))
+        .any(|rest| match rest.trim_start().strip_prefix('[') {
+            Some(list) => list
+                .split_once(']')
+                .is_some_and(|(ids, _)| ids.split(',').any(|id| id.trim() == rule)),
+            None => {
+                !rest.starts_with(|next: char| next.is_alphanumeric() || matches!(next, '-' | '_'))
+            }
+        })
 }

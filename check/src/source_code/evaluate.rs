@@ -5,7 +5,9 @@ use std::cell::{Cell, RefCell};
 use tree_sitter::Node;
 
 use crate::source_code::{
-    index::{Index, children, field, line},
+    bindings::Step,
+    choices::{Binder, Choice},
+    index::{Index, children, field, is_class, is_function, line},
     literal::{Quoting, unescape},
     value::{Call, Object, Text, Value},
 };
@@ -13,14 +15,18 @@ use crate::source_code::{
 const MAX_DEPTH: usize = 100;
 /// Constants that double each other grow exponentially, so a file has a budget, in bytes of values.
 const BUDGET: usize = 32 << 20;
-const NODE_COST: usize = 64;
+/// The budgets of this many files are all that a batch of files may use.
+const MAX_BUDGETS: usize = 16;
+pub(super) const NODE_COST: usize = 64;
 
 pub(crate) struct Evaluator<'t> {
     pub index: &'t Index<'t>,
-    /// Object literals that a registration has taken, and that are no further tool.
-    pub taken: RefCell<std::collections::HashSet<usize>>,
+    pub(super) choices: RefCell<Vec<(Binder<'t>, Choice<'t>)>>,
+    /// The choices that a value depended on and that were not made.
+    pub(super) wanted: RefCell<Vec<Binder<'t>>>,
     active: RefCell<Vec<usize>>,
     spent: Cell<usize>,
+    spent_on_other_files: Cell<usize>,
     gave_up_on: Cell<Option<usize>>,
 }
 
@@ -28,18 +34,23 @@ impl<'t> Evaluator<'t> {
     pub fn new(index: &'t Index<'t>) -> Self {
         Self {
             index,
-            taken: RefCell::default(),
+            choices: RefCell::default(),
+            wanted: RefCell::default(),
+            spent_on_other_files: 0.into(),
             active: RefCell::default(),
             spent: 0.into(),
             gave_up_on: None.into(),
         }
     }
 
-    pub fn problem(&self) -> Option<String> {
-        let line = self.gave_up_on.get()?;
-        Some(format!(
-            "constants nest too deeply or expand too far on line {line}; check the running server"
-        ))
+    /// Starts the next file's budget. Returns the line at which a limit was reached.
+    pub fn end_file(&self) -> Option<usize> {
+        self.spent_on_other_files
+            .update(|before| before + self.spent.get().min(BUDGET));
+        if self.spent_on_other_files.get() < MAX_BUDGETS * BUDGET {
+            self.spent.set(0);
+        }
+        self.gave_up_on.take()
     }
 
     pub fn value(&self, node: Option<Node<'t>>) -> Value<'t> {
@@ -64,7 +75,17 @@ impl<'t> Evaluator<'t> {
         result
     }
 
-    fn spend(&self, bytes: usize) -> Option<()> {
+    /// Runs `work`, which has no node of its own, unless a limit is reached.
+    pub(super) fn one_deeper<T>(&self, work: impl FnOnce() -> Option<T>) -> Option<T> {
+        self.spend(NODE_COST)
+            .filter(|()| self.active.borrow().len() <= MAX_DEPTH)?;
+        self.active.borrow_mut().push(0);
+        let result = work();
+        self.active.borrow_mut().pop();
+        result
+    }
+
+    pub(super) fn spend(&self, bytes: usize) -> Option<()> {
         self.spent.set(self.spent.get().saturating_add(bytes));
         (self.spent.get() <= BUDGET).then_some(())
     }
@@ -82,7 +103,7 @@ impl<'t> Evaluator<'t> {
                     .ok()?,
             ),
             "string" | "template_string" => Value::Text(self.string(node, false)?),
-            "concatenated_string" => join(
+            "concatenated_string" => Value::join(
                 children(node)
                     .into_iter()
                     .map(|part| self.value(Some(part))),
@@ -99,20 +120,17 @@ impl<'t> Evaluator<'t> {
             | "as_expression"
             | "satisfies_expression"
             | "non_null_expression"
+            | "await"
+            | "await_expression"
             | "type" => self.value(children(node).first().copied()),
             "type_assertion" => self.value(children(node).pop()),
-            "identifier" | "shorthand_property_identifier" => {
-                let value = self.bound(self.index.lookup(node));
-                if self.index.changed.contains(source) {
-                    doubted(value)
-                } else {
-                    value
-                }
-            }
+            "identifier" | "shorthand_property_identifier" => self.identifier(node),
             "attribute" | "member_expression" => self.member(node)?,
             "list" | "tuple" | "array" | "type_parameter" | "union_type" => {
                 Value::List(self.list(children(node)))
             }
+            "list_comprehension" | "generator_expression" => self.comprehension(node)?,
+            "subscript" | "subscript_expression" if let Some(item) = self.item(node) => item,
             // `Annotated[str, Field(…)]`, and other types with arguments.
             "generic_type" | "subscript" => {
                 let mut parts = children(node).into_iter();
@@ -124,64 +142,50 @@ impl<'t> Evaluator<'t> {
                 }))
             }
             "object" | "dictionary" => Value::Object(self.object(children(node))),
-            "call" | "call_expression" => self.result(node)?,
-            "function_definition"
-            | "function_declaration"
-            | "function_expression"
-            | "arrow_function" => Value::Function(node),
-            "class_definition" | "enum_declaration" => Value::Class(node),
+            "call" | "call_expression" | "new_expression" => self.result(node)?,
+            "module" | "program" => Value::Module(node),
+            _ if is_function(node) => Value::Function(node),
+            _ if is_class(node) => Value::Class(node),
             _ => return None,
         })
     }
 
-    fn bound(&self, values: &[Option<Node<'t>>]) -> Value<'t> {
-        match values {
-            [value] => self.value(*value),
-            _ => self
-                .spend(values.len() * NODE_COST)
-                .map_or(Value::Unknown, |()| self.either(values.iter().copied())),
+    /// `a[b]`, where both are known.
+    fn item(&self, node: Node<'t>) -> Option<Value<'t>> {
+        let [whole, key] = children(node)[..] else {
+            return None;
+        };
+        let whole = Some(self.value(Some(whole)))
+            .filter(|whole| matches!(whole, Value::Object(_) | Value::List(_)))?;
+        match (whole, self.value(Some(key))) {
+            (Value::Object(object), Value::Text(key)) if !key.partial => {
+                object.get(&key.text).cloned()
+            }
+            (list, Value::Scalar(at)) => {
+                self.part(list, Step::Position(at.as_u64()?.try_into().ok()?))
+            }
+            _ => None,
         }
     }
 
-    /// Any of these may reach the model, so all their text is kept.
-    fn either(&self, nodes: impl IntoIterator<Item = Option<Node<'t>>>) -> Value<'t> {
-        let texts: Vec<_> = nodes
-            .into_iter()
-            .map(|node| self.value(node))
-            .filter(is_text)
-            .collect();
-        if texts.is_empty() {
-            Value::Unknown
-        } else {
-            doubted(join(texts, "\n"))
-        }
-    }
-
-    fn member(&self, node: Node<'t>) -> Option<Value<'t>> {
-        let (receiver, name) = self.index.split(node);
-        let name = self.index.text(name);
-        if matches!(self.index.text(receiver?), "self" | "cls") {
-            return Some(self.bound(self.index.member(self.index.class_around(receiver?)?, name)));
-        }
-        Some(match self.value(receiver) {
-            Value::Class(class) => self.bound(self.index.member(class.id(), name)),
-            Value::Object(object) => object.get(name)?.clone(),
-            text @ Value::Text(_) if name == "value" => text,
-            receiver if name == "shape" => Value::Call(Box::new(Call {
-                name,
-                receiver,
-                ..Call::default()
-            })),
-            _ => return None,
-        })
+    fn either(&self, nodes: [Option<Node<'t>>; 2]) -> Value<'t> {
+        Value::either(nodes.map(|node| self.value(node)))
     }
 
     fn operation(&self, mut node: Node<'t>) -> Option<Value<'t>> {
         let operator = |node| field(node, "operator").map(|operator| self.index.text(operator));
         let (left, right) = (field(node, "left"), field(node, "right"));
         match operator(node)? {
-            "%" => return Some(doubted(self.value(left))),
-            "or" | "||" | "??" => return Some(self.either([left, right])),
+            "%" => return Some(self.value(left).doubted()),
+            "or" | "||" | "??" => {
+                return Some(match self.value(left) {
+                    Value::Null => self.value(right),
+                    Value::Text(text) if !text.partial && !text.text.is_empty() => {
+                        Value::Text(text)
+                    }
+                    left => Value::either([left, self.value(right)]),
+                });
+            }
             "|" => return Some(union([self.value(left), self.value(right)])),
             "+" => {}
             _ => return None,
@@ -194,13 +198,19 @@ impl<'t> Evaluator<'t> {
             node = field(node, "left")?;
         }
         parts.push(self.value(Some(node)));
+        parts.reverse();
+        if parts.iter().any(|part| matches!(part, Value::List(_))) {
+            return Some(Value::List(
+                parts.into_iter().flat_map(Value::spread).collect(),
+            ));
+        }
         parts
             .iter()
-            .any(is_text)
-            .then(|| join(parts.into_iter().rev(), ""))
+            .any(Value::is_text)
+            .then(|| Value::join(parts, ""))
     }
 
-    fn string(&self, node: Node<'t>, raw: bool) -> Option<Text> {
+    pub(super) fn string(&self, node: Node<'t>, raw: bool) -> Option<Text> {
         self.spend(node.byte_range().len());
         let (open, close) = (
             node.child(0)?,
@@ -208,7 +218,7 @@ impl<'t> Evaluator<'t> {
         );
         let prefix = self.index.text(open).to_lowercase();
         let quoting = Quoting {
-            python: self.index.is_python,
+            python: self.index.is_python(node),
             raw: raw || prefix.contains('r'),
             format: prefix.contains('f'),
         };
@@ -231,18 +241,15 @@ impl<'t> Evaluator<'t> {
         Some(text)
     }
 
-    fn list(&self, nodes: Vec<Node<'t>>) -> Vec<Value<'t>> {
+    pub(super) fn list(&self, nodes: Vec<Node<'t>>) -> Vec<Value<'t>> {
         let items = |node: Node<'t>| match node.kind() {
-            "spread_element" | "list_splat" => match self.value(node.named_child(0)) {
-                Value::List(items) => items,
-                _ => vec![Value::Unknown],
-            },
+            "spread_element" | "list_splat" => self.value(node.named_child(0)).spread(),
             _ => vec![self.value(Some(node))],
         };
         nodes.into_iter().flat_map(items).collect()
     }
 
-    fn object(&self, nodes: Vec<Node<'t>>) -> Object<'t> {
+    pub(super) fn object(&self, nodes: Vec<Node<'t>>) -> Object<'t> {
         let mut object = Object::default();
         for node in nodes {
             if matches!(node.kind(), "spread_element" | "dictionary_splat") {
@@ -267,61 +274,6 @@ impl<'t> Evaluator<'t> {
         }
         object
     }
-
-    /// A call's positional and keyword arguments.
-    pub fn arguments(&self, call: Node<'t>) -> (Vec<Value<'t>>, Object<'t>) {
-        let all = match field(call, "arguments") {
-            Some(template) if template.kind() == "template_string" => vec![template],
-            list => list.map(children).unwrap_or_default(),
-        };
-        let (keywords, positional) = all
-            .into_iter()
-            .partition(|node| matches!(node.kind(), "keyword_argument" | "dictionary_splat"));
-        (self.list(positional), self.object(keywords))
-    }
-
-    fn result(&self, node: Node<'t>) -> Option<Value<'t>> {
-        let callee = field(node, "function")?;
-        if self.index.text(callee) == "String.raw" {
-            return self
-                .string(field(node, "arguments")?, true)
-                .map(Value::Text);
-        }
-        let (receiver, name) = self.index.split(callee);
-        let (name, receiver) = (self.index.text(name), self.value(receiver));
-        let (arguments, keywords) = self.arguments(node);
-        Some(match (name, &receiver, arguments.as_slice()) {
-            ("strip" | "trim", Value::Text(text), []) => Value::Text(text.trimmed(true, true)),
-            ("lstrip" | "trimStart", Value::Text(text), []) => {
-                Value::Text(text.trimmed(true, false))
-            }
-            ("rstrip" | "trimEnd", Value::Text(text), []) => Value::Text(text.trimmed(false, true)),
-            ("dedent" | "cleandoc" | "outdent" | "stripIndent", _, [Value::Text(text)]) => {
-                Value::Text(text.dedented(name == "cleandoc" || !self.index.is_python))
-            }
-            ("join", Value::Text(glue), [Value::List(items)])
-            | ("join", Value::List(items), [Value::Text(glue)]) => {
-                self.spend(glue.text.len().saturating_mul(items.len()));
-                self.within_limits(callee, || Some(join(items.iter().cloned(), &glue.text)))?
-            }
-            ("freeze" | "str" | "String", _, [value]) => value.clone(),
-            ("dict" | "ToolAnnotations", ..) => {
-                let mut object = Object::default();
-                arguments
-                    .into_iter()
-                    .chain([Value::Object(keywords)])
-                    .for_each(|part| object.spread(part));
-                Value::Object(object)
-            }
-            (_, Value::Text(_), _) => doubted(receiver),
-            _ => Value::Call(Box::new(Call {
-                name,
-                receiver,
-                arguments,
-                keywords,
-            })),
-        })
-    }
 }
 
 /// Python's `|`, of two dicts or of two types.
@@ -336,29 +288,4 @@ fn union(sides: [Value; 2]) -> Value {
     let mut object = Object::default();
     sides.into_iter().for_each(|side| object.spread(side));
     Value::Object(object)
-}
-
-fn is_text(value: &Value) -> bool {
-    matches!(value, Value::Text(_))
-}
-
-fn join<'t>(parts: impl IntoIterator<Item = Value<'t>>, glue: &str) -> Value<'t> {
-    let mut text = Text::default();
-    for (position, part) in parts.into_iter().enumerate() {
-        text.text.push_str(if position == 0 { "" } else { glue });
-        text.append(&part);
-    }
-    Value::Text(text)
-}
-
-/// The value, as something that may be changed before it is used.
-fn doubted(mut value: Value) -> Value {
-    match &mut value {
-        Value::Text(text) => text.partial = true,
-        Value::Object(object) => object.open = true,
-        Value::List(items) => items.push(Value::Unknown),
-        Value::Scalar(_) | Value::Null => return Value::Unknown,
-        _ => {}
-    }
-    value
 }

@@ -4,6 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
+use toolsweep_model::regex_bytes;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Language {
     Python,
@@ -21,9 +23,55 @@ pub(crate) fn language_of(path: &Path) -> Option<Language> {
     }
 }
 
-/// Whether the extension is one of Python, TypeScript or JavaScript.
+/// Languages in which MCP servers are written, and which are not read.
+fn other_language_of(path: &Path) -> Option<&'static str> {
+    Some(
+        match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+            "go" => "Go",
+            "rs" => "Rust",
+            "java" => "Java",
+            "kt" | "kts" => "Kotlin",
+            "scala" => "Scala",
+            "groovy" => "Groovy",
+            "clj" | "cljs" | "cljc" => "Clojure",
+            "cs" => "C#",
+            "fs" => "F#",
+            "vb" => "Visual Basic",
+            "rb" => "Ruby",
+            "php" => "PHP",
+            "swift" => "Swift",
+            "dart" => "Dart",
+            "ex" | "exs" => "Elixir",
+            "erl" => "Erlang",
+            "hs" => "Haskell",
+            "ml" => "OCaml",
+            "c" | "h" => "C",
+            "cc" | "cpp" | "cxx" | "hpp" => "C++",
+            "zig" => "Zig",
+            "lua" => "Lua",
+            "pl" | "pm" => "Perl",
+            "r" => "R",
+            "jl" => "Julia",
+            "ps1" => "PowerShell",
+            "ipynb" => "Jupyter notebook",
+            _ => return None,
+        },
+    )
+}
+
+/// The name of such a file's language, if the file uses an MCP SDK or speaks the protocol itself.
+pub(crate) fn other_mcp_language(path: &Path) -> Result<Option<&'static str>, String> {
+    let uses_mcp = regex_bytes!(
+        r#"(?im-u)modelcontextprotocol|tools/list|\b(?:fast|r)_?mcp|\bmcp_?(?:server|tool)|\bmcp(?:::|\.[a-z]+[.(]|\\)|^\W*(?:import|use|using|require|require_once|include|library|alias|open)\b.*mcp|^\s*(?:\w+ )?"[\w./-]*mcp[\w./-]*"\s*$"#
+    );
+    let bytes = super::decode::bytes(path)?;
+    let text = toolsweep_model::text_file::decode(&bytes, None).text;
+    Ok(other_language_of(path).filter(|_| uses_mcp.is_match(text.as_bytes())))
+}
+
+/// Whether the extension is that of a language in which servers are written.
 pub fn is_source(path: &Path) -> bool {
-    language_of(path).is_some()
+    language_of(path).is_some() || other_language_of(path).is_some()
 }
 
 /// The source files under a folder, sorted, and what could not be read, with why.
@@ -89,6 +137,7 @@ fn is_foreign(folder: &Path, name: &str) -> bool {
             name,
             "node_modules" | "__pycache__" | "site-packages" | "venv"
         )
+        || folder.join("CACHEDIR.TAG").exists()
         || folder.join("pyvenv.cfg").exists()
         || folder.join("conda-meta").exists()
 }

@@ -1,12 +1,20 @@
-//! One walk over the syntax tree, which notes names, comments and what may be a tool.
+//! One walk over each syntax tree, which notes names, calls, comments and what may be a definition.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::RangeInclusive;
 
-use tree_sitter::{Node, Tree};
+use tree_sitter::Node;
+
+use super::{
+    bindings::Binding,
+    project::{File, Project},
+};
 
 const MAX_NESTING: usize = 1000;
+/// How many modules one name is looked for in, through `import *` and `export *`.
+const MAX_STARS: usize = 256;
 
+/// From 1, counted through all files.
 pub(crate) fn line(node: Node) -> usize {
     node.start_position().row + 1
 }
@@ -22,54 +30,132 @@ pub(crate) fn children(node: Node) -> Vec<Node> {
         .collect()
 }
 
-#[derive(Default)]
+pub(crate) fn is_function(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        "function_definition"
+            | "function_declaration"
+            | "function_expression"
+            | "arrow_function"
+            | "method_definition"
+            | "lambda"
+    )
+}
+
+pub(crate) fn is_class(node: Node) -> bool {
+    matches!(
+        node.kind(),
+        "class_definition"
+            | "class_declaration"
+            | "abstract_class_declaration"
+            | "class"
+            | "enum_declaration"
+    )
+}
+
+pub(crate) fn is_call(node: Node) -> bool {
+    matches!(node.kind(), "call" | "call_expression" | "new_expression")
+}
+
+pub(crate) fn callee(call: Node) -> Option<Node> {
+    field(call, "function").or(field(call, "constructor"))
+}
+
+type ByName<'t, T> = HashMap<&'t str, Vec<T>>;
+
 pub(crate) struct Index<'t> {
-    source: &'t str,
-    pub is_python: bool,
-    pub mentions_mcp: bool,
-    pub candidates: Vec<Node<'t>>,
-    pub error_line: Option<usize>,
-    /// Names whose value is changed in place somewhere.
-    pub changed: HashSet<&'t str>,
-    /// For each identifier its scope, and for each scope the next one out. The file is scope 0.
-    scopes: HashMap<usize, usize>,
-    /// What a name is set to in a scope; `None` for a parameter or a loop variable.
-    bindings: HashMap<(usize, &'t str), Vec<Option<Node<'t>>>>,
-    classes: HashSet<usize>,
+    pub project: &'t Project,
+    /// By file: the names whose value is changed in place somewhere.
+    pub changed: HashSet<(usize, &'t str)>,
+    /// By file and name: the calls that add to a list.
+    pub additions: HashMap<(usize, &'t str), Vec<Node<'t>>>,
+    /// By the last name of what is called.
+    pub calls: ByName<'t, Node<'t>>,
+    /// By a decorator's last name: its expression, and the function below it.
+    pub decorated: ByName<'t, (Node<'t>, Node<'t>)>,
+    /// The other names under which a name is imported.
+    pub aliases: ByName<'t, &'t str>,
+    /// By the name of their base.
+    pub subclasses: ByName<'t, Node<'t>>,
+    /// By function: the expressions that it returns.
+    pub returns: HashMap<usize, Vec<Node<'t>>>,
+    /// By module: those of which it takes every name.
+    pub stars: HashMap<usize, Vec<usize>>,
+    /// What a name is set to in a scope.
+    pub bindings: HashMap<(usize, &'t str), Vec<Binding<'t>>>,
+    /// For each identifier its scope, and for each scope the next one out.
+    scopes: HashMap<usize, Node<'t>>,
     /// By last line: the comments that may silence rules, and whether no code precedes them.
     comments: BTreeMap<usize, (&'t str, bool)>,
 }
 
 impl<'t> Index<'t> {
-    pub fn of(tree: &'t Tree, source: &'t str, is_python: bool) -> Result<Self, String> {
-        let mentions_mcp = source.contains("mcp") || source.contains("MCP");
-        let mut index = Self {
-            source,
-            is_python,
-            mentions_mcp,
-            ..Self::default()
-        };
-        let mut pending = vec![(tree.root_node(), 0, 0)];
+    pub fn new(project: &'t Project) -> Self {
+        let (
+            changed,
+            additions,
+            calls,
+            decorated,
+            aliases,
+            subclasses,
+            returns,
+            stars,
+            bindings,
+            scopes,
+            comments,
+        ) = Default::default();
+        Self {
+            project,
+            changed,
+            additions,
+            calls,
+            decorated,
+            aliases,
+            subclasses,
+            returns,
+            stars,
+            bindings,
+            scopes,
+            comments,
+        }
+    }
+
+    /// Returns what may be a definition, and why some may be missing.
+    pub fn add(&mut self, file: &'t File) -> (Vec<Node<'t>>, Option<String>) {
+        let (mut candidates, mut problem) = (Vec::new(), None);
+        let mut pending = vec![(file.root(), file.root(), 0)];
         while let Some((node, scope, depth)) = pending.pop() {
+            let line = || line(node) - file.lines_before;
             if depth > MAX_NESTING {
-                return Err(format!(
+                let problem = format!(
                     "nested over {MAX_NESTING} levels deep on line {}; split it up",
-                    line(node)
-                ));
+                    line()
+                );
+                return (Vec::new(), Some(problem));
             }
-            let inner = index.note(node, scope);
+            if is_call(node)
+                || is_class(node)
+                || matches!(
+                    node.kind(),
+                    "decorated_definition" | "object" | "dictionary"
+                )
+            {
+                candidates.push(node);
+            }
+            let inner = self.note(node, scope);
             let all: Vec<_> = node.children(&mut node.walk()).collect();
             if node.has_error() && (node.is_error() || !all.iter().any(Node::has_error)) {
-                index.error_line.get_or_insert(line(node));
+                problem.get_or_insert_with(|| {
+                    format!("syntax error on line {}; tools may be missing", line())
+                });
             }
-            pending.extend(
-                all.into_iter()
-                    .rev()
-                    .filter(|c| c.is_named() || c.has_error())
-                    .map(|c| (c, inner, depth + 1)),
-            );
+            let walked = all
+                .into_iter()
+                .rev()
+                .filter(|child| child.is_named() || child.has_error());
+            pending.extend(walked.map(|child| (child, inner, depth + 1)));
         }
-        Ok(index)
+        (candidates, problem)
     }
 
     pub fn text(&self, node: Node) -> &'t str {
@@ -77,7 +163,16 @@ impl<'t> Index<'t> {
     }
 
     pub fn between(&self, from: usize, to: usize) -> &'t str {
-        self.source.get(from..to).unwrap_or_default()
+        self.project.text.get(from..to).unwrap_or_default()
+    }
+
+    pub fn is_python(&self, node: Node) -> bool {
+        self.project.file_of(node).is_python
+    }
+
+    /// A key for a name in the file that holds this node.
+    pub fn in_file(&self, node: Node, name: &'t str) -> (usize, &'t str) {
+        (self.project.file_of(node).lines_before, name)
     }
 
     /// The receiver and the last name of `a.b.c`, or just a name.
@@ -87,27 +182,55 @@ impl<'t> Index<'t> {
             .map_or((None, node), |name| (field(node, "object"), name))
     }
 
+    /// The last name in `a.b` and in `a.b(…)`. Any other expression has none.
+    pub fn last_name(&self, node: Node<'t>) -> &'t str {
+        let (_, name) = self.split(callee(node).unwrap_or(node));
+        if name.named_child_count() == 0 {
+            self.text(name)
+        } else {
+            ""
+        }
+    }
+
     /// Everything that the identifier is set to, in the nearest scope that has it.
-    pub fn lookup(&self, identifier: Node<'t>) -> &[Option<Node<'t>>] {
-        let scopes = std::iter::successors(self.scopes.get(&identifier.id()), |scope| {
-            self.scopes.get(scope)
-        });
-        scopes
-            .map(|scope| self.member(*scope, self.text(identifier)))
+    pub fn lookup(&self, identifier: Node<'t>) -> &[Binding<'t>] {
+        // A method does not see its class's members by their bare names.
+        let is_seen = |(steps, scope): &(usize, Node)| {
+            !is_class(*scope)
+                || (*steps == 0 && matches!(scope.kind(), "class_definition" | "enum_declaration"))
+        };
+        (self.scopes_around(identifier).enumerate().filter(is_seen))
+            .map(|(_, scope)| self.member(scope, self.text(identifier)))
             .find(|found| !found.is_empty())
             .unwrap_or(&[])
     }
 
-    pub fn member(&self, scope: usize, name: &'t str) -> &[Option<Node<'t>>] {
-        self.bindings.get(&(scope, name)).map_or(&[], Vec::as_slice)
+    pub fn member(&self, scope: Node, name: &'t str) -> &[Binding<'t>] {
+        let mut scopes = vec![scope.id()];
+        for next in 0..MAX_STARS {
+            let Some(&scope) = scopes.get(next) else {
+                break;
+            };
+            if let Some(found) = self.bindings.get(&(scope, name)) {
+                return found;
+            }
+            scopes.extend(
+                self.stars
+                    .get(&scope)
+                    .into_iter()
+                    .flatten()
+                    .take(MAX_STARS.saturating_sub(scopes.len())),
+            );
+        }
+        &[]
     }
 
-    /// The class that a use of `self` stands in.
-    pub fn class_around(&self, identifier: Node) -> Option<usize> {
-        let mut scopes = std::iter::successors(self.scopes.get(&identifier.id()), |scope| {
-            self.scopes.get(scope)
-        });
-        scopes.find(|scope| self.classes.contains(scope)).copied()
+    /// Of an identifier, a `this` or a scope, from the nearest out.
+    pub fn scopes_around(&self, node: Node) -> impl Iterator<Item = Node<'t>> {
+        std::iter::successors(self.scopes.get(&node.id()), |scope| {
+            self.scopes.get(&scope.id())
+        })
+        .copied()
     }
 
     /// The comments on these lines, and one that has the line above to itself.
@@ -121,111 +244,93 @@ impl<'t> Index<'t> {
     }
 
     /// Returns the scope of the node's children.
-    fn note(&mut self, node: Node<'t>, scope: usize) -> usize {
+    fn note(&mut self, node: Node<'t>, scope: Node<'t>) -> Node<'t> {
         let kind = node.kind();
+        let is_scope = is_class(node)
+            || is_function(node)
+            || kind.ends_with("_comprehension")
+            || matches!(
+                kind,
+                "statement_block" | "for_in_statement" | "generator_expression"
+            );
+        if is_scope
+            || matches!(
+                kind,
+                "identifier" | "shorthand_property_identifier" | "this" | "super"
+            )
+        {
+            self.scopes.insert(node.id(), scope);
+        }
         match kind {
-            "identifier" | "shorthand_property_identifier" => {
-                self.scopes.insert(node.id(), scope);
-            }
             "comment"
                 if ["hintgap:", "toolsweep:"]
                     .iter()
                     .any(|marker| self.text(node).contains(marker)) =>
             {
-                let alone = self
+                let before = self
                     .between(0, node.start_byte())
-                    .trim_end_matches([' ', '\t'])
-                    .chars()
-                    .next_back();
-                let entry = (self.text(node), alone.is_none_or(|before| before == '\n'));
+                    .trim_end_matches([' ', '\t']);
+                let entry = (self.text(node), before.is_empty() || before.ends_with('\n'));
                 self.comments.insert(node.end_position().row + 1, entry);
             }
-            "call" | "call_expression" => {
-                self.candidates.push(node);
-                if let Some((Some(receiver), name)) =
-                    field(node, "function").map(|callee| self.split(callee))
-                    && matches!(
-                        self.text(name),
-                        "update" | "setdefault" | "push" | "append" | "extend"
-                    )
-                {
-                    self.changed.insert(self.text(receiver));
+            "return_statement" => {
+                let function = [scope]
+                    .into_iter()
+                    .chain(self.scopes_around(scope))
+                    .find(|scope| is_function(*scope));
+                if let Some(function) = function {
+                    self.returns
+                        .entry(function.id())
+                        .or_default()
+                        .extend(children(node).first());
                 }
             }
-            "decorated_definition" | "object" | "dictionary" => self.candidates.push(node),
-            "assignment" if field(node, "right").is_some() => {
-                self.bind(scope, field(node, "left"), field(node, "right"))
+            "arrow_function" | "lambda" => {
+                let body = field(node, "body").filter(|body| body.kind() != "statement_block");
+                self.returns.entry(node.id()).or_default().extend(body);
             }
-            "variable_declarator" | "enum_assignment" => {
-                self.bind(scope, field(node, "name"), field(node, "value"))
+            "decorated_definition" => {
+                let decorators = children(node)
+                    .into_iter()
+                    .filter(|child| child.kind() == "decorator");
+                for pair in decorators
+                    .filter_map(|decorator| decorator.named_child(0).zip(field(node, "definition")))
+                {
+                    let name = self.last_name(pair.0);
+                    self.decorated.entry(name).or_default().push(pair);
+                }
             }
-            "assignment_expression"
-            | "augmented_assignment"
-            | "augmented_assignment_expression" => {
-                let changed = field(node, "left")
-                    .map(|left| self.text(field(left, "object").unwrap_or(left)));
-                self.changed.extend(changed);
-            }
-            "function_definition"
-            | "function_declaration"
-            | "class_definition"
-            | "enum_declaration" => {
-                self.bind(scope, field(node, "name"), Some(node));
-            }
-            "parameters" | "formal_parameters" | "lambda_parameters" => {
-                self.bind(scope, Some(node), None)
+            _ if is_call(node) => self.note_call(node),
+            _ if is_class(node) => {
+                for base in super::classes::bases(node) {
+                    let name = self.last_name(base);
+                    self.subclasses.entry(name).or_default().push(node);
+                }
             }
             _ => {}
         }
-        let is_class = matches!(kind, "class_definition" | "enum_declaration");
-        let is_scope = is_class
-            || kind.ends_with("_comprehension")
-            || matches!(
-                kind,
-                "function_definition" | "function_declaration" | "function_expression" | "lambda"
-            )
-            || matches!(
-                kind,
-                "arrow_function" | "method_definition" | "statement_block" | "for_in_statement"
-            );
-        let inner = if is_scope { node.id() } else { scope };
-        if is_scope {
-            self.scopes.insert(inner, scope);
-        }
-        if is_class {
-            self.classes.insert(inner);
-        }
-        match kind {
-            "for_statement" | "for_in_statement" | "for_in_clause" => {
-                self.bind(inner, field(node, "left"), None)
-            }
-            "arrow_function" => self.bind(inner, field(node, "parameter"), None),
-            _ => {}
-        }
+        let inner = if is_scope { node } else { scope };
+        self.note_imports(node, scope);
+        self.note_bindings(node, scope, inner);
         inner
     }
 
-    fn bind(&mut self, scope: usize, target: Option<Node<'t>>, mut value: Option<Node<'t>>) {
-        let mut targets = Vec::from_iter(target);
-        while let Some(target) = targets.pop() {
-            match target.kind() {
-                "identifier" | "property_identifier" | "shorthand_property_identifier_pattern" => {
-                    self.bindings
-                        .entry((scope, self.text(target)))
-                        .or_default()
-                        .push(value);
-                }
-                "attribute" | "subscript" => {
-                    let changed = target.named_child(0).map(|object| self.text(object));
-                    self.changed.extend(changed);
-                }
-                "pair_pattern" => targets.extend(field(target, "value")),
-                kind if kind.ends_with("parameter") || kind.ends_with("assignment_pattern") => {
-                    targets.extend(field(target, "pattern").or(target.named_child(0)));
-                }
-                _ => targets.extend(children(target)),
+    fn note_call(&mut self, call: Node<'t>) {
+        let name = self.last_name(call);
+        self.calls.entry(name).or_default().push(call);
+        let Some((Some(receiver), _)) = callee(call).map(|callee| self.split(callee)) else {
+            return;
+        };
+        if receiver.byte_range().len() > 100 {
+            return;
+        }
+        let key = self.in_file(call, self.text(receiver));
+        match name {
+            "push" | "append" | "extend" => self.additions.entry(key).or_default().push(call),
+            "update" | "setdefault" | "insert" | "unshift" | "splice" => {
+                _ = self.changed.insert(key)
             }
-            value = None;
+            _ => {}
         }
     }
 }

@@ -20,7 +20,9 @@ pub(crate) fn unescape(mut source: &str, mut line: usize, quoting: Quoting, text
                 continue;
             }
             '\\' if !quoting.raw => escape(rest, quoting.python).unwrap_or_else(|| {
-                text.partial |= rest.starts_with("N{");
+                if rest.starts_with("N{") {
+                    (text.partial, text.is_all_known) = (true, false);
+                }
                 (first, 0)
             }),
             '{' | '}' if quoting.format && rest.starts_with(first) => (first, 1),

@@ -1,92 +1,118 @@
-//! Finds tool definitions in source code, without running it.
+//! Finds what source code offers a model, without running it.
 
+mod bindings;
+mod build;
+mod calls;
+mod choices;
+mod classes;
 mod decode;
 mod definition;
 mod evaluate;
 mod files;
+mod imports;
 mod index;
+mod listings;
 mod literal;
+mod merge;
+mod names;
+mod objects;
+mod project;
 mod python;
 mod script;
-mod tool;
 mod value;
 
-use std::ops::ControlFlow;
-use std::path::Path;
-use std::time::{Duration, Instant};
+use std::{
+    collections::BTreeMap,
+    path::{Path, PathBuf},
+};
 
-use files::Language;
+pub use definition::{Definition, Definitions, Kind};
+use evaluate::Evaluator;
 pub use files::{is_source, source_files};
-pub use tool::SourceTool;
-use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+use index::Index;
+use project::Project;
 
-/// Recovery from syntax errors can take quadratic time.
-const MAX_PARSE_TIME: Duration = Duration::from_secs(20);
+/// Syntax trees take many times the room of their text, so imports are followed only within a
+/// batch of files.
+const MAX_BATCH_BYTES: usize = 8 << 20;
 
-#[derive(Debug, Clone, Default)]
-pub struct SourceFile {
-    pub tools: Vec<SourceTool>,
-    /// Why the file was not read in full. Tools found in spite of it are kept.
-    pub problem: Option<String>,
+#[derive(Debug, Default)]
+pub struct Source {
+    pub definitions: Definitions,
+    /// Why a file was not read in full. What was found in spite of it is kept.
+    pub problems: BTreeMap<PathBuf, String>,
+    /// The files of an MCP server in a language that is not read, each with its name.
+    pub other_languages: BTreeMap<PathBuf, &'static str>,
+    /// The lines of definitions whose text is made at run time.
+    pub unfollowed: Vec<usize>,
 }
 
-pub fn read_source(path: &Path) -> SourceFile {
-    read(path).unwrap_or_else(|problem| SourceFile {
-        tools: Vec::new(),
-        problem: Some(problem),
-    })
-}
-
-fn read(path: &Path) -> Result<SourceFile, String> {
-    let language = files::language_of(path).ok_or("not a Python, TypeScript or JavaScript file")?;
-    let (source, undecoded) = decode::read(path)?;
-    let tree = parse(&source, language)?;
-    let index = index::Index::of(&tree, &source, language == Language::Python)?;
-    let evaluator = evaluate::Evaluator::new(&index);
-    let find = if index.is_python {
-        python::tool_at
-    } else {
-        script::tool_at
-    };
-    let mut tools: Vec<_> = index
-        .candidates
-        .iter()
-        .filter_map(|node| find(&evaluator, *node))
-        .collect();
-    tools.sort_by_key(|tool| tool.line);
-    let syntax = index
-        .error_line
-        .map(|line| format!("syntax error on line {line}; tools may be missing"));
-    Ok(SourceFile {
-        tools,
-        problem: undecoded.or(syntax).or(evaluator.problem()),
-    })
-}
-
-fn parse(source: &str, language: Language) -> Result<Tree, String> {
-    let grammar = match language {
-        Language::Python => tree_sitter_python::LANGUAGE,
-        Language::TypeScript => tree_sitter_typescript::LANGUAGE_TYPESCRIPT,
-        Language::Tsx => tree_sitter_typescript::LANGUAGE_TSX,
-    };
-    let mut parser = Parser::new();
-    parser
-        .set_language(&grammar.into())
-        .map_err(|error| format!("cannot load the grammar: {error}"))?;
-    let start = Instant::now();
-    let mut in_time = |_: &ParseState| {
-        if start.elapsed() < MAX_PARSE_TIME {
-            ControlFlow::Continue(())
-        } else {
-            ControlFlow::Break(())
+/// The files are those of one server, and may import each other.
+pub fn read_source(paths: &[PathBuf]) -> Source {
+    let (mut source, mut project, mut found, mut lines) =
+        (Source::default(), Project::default(), Vec::new(), 0);
+    for path in paths {
+        match source.add(path, &mut project, lines) {
+            Ok(more) => lines += more,
+            Err(problem) => _ = source.problems.insert(path.clone(), problem),
         }
-    };
-    let options = ParseOptions::new().progress_callback(&mut in_time);
-    parser
-        .parse_with_options(
-            &mut |at, _| source.as_bytes().get(at..).unwrap_or_default(),
-            None,
-            Some(options),
-        )
-        .ok_or_else(|| format!("not parsed within {MAX_PARSE_TIME:?}; check the file's syntax"))
+        if project.text.len() > MAX_BATCH_BYTES {
+            found.extend(source.search(&std::mem::take(&mut project)));
+        }
+    }
+    found.extend(source.search(&project));
+    for definition in merge::merged(found) {
+        source
+            .unfollowed
+            .extend((!definition.is_read()).then_some(definition.line));
+        source.definitions.add(definition);
+    }
+    source.unfollowed.dedup();
+    source
+}
+
+impl Source {
+    /// Returns how many lines it added.
+    fn add(
+        &mut self,
+        path: &Path,
+        project: &mut Project,
+        lines_before: usize,
+    ) -> Result<usize, String> {
+        let Some(language) = files::language_of(path) else {
+            self.other_languages
+                .extend(files::other_mcp_language(path)?.map(|name| (path.to_owned(), name)));
+            return Ok(0);
+        };
+        let (text, undecoded) = decode::read(path)?;
+        project.add(path, &text, language, lines_before)?;
+        self.problems
+            .extend(undecoded.map(|problem| (path.to_owned(), problem)));
+        self.definitions.files.push((lines_before, path.to_owned()));
+        Ok(text.matches('\n').count() + 1)
+    }
+
+    fn search(&mut self, project: &Project) -> Vec<Definition> {
+        let mut index = Index::new(project);
+        let walked = Vec::from_iter(project.files.iter().map(|file| index.add(file)));
+        let (evaluator, mut found) = (Evaluator::new(&index), Vec::new());
+        for (file, (candidates, syntax)) in project.files.iter().zip(walked) {
+            let find = if file.is_python {
+                python::found_at
+            } else {
+                script::found_at
+            };
+            for node in candidates {
+                found.extend(evaluator.each_way(&|| find(&evaluator, node)));
+            }
+            let limit = evaluator.end_file().map(|line| {
+                let line = line.saturating_sub(file.lines_before);
+                format!("constants nest too deeply or expand too far on line {line}; check the running server")
+            });
+            if let Some(problem) = syntax.or(limit) {
+                self.problems.entry(file.path.clone()).or_insert(problem);
+            }
+        }
+        found
+    }
 }

@@ -1,120 +1,219 @@
-//! The ways to register a tool in Python.
+//! The ways to register a tool, a prompt or a resource in Python.
 
 use tree_sitter::Node;
 
 use crate::source_code::{
-    SourceTool,
-    definition::{build, described},
+    Definition, Kind,
+    build::{build, described, instructions},
+    classes,
     evaluate::Evaluator,
-    index::{children, field, line},
+    index::{callee, children, field, line},
+    listings, objects,
     value::{Object, Text, Value},
 };
 
-pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
-    match node.kind() {
-        "decorated_definition" => decorated(evaluator, node),
-        "call" => called(evaluator, node),
-        _ => crate::source_code::script::literal(evaluator, node),
-    }
+const POSITIONAL: [&str; 4] = ["name", "title", "description", "annotations"];
+
+pub(crate) fn found_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Vec<Definition> {
+    Vec::from_iter(match node.kind() {
+        "decorated_definition" => return decorated(evaluator, node),
+        "class_definition" => classes::declared_at(evaluator, node),
+        "call" => called(evaluator, node)
+            .or_else(|| classes::passed_up_at(evaluator, node))
+            .or_else(|| instructions(evaluator, node))
+            .or_else(|| objects::written_at(evaluator, node)),
+        _ => objects::written_at(evaluator, node),
+    })
 }
 
-fn decorated<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
-    let function =
-        field(node, "definition").filter(|found| found.kind() == "function_definition")?;
-    let mut decorators = children(node)
+fn decorators(node: Node) -> impl Iterator<Item = Node> {
+    let all = children(node)
         .into_iter()
         .filter(|child| child.kind() == "decorator");
-    let mut fields =
-        decorators.find_map(|decorator| options(evaluator, decorator.named_child(0)?))?;
-    fill_from(evaluator, function, &mut fields);
-    Some(build(
-        &fields,
-        line(function),
-        evaluator.index.comments(line(node)..=line(function)),
-    ))
+    all.filter_map(|decorator| decorator.named_child(0))
 }
 
-/// The fields that `x.tool` or `x.tool(…)` sets.
-fn options<'t>(evaluator: &Evaluator<'t>, decorator: Node<'t>) -> Option<Object<'t>> {
+fn decorated<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Vec<Definition> {
     let index = evaluator.index;
-    let (receiver, name) = index.split(field(decorator, "function").unwrap_or(decorator));
-    // Other agent frameworks have a bare `@tool` too.
-    if index.text(name) != "tool" || receiver.is_none() && !index.mentions_mcp {
-        return None;
-    }
-    let (arguments, mut fields) = evaluator.arguments(decorator);
-    let keys: &[&str] = if receiver.is_some() {
-        &["name", "title", "description", "annotations"]
-    } else {
-        &["name", "description"]
+    let Some(function) =
+        field(node, "definition").filter(|found| found.kind() == "function_definition")
+    else {
+        return Vec::new();
     };
+    let found = |decorator: Node<'t>| {
+        if let Some(kind) = listings::kind_listed_by(index.last_name(decorator)) {
+            return listings::listed_by(evaluator, kind, Value::Function(function), function);
+        }
+        Vec::from_iter(options(evaluator, decorator).map(|(kind, mut fields)| {
+            fill_from(evaluator, function, &mut fields);
+            Definition {
+                comments: index.comments(line(node)..=line(function)),
+                is_guess: !matches!(index.last_name(decorator), "tool" | "prompt" | "resource"),
+                ..build(kind, &fields, index, function)
+            }
+        }))
+    };
+    decorators(node).flat_map(found).collect()
+}
+
+/// What `x.tool`, `x.prompt(…)` and the like make, and the fields that they set.
+fn options<'t>(evaluator: &Evaluator<'t>, decorator: Node<'t>) -> Option<(Kind, Object<'t>)> {
+    let index = evaluator.index;
+    let has_receiver = index
+        .split(callee(decorator).unwrap_or(decorator))
+        .0
+        .is_some();
+    let (kind, keys): (_, &[&str]) = match index.last_name(decorator) {
+        "tool" if has_receiver => (Kind::Tool, &POSITIONAL),
+        // Other agent frameworks have a bare `@tool` too.
+        "tool" if index.project.file_of(decorator).mentions_mcp => {
+            (Kind::Tool, &["name", "description"])
+        }
+        "tool" | "call_tool" => return None,
+        _ if !index.project.mentions_mcp => return None,
+        "prompt" => (Kind::Prompt, &POSITIONAL),
+        "resource" => (Kind::Resource, &["uri"]),
+        name if objects::is_about_tools(name) => (Kind::Tool, &[]),
+        _ => return None,
+    };
+    let (arguments, mut fields) = evaluator.arguments(decorator);
     keys.iter()
         .zip(arguments)
         .for_each(|(key, value)| fields.set(key, value));
-    Some(fields)
+    Some((kind, fields))
 }
 
-fn called<'t>(evaluator: &Evaluator<'t>, call: Node<'t>) -> Option<SourceTool> {
+fn called<'t>(evaluator: &Evaluator<'t>, call: Node<'t>) -> Option<Definition> {
     let index = evaluator.index;
-    let callee = field(call, "function")?;
-    let (receiver, name) = index.split(callee);
-    let finish = |fields: &Object| {
-        Some(build(
-            fields,
-            line(call),
-            index.comments(line(call)..=line(call)),
-        ))
+    let callee = callee(call)?;
+    let (name, class) = (
+        index.last_name(call),
+        index
+            .split(callee)
+            .0
+            .map_or("", |class| index.last_name(class)),
+    );
+    let kind_named = |name: &str| match name
+        .trim_start_matches("add_")
+        .trim_start_matches("Function")
+    {
+        "tool" | "Tool" => Some(Kind::Tool),
+        _ if !index.project.mentions_mcp => None,
+        "prompt" | "Prompt" => Some(Kind::Prompt),
+        "Resource" | "ResourceTemplate" | "TextResource" | "FileResource" => Some(Kind::Resource),
+        _ => None,
     };
-    let name = index.text(name);
-    let applied = if callee.kind() == "call" {
-        options(evaluator, callee)
-    } else {
-        None
+    let is_applied = callee.kind() == "call"
+        && matches!(index.last_name(callee), "tool" | "prompt" | "resource");
+    let (kind, applied) = match name {
+        _ if is_applied => options(evaluator, callee).map(|(kind, fields)| (kind, Some(fields)))?,
+        "from_function" if index.project.file_of(call).mentions_mcp => (
+            kind_named(class).or(class.ends_with("Tool").then_some(Kind::Tool))?,
+            None,
+        ),
+        _ => (kind_named(name)?, None),
     };
-    let is_factory = name == "from_function"
-        && receiver.is_some_and(|class| index.text(class).ends_with("Tool"))
-        && index.mentions_mcp;
-    if applied.is_none() && !is_factory && !matches!(name, "Tool" | "add_tool" | "tool") {
-        return None;
-    }
     let (arguments, keywords) = evaluator.arguments(call);
-    if name == "Tool" {
-        return keywords.get("name").and_then(|_| finish(&keywords));
+    if name.starts_with(char::is_uppercase) {
+        let is_named = keywords.get("name").is_some()
+            || (keywords.open && index.project.file_of(call).mentions_mcp);
+        return is_named.then(|| build(kind, &keywords, index, call));
     }
     let mut arguments = arguments.into_iter();
     let function = arguments.next().or_else(|| keywords.get("fn").cloned())?;
     let mut fields = applied.unwrap_or(keywords);
-    ["name", "title", "description", "annotations"]
+    POSITIONAL
         .iter()
         .zip(arguments)
         .for_each(|(key, value)| fields.set(key, value));
+    // In `@x.tool(name)` and `x.tool(name)(fn)`, this call gives only the options.
+    let gives_options = || {
+        call.parent()
+            .is_some_and(|parent| matches!(parent.kind(), "decorator" | "call"))
+    };
     match function {
         Value::Function(function) => fill_from(evaluator, function, &mut fields),
-        // A decorator's own call, or a tool object that is found where it is made.
-        _ if name == "tool" => return None,
-        Value::Call(made) if matches!(made.name, "Tool" | "from_function") => return None,
-        _ => fields.open = true,
+        Value::Text(_) => return None,
+        _ if name == "prompt"
+            || (name == "tool" && (gives_options() || !index.project.mentions_mcp)) =>
+        {
+            return None;
+        }
+        // An object that is found where it is made.
+        Value::Call(made) if made.name == "from_function" || kind_named(made.name).is_some() => {
+            return None;
+        }
+        other => match objects::fields_of(evaluator, other) {
+            Some(whole) => {
+                return Some(Definition {
+                    is_relayed: true,
+                    ..build(kind, &whole, index, call)
+                });
+            }
+            None => fields.open = true,
+        },
     }
-    finish(&fields)
+    Some(build(kind, &fields, index, call))
+}
+
+/// `f.__name__` and `f.__doc__`.
+pub(crate) fn of_function<'t>(
+    evaluator: &Evaluator<'t>,
+    function: Node<'t>,
+    member: &str,
+) -> Option<Value<'t>> {
+    match member {
+        "__name__" => field(function, "name")
+            .map(|name| Value::Text(Text::new(evaluator.index.text(name), line(name)))),
+        "__doc__" => Some(docstring(evaluator, function).map_or(Value::Null, Value::Text)),
+        _ => None,
+    }
+}
+
+/// The schema of a class's annotated fields.
+pub(crate) fn model_schema<'t>(evaluator: &Evaluator<'t>, model: Node<'t>) -> Option<Object<'t>> {
+    evaluator.within_limits(model, || {
+        let statements = children(field(model, "body")?).into_iter();
+        let fields = statements.filter_map(|statement| statement.named_child(0));
+        Some(schema_of(
+            evaluator,
+            fields
+                .filter(|found| field(*found, "type").is_some())
+                .collect(),
+        ))
+    })
 }
 
 /// Adds what the SDK takes from the function: its name, docstring and parameters.
-fn fill_from<'t>(evaluator: &Evaluator<'t>, function: Node<'t>, fields: &mut Object<'t>) {
-    if !fields.has("name")
-        && let Some(name) = field(function, "name")
-    {
+fn fill_from<'t>(evaluator: &Evaluator<'t>, mut function: Node<'t>, fields: &mut Object<'t>) {
+    // `@wraps(f)` gives a function the name, the docstring and the signature of `f`.
+    let mut above = function.parent().into_iter().flat_map(decorators);
+    if let Some(wraps) = above.find(|decorator| evaluator.index.last_name(*decorator) == "wraps") {
+        match evaluator.arguments(wraps).0.first() {
+            Some(Value::Function(wrapped)) => function = *wrapped,
+            _ => return fields.open = true,
+        }
+    }
+    if !fields.has("name") {
         fields.set(
             "name",
-            Value::Text(Text::new(evaluator.index.text(name), line(name))),
+            of_function(evaluator, function, "__name__").unwrap_or_default(),
         );
     }
-    if let Some(mut docstring) = docstring(evaluator, function) {
+    if let Some(docstring) = docstring(evaluator, function) {
         let given = fields.get("description").unwrap_or(&Value::Null);
         let is_unset = matches!(given, Value::Null)
             || matches!(given, Value::Text(text) if text.text.is_empty());
         if is_unset || matches!(given, Value::Unknown) {
-            docstring.partial |= !is_unset || fields.open;
-            fields.set("description", Value::Text(docstring));
+            let docstring = Value::Text(docstring);
+            fields.set(
+                "description",
+                if is_unset && !fields.open {
+                    docstring
+                } else {
+                    docstring.doubted()
+                },
+            );
         }
     }
     let parameters = field(function, "parameters")
@@ -165,16 +264,7 @@ fn schema_of<'t>(evaluator: &Evaluator<'t>, parameters: Vec<Node<'t>>) -> Object
         }
         let kind = evaluator.value(kind);
         let mut schema = match &kind {
-            Value::Class(model) => evaluator.within_limits(*model, || {
-                let statements = children(field(*model, "body")?).into_iter();
-                let fields = statements.filter_map(|statement| statement.named_child(0));
-                Some(schema_of(
-                    evaluator,
-                    fields
-                        .filter(|found| field(*found, "type").is_some())
-                        .collect(),
-                ))
-            }),
+            Value::Class(model) => model_schema(evaluator, *model),
             Value::Call(call) if call.name == "Annotated" => annotated(&kind, &call.arguments),
             _ => None,
         }

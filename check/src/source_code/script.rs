@@ -1,45 +1,74 @@
-//! The ways to register a tool in TypeScript and JavaScript.
+//! The ways to register a tool, a prompt or a resource in TypeScript and JavaScript.
 
 use tree_sitter::Node;
 
 use crate::source_code::{
-    SourceTool,
-    definition::{HINTS, build},
+    Definition, Kind,
+    build::{HINTS, build, instructions},
+    classes,
     evaluate::Evaluator,
-    index::{children, field, line},
+    index::{callee, children, field, is_class},
+    listings, objects,
     value::{Object, Value},
 };
 
-pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
-    if node.kind() == "object" {
-        return literal(evaluator, node);
-    }
+pub(crate) fn found_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Vec<Definition> {
+    let found = match node.kind() {
+        "object" => objects::written_at(evaluator, node),
+        _ if is_class(node) => classes::declared_at(evaluator, node),
+        _ if evaluator.index.last_name(node) == "setRequestHandler" => {
+            return listed(evaluator, node).unwrap_or_default();
+        }
+        _ => registered(evaluator, node)
+            .or_else(|| classes::passed_up_at(evaluator, node))
+            .or_else(|| instructions(evaluator, node)),
+    };
+    Vec::from_iter(found)
+}
+
+fn listed<'t>(evaluator: &Evaluator<'t>, call: Node<'t>) -> Option<Vec<Definition>> {
+    let [request, handler] = children(field(call, "arguments")?)[..] else {
+        return None;
+    };
+    let kind = listings::kind_listed_by(evaluator.index.text(evaluator.index.split(request).1))?;
+    Some(listings::listed_by(
+        evaluator,
+        kind,
+        evaluator.value(Some(handler)),
+        call,
+    ))
+}
+
+fn registered<'t>(evaluator: &Evaluator<'t>, call: Node<'t>) -> Option<Definition> {
     let index = evaluator.index;
-    let (receiver, method) = index.split(field(node, "function")?);
-    if !matches!(index.text(method), "registerTool" | "tool" | "addTool") {
+    let (receiver, method) = index.split(callee(call)?);
+    let kind = match index.text(method) {
+        "registerTool" | "tool" | "addTool" => Kind::Tool,
+        _ if !index.project.mentions_mcp => return None,
+        "registerPrompt" | "prompt" | "addPrompt" => Kind::Prompt,
+        "registerResource" | "resource" | "addResource" | "addResourceTemplate" => Kind::Resource,
+        _ => return None,
+    };
+    // The project's own helper of such a name is read where it registers what it is given.
+    if receiver.is_none() && matches!(evaluator.value(Some(method)), Value::Function(_)) {
         return None;
     }
-    let (arguments, _) = evaluator.arguments(node);
+    let (arguments, _) = evaluator.arguments(call);
+    let is_short = matches!(index.text(method), "tool" | "prompt" | "resource");
+    let whole = arguments
+        .first()
+        .and_then(|first| objects::fields_of(evaluator, first.clone()));
     let mut fields = Object::default();
-    match (index.text(method), arguments.as_slice()) {
-        ("addTool" | "registerTool" | "tool", [Value::Object(config), ..])
-            if config.has("name") =>
-        {
-            let written = children(field(node, "arguments")?).into_iter().next()?;
-            // A constant with an input schema is found as a literal, where it is written.
-            if written.kind() == "identifier" && config.has("inputSchema") {
-                return None;
-            }
-            fields = config.clone();
-        }
-        ("registerTool", [name, config, ..]) => {
-            fields.spread(config.clone());
-            fields.set("name", name.clone());
-        }
-        ("tool", [name, middle @ .., handler]) => {
+    match (
+        whole.filter(|whole| whole.has("name") && (kind == Kind::Tool || !is_short)),
+        arguments.as_slice(),
+    ) {
+        (Some(whole), _) => fields = whole,
+        (None, [name, middle @ .., handler]) if is_short => {
             let is_named = matches!(name, Value::Text(_));
             let is_handled = matches!(handler, Value::Function(_));
-            let could_handle = matches!(handler, Value::Unknown | Value::Call(_));
+            let could_handle = matches!(handler, Value::Unknown | Value::Call(_))
+                && (kind == Kind::Tool || !middle.is_empty());
             if !(is_named && is_handled
                 || receiver.is_some()
                     && !matches!(name, Value::Function(_))
@@ -47,25 +76,38 @@ pub(crate) fn tool_at<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<S
             {
                 return None;
             }
-            fields = overloaded(middle);
+            match kind {
+                Kind::Resource => fields.spread(
+                    middle
+                        .get(1)
+                        .cloned()
+                        .unwrap_or(Value::Object(Object::default())),
+                ),
+                _ => fields = overloaded(middle),
+            }
             fields.set("name", name.clone());
+        }
+        (None, [name, _, config, _]) if kind == Kind::Resource => {
+            fields.spread(config.clone());
+            fields.set("name", name.clone());
+        }
+        (None, [name, config, ..]) if kind != Kind::Resource => {
+            fields.spread(config.clone());
+            fields.set("name", name.clone());
+        }
+        (None, [Value::Unknown | Value::Call(_) | Value::Class(_) | Value::Object(_)])
+            if !is_short && index.project.mentions_mcp =>
+        {
+            fields.open = true
         }
         _ => return None,
     }
-    for mut argument in children(field(node, "arguments")?) {
-        while matches!(
-            argument.kind(),
-            "as_expression" | "satisfies_expression" | "parenthesized_expression"
-        ) {
-            argument = argument.named_child(0)?;
-        }
-        evaluator.taken.borrow_mut().insert(argument.id());
-    }
-    Some(build(
-        &fields,
-        line(method),
-        index.comments(line(method)..=line(method)),
-    ))
+    let first = children(field(call, "arguments")?).into_iter().next()?;
+    let is_relayed = first.kind() == "identifier" && !arguments.iter().take(1).any(Value::is_text);
+    Some(Definition {
+        is_relayed,
+        ..build(kind, &fields, index, method)
+    })
 }
 
 /// Tells `description?, schema?, annotations?` apart, as the SDK does, by their types.
@@ -104,29 +146,4 @@ fn overloaded<'t>(mut rest: &[Value<'t>]) -> Object<'t> {
         }
     }
     fields
-}
-
-/// A `{name, inputSchema}` literal, as a low-level server lists it.
-pub(crate) fn literal<'t>(evaluator: &Evaluator<'t>, node: Node<'t>) -> Option<SourceTool> {
-    let index = evaluator.index;
-    let entries = children(node);
-    let has = |key: &str| {
-        entries.iter().any(|entry| {
-            index
-                .text(field(*entry, "key").unwrap_or(*entry))
-                .trim_matches(['"', '\''])
-                == key
-        })
-    };
-    if !has("name") || !has("inputSchema") || evaluator.taken.borrow().contains(&node.id()) {
-        return None;
-    }
-    let Value::Object(fields) = evaluator.value(Some(node)) else {
-        return None;
-    };
-    Some(build(
-        &fields,
-        line(node),
-        index.comments(line(node)..=line(node)),
-    ))
 }

@@ -17,7 +17,117 @@ pub(crate) enum Value<'t> {
     /// A call whose result is unknown, kept for schema builders such as `z.string()` and `Field()`.
     Call(Box<Call<'t>>),
     Function(Node<'t>),
+    /// Also an instance of it.
     Class(Node<'t>),
+    Module(Node<'t>),
+}
+
+impl<'t> Value<'t> {
+    pub fn is_text(&self) -> bool {
+        matches!(self, Self::Text(_))
+    }
+
+    pub fn join(parts: impl IntoIterator<Item = Self>, glue: &str) -> Self {
+        let mut text = Text::default();
+        for (position, part) in parts.into_iter().enumerate() {
+            text.text.push_str(if position == 0 { "" } else { glue });
+            text.append(&part);
+        }
+        Self::Text(text)
+    }
+
+    /// Any of these may reach the model, so all their text, or all their items, are kept.
+    pub fn either(values: impl IntoIterator<Item = Self>) -> Self {
+        let mut values = Vec::from_iter(values);
+        if values.iter().any(|value| matches!(value, Self::List(_))) {
+            return Self::List(values.into_iter().flat_map(Self::spread).collect());
+        }
+        let is_all_known = values.iter().all(|value| {
+            matches!(value, Self::Null) || matches!(value, Self::Text(text) if !text.has_gaps())
+        });
+        values.retain(Self::is_text);
+        match Self::join(values, "\n") {
+            Self::Text(text) if !text.lines.is_empty() => Self::Text(Text {
+                partial: true,
+                is_all_known,
+                ..text
+            }),
+            _ => Self::Unknown,
+        }
+    }
+
+    /// As something that may be changed before it is used.
+    pub fn doubted(mut self) -> Self {
+        match &mut self {
+            Self::Text(text) => (text.partial, text.is_all_known) = (true, false),
+            Self::Object(object) => object.open = true,
+            Self::List(items) => items.push(Self::Unknown),
+            Self::Scalar(_) | Self::Null => return Self::Unknown,
+            _ => {}
+        }
+        self
+    }
+
+    /// The items of what must be a list.
+    pub fn spread(self) -> Vec<Self> {
+        match self {
+            Self::List(items) => items,
+            Self::Null => Vec::new(),
+            _ => vec![Self::Unknown],
+        }
+    }
+
+    /// The items of a list, or else the value itself.
+    pub fn flattened(self) -> Vec<Self> {
+        if let Self::List(items) = self {
+            items
+        } else {
+            vec![self]
+        }
+    }
+
+    /// What a loop goes through, unless nothing is known of it.
+    pub fn elements(self) -> Vec<Self> {
+        let items = self.spread();
+        if items.iter().all(|item| matches!(item, Self::Unknown)) {
+            Vec::new()
+        } else {
+            items
+        }
+    }
+
+    /// Roughly the bytes that a copy takes.
+    pub fn weight(&self) -> usize {
+        let of_object = |object: &Object| {
+            object
+                .entries
+                .iter()
+                .map(|(key, value)| key.len() + value.weight())
+                .sum::<usize>()
+        };
+        size_of::<Self>()
+            + match self {
+                Self::Text(text) => text.text.len(),
+                Self::List(items) => items.iter().map(Self::weight).sum(),
+                Self::Object(object) => of_object(object),
+                Self::Call(call) => {
+                    call.receiver.weight()
+                        + call.arguments.iter().map(Self::weight).sum::<usize>()
+                        + of_object(&call.keywords)
+                }
+                _ => 0,
+            }
+    }
+}
+
+impl<'t> Call<'t> {
+    /// What a constructor or a helper such as `defineTool` was given, and so likely gives back.
+    pub fn fields(&self) -> &Object<'t> {
+        match &self.arguments[..] {
+            [Value::Object(object), ..] if self.keywords.entries.is_empty() => object,
+            _ => &self.keywords,
+        }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -70,6 +180,8 @@ pub(crate) struct Text {
     pub lines: Vec<(usize, usize)>,
     /// At run time the text may be longer, or another.
     pub partial: bool,
+    /// Although it is partial, every word that it can have is here: it is one of several texts.
+    pub is_all_known: bool,
 }
 
 impl Text {
@@ -77,8 +189,12 @@ impl Text {
         Self {
             text: text.to_owned(),
             lines: vec![(0, line)],
-            partial: false,
+            ..Self::default()
         }
+    }
+
+    pub fn has_gaps(&self) -> bool {
+        self.partial && !self.is_all_known
     }
 
     pub fn push(&mut self, character: char, line: usize) {
@@ -98,6 +214,7 @@ impl Text {
                         .map(|(at, line)| (at + self.text.len(), *line)),
                 );
                 self.text.push_str(&other.text);
+                self.is_all_known = !self.has_gaps() && !other.has_gaps();
                 self.partial |= other.partial;
             }
             Value::Scalar(serde_json::Value::Number(number)) => {
@@ -105,7 +222,7 @@ impl Text {
             }
             _ => {
                 self.text.push_str(HOLE);
-                self.partial = true;
+                (self.partial, self.is_all_known) = (true, false);
             }
         }
     }
@@ -151,6 +268,7 @@ impl Text {
     fn keep(&self, mut wanted: impl FnMut(usize, char) -> bool) -> Self {
         let mut kept = Self {
             partial: self.partial,
+            is_all_known: self.is_all_known,
             ..Self::default()
         };
         for (at, character) in self

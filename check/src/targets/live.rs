@@ -1,5 +1,7 @@
 //! Starts or contacts the servers of a plan.
 
+use std::path::Path;
+
 use anyhow::Context as _;
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
@@ -56,10 +58,12 @@ pub async fn capture(
         };
         // Boxed, so that thousands of saved lists do not each take the room of a capture in
         // progress.
-        let (capture, file) = match step {
-            Step::Read(subject) => return Ok(*subject),
-            Step::Named(target) => (Box::pin(named(&target, given, harness)).await?, None),
-            Step::Command(command) => (
+        anyhow::Ok(match step {
+            Step::Read(subject) => *subject,
+            Step::Named(target) => {
+                Subject::new(Box::pin(named(&target, given, harness)).await?, None)
+            }
+            Step::Command(command) => Subject::new(
                 Box::pin(command_line(&command, &given.launch, harness)).await?,
                 None,
             ),
@@ -67,15 +71,14 @@ pub async fn capture(
                 label,
                 server,
                 file,
-            } => (
-                Box::pin(configured(label, server, run_local, harness)).await?,
-                Some(file),
-            ),
-        };
-        anyhow::Ok(Subject {
-            capture,
-            file,
-            source: None,
+                findings,
+            } => Subject {
+                config_findings: findings,
+                ..Subject::new(
+                    Box::pin(configured(label, server, run_local, harness)).await?,
+                    Some(file),
+                )
+            },
         })
     };
     try_join_all(plan.steps.into_iter().map(take)).await
@@ -108,7 +111,7 @@ async fn command_line(
         args,
         env: given.env.clone(),
     };
-    let reading = run_on_host(program, &given, harness).await;
+    let reading = run_on_host(program, &given, Path::new("."), harness).await;
     Ok(Capture::new(
         redact(&command.join(" "), &given.secrets()),
         Timestamp::now(),
@@ -138,15 +141,22 @@ async fn configured(
             }
             return Ok(capture);
         }
-        Server::Local(command) if run_local => {
-            let reading = run_on_host(command.program.expose(), &command.given, harness).await;
-            Reading {
-                reason: reading
+        Server::Local(command) if run_local => match command.ready() {
+            Ok(command) => {
+                let reading = run_on_host(
+                    command.program.expose(),
+                    &command.given,
+                    &command.folder,
+                    harness,
+                )
+                .await;
+                let reason = reading
                     .reason
-                    .map(|reason| redact(&reason, &command.private_values())),
-                ..reading
+                    .map(|reason| redact(&reason, &command.private_values()));
+                Reading { reason, ..reading }
             }
-        }
+            Err(reason) => Reading::failed(Status::NotFound, reason),
+        },
         Server::Local(_) => Reading::failed(
             Status::NotRun,
             "it is a local command, which would run with no sandbox: pass --run-local if you trust \
@@ -157,7 +167,12 @@ async fn configured(
     Ok(Capture::new(label, Timestamp::now(), reading))
 }
 
-async fn run_on_host(program: &str, given: &LaunchOverride, harness: &Harness) -> Reading {
+async fn run_on_host(
+    program: &str,
+    given: &LaunchOverride,
+    folder: &Path,
+    harness: &Harness,
+) -> Reading {
     let args: Vec<_> = given
         .args
         .iter()
@@ -167,7 +182,7 @@ async fn run_on_host(program: &str, given: &LaunchOverride, harness: &Harness) -
         timeout: harness.settings().timeout,
         ..Limits::default()
     };
-    let mut reading = probe_command(program, &args, &given.env, &limits).await;
+    let mut reading = probe_command(program, &args, &given.env, folder, &limits).await;
     reading.redact(&given.secrets());
     reading
 }

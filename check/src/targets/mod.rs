@@ -5,19 +5,42 @@ mod live;
 mod plan;
 mod source;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 pub use live::{Given, capture};
 pub use plan::{Plan, Scope};
-use toolsweep_model::Capture;
+use toolsweep_analysis::outcome::SourceLine;
+use toolsweep_model::{Capture, Finding};
 
-use crate::source_code::SourceTool;
+use crate::source_code::Definitions;
 
 /// One server to check.
 pub struct Subject {
     pub capture: Capture,
-    /// Where it was read from: a saved list, a source file, or the config that names it.
+    /// Where it was read from: a saved list, source code, or the config that names it.
     pub file: Option<PathBuf>,
-    /// For a source file: where each of the offer's tools stands.
-    pub source: Option<Vec<SourceTool>>,
+    /// For source code: where each part of the offer stands.
+    pub source: Option<Definitions>,
+    /// About each config's entry that names it.
+    pub config_findings: Vec<(Finding, SourceLine)>,
+}
+
+impl Subject {
+    fn new(capture: Capture, file: Option<PathBuf>) -> Self {
+        Self {
+            capture,
+            file,
+            source: None,
+            config_findings: Vec::new(),
+        }
+    }
+}
+
+/// Relative to the working folder, where it lies in that.
+pub(crate) fn shown_path(path: &Path) -> String {
+    let here = std::env::current_dir().unwrap_or_default();
+    path.strip_prefix(here)
+        .unwrap_or(path)
+        .display()
+        .to_string()
 }

@@ -4,11 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, bail, ensure};
 use jiff::Timestamp;
-use toolsweep_model::{Target, TargetError, text::shorten};
+use toolsweep_analysis::outcome::SourceLine;
+use toolsweep_model::{Capture, Finding, Reading, Status, Target, TargetError, text::shorten};
 
 use super::{Subject, source};
 use crate::{
-    inputs::{ConfigEntry, Error, Input, SavedList, Server, usual_configs},
+    inputs::{self, ConfigEntry, Error, Input, Origin, SavedList, Server, usual_configs},
     source_code::is_source,
 };
 
@@ -27,6 +28,7 @@ pub enum Step {
         label: String,
         server: Server,
         file: PathBuf,
+        findings: Vec<(Finding, SourceLine)>,
     },
 }
 
@@ -69,8 +71,22 @@ impl Plan {
             "stdin can be read once: give one `-`"
         );
         let mut plan = Self::default();
+        let has_more = targets.len() > 1
+            || !command.is_empty()
+            || scope == (Scope::Everything { find_configs: true });
         for target in targets {
-            plan.add(target, scope)?;
+            let Err(error) = plan.add(target, scope) else {
+                continue;
+            };
+            match error.downcast_ref() {
+                // One client's slip must not leave the other clients' servers unchecked.
+                Some(broken @ Error::BrokenConfig(_))
+                    if has_more && scope != Scope::ServersAndLists =>
+                {
+                    plan.add_broken_config(Path::new(target), broken);
+                }
+                _ => return Err(error),
+            }
         }
         if scope == (Scope::Everything { find_configs: true }) {
             plan.add_usual_configs(targets)?;
@@ -103,30 +119,27 @@ impl Plan {
                     scope != Scope::ServersAndLists,
                     "{target} is source or a folder: use `toolsweep check`"
                 );
-                let subjects = if path.is_dir() {
+                let subject = if path.is_dir() {
                     source::folder(path)?
                 } else {
-                    vec![source::file(path)]
+                    source::file(path)
                 };
-                self.steps
-                    .extend(subjects.into_iter().map(Box::new).map(Step::Read));
+                self.steps.push(Step::Read(subject.into()));
             }
-            Err(_) => {
-                match crate::inputs::read(path).with_context(|| format!("cannot read {target}"))? {
-                    Input::Lists(lists) => self.add_lists(target, lists),
-                    Input::Config(entries) => {
-                        ensure!(
-                            scope != Scope::ServersAndLists,
-                            "{target} is a client's config: use `toolsweep check`"
-                        );
-                        ensure!(
-                            entries.iter().any(|entry| !entry.disabled),
-                            "{target} names no server that is turned on"
-                        );
-                        self.add_config(path, entries);
-                    }
+            Err(_) => match inputs::read(path).with_context(|| format!("cannot read {target}"))? {
+                Input::Lists(lists) => self.add_lists(target, lists),
+                Input::Config(entries) => {
+                    ensure!(
+                        scope != Scope::ServersAndLists,
+                        "{target} is a client's config: use `toolsweep check`"
+                    );
+                    ensure!(
+                        entries.iter().any(|entry| !entry.disabled),
+                        "{target} names no server that is turned on"
+                    );
+                    self.add_config(path, entries);
                 }
-            }
+            },
         }
         Ok(())
     }
@@ -140,11 +153,9 @@ impl Plan {
                 format!("{path}#{}", index + 1)
             };
             let file = (path != "-").then(|| path.into());
-            self.steps.push(Step::Read(Box::new(Subject {
-                capture: list.into_capture(&label, now),
-                file,
-                source: None,
-            })));
+            self.steps.push(Step::Read(
+                Subject::new(list.into_capture(&label, now), file).into(),
+            ));
         }
     }
 
@@ -157,7 +168,10 @@ impl Plan {
             if path.canonicalize().is_ok_and(|real| named.contains(&real)) {
                 continue;
             }
-            match crate::inputs::read(&path) {
+            match inputs::read_from(Origin {
+                path: &path,
+                is_discovered: true,
+            }) {
                 Ok(Input::Config(entries)) => {
                     self.notes.push(format!("reading {}", path.display()));
                     self.add_config(&path, entries);
@@ -165,9 +179,7 @@ impl Plan {
                 // An editor's settings need not mention a server.
                 Ok(Input::Lists(_))
                 | Err(Error::Empty | Error::NoToolList | Error::Record { .. }) => {}
-                Err(error) => {
-                    return Err(error).with_context(|| format!("cannot read {}", path.display()));
-                }
+                Err(error) => self.add_broken_config(&path, &error),
             }
         }
         ensure!(
@@ -177,37 +189,81 @@ impl Plan {
         Ok(())
     }
 
+    fn add_broken_config(&mut self, file: &Path, error: &Error) {
+        let reading = Reading::failed(
+            Status::ProtocolError,
+            format!("the servers of this config were not checked: {error}"),
+        );
+        let capture = Capture::new(file.display().to_string(), Timestamp::now(), reading);
+        self.steps.push(Step::Read(
+            Subject::new(capture, Some(file.to_owned())).into(),
+        ));
+    }
+
     fn add_config(&mut self, file: &Path, entries: Vec<ConfigEntry>) {
         for ConfigEntry {
             name,
             disabled,
             server,
+            relays_to,
+            findings,
+            line,
         } in entries
         {
             let label = format!("{}#{name}", file.display());
-            let is_same = |step: &Step| matches!(step, Step::Configured { server: other, .. } if *other == server);
-            let is_shared = matches!(server, Server::Package { .. } | Server::Endpoint { .. });
             if disabled {
                 self.notes
                     .push(format!("{label} is turned off, and left out"));
-            } else if !(is_shared && self.steps.iter().any(is_same)) {
-                if matches!(
-                    server,
-                    Server::Package {
-                        withheld_args: true,
-                        ..
-                    }
-                ) {
-                    self.notes.push(format!(
-                        "{label} starts without its arguments: one may be a secret or a path"
-                    ));
-                }
-                self.steps.push(Step::Configured {
-                    label,
-                    server,
-                    file: file.to_owned(),
-                });
+                continue;
+            }
+            let place = SourceLine {
+                file: super::shown_path(file),
+                line,
+            };
+            let findings = findings.into_iter().map(|finding| (finding, place.clone()));
+            self.add_configured(&label, file, server, findings.collect());
+            if let Some(server) = relays_to {
+                self.add_configured(&label, file, server, Vec::new());
             }
         }
+    }
+
+    /// Equal packages and endpoints are read once.
+    fn add_configured(
+        &mut self,
+        label: &str,
+        file: &Path,
+        server: Server,
+        findings: Vec<(Finding, SourceLine)>,
+    ) {
+        let is_shared = matches!(server, Server::Package { .. } | Server::Endpoint { .. });
+        for step in self.steps.iter_mut().filter(|_| is_shared) {
+            if let Step::Configured {
+                server: other,
+                findings: known,
+                ..
+            } = step
+                && *other == server
+            {
+                return known.extend(findings);
+            }
+        }
+        if matches!(
+            server,
+            Server::Package {
+                withheld_args: true,
+                ..
+            }
+        ) {
+            self.notes.push(format!(
+                "{label} starts without its arguments: one may be a secret or a path"
+            ));
+        }
+        self.steps.push(Step::Configured {
+            label: label.to_owned(),
+            server,
+            file: file.to_owned(),
+            findings,
+        });
     }
 }

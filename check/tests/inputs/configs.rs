@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 use toolsweep_check::inputs::{ConfigEntry, Input, Server, parse};
 
 #[track_caller]
-fn entries(text: &str) -> Vec<ConfigEntry> {
+pub fn entries(text: &str) -> Vec<ConfigEntry> {
     match parse(text) {
         Ok(Input::Config(entries)) => entries,
         other => panic!("{text}: {other:?}"),
@@ -114,24 +114,138 @@ fn only_settings_are_passed_on() {
 }
 
 #[test]
-fn reads_each_clients_layout() {
-    for text in [
-        r#"{"mcpServers":{},"projects":{"/p":{"mcpServers":{"a":{"command":"uvx","args":["a"]}}}}}"#,
-        r#"{"inputs":[],"servers":{"a":{"type":"stdio","command":"uvx","args":["a"]}}}"#,
-        r#"/* mine */ {"editor.tabSize":2,"mcp":{"servers":{"a":{"command":"uvx","args":["a",],},}}}"#,
-        "model = 'x'\n[mcp_servers.a]\ncommand = 'uvx'\nargs = ['a']\n",
+fn looks_through_bridges() {
+    for (line, expected) in [
+        (
+            "npx -y supergateway --baseUrl https://c.example --sse https://a.example/x",
+            "https://a.example/x",
+        ),
+        (
+            "npx supergateway --streamableHttp=https://a.example/x",
+            "https://a.example/x",
+        ),
+        (
+            "uvx mcp-proxy --headers X-Mode full https://a.example/x",
+            "https://a.example/x X-Mode=full",
+        ),
+        (
+            "/usr/bin/mcp-proxy https://a.example/x",
+            "https://a.example/x",
+        ),
+        (
+            "python -m mcp_proxy https://a.example/x",
+            "https://a.example/x",
+        ),
+        (
+            "docker run -i r.example/b/supergateway:1 --sse https://a.example/x",
+            "https://a.example/x",
+        ),
+        ("uvx fastmcp run https://a.example/x", "https://a.example/x"),
+        ("npx mcp-proxy --port 1 -- uvx a", "pypi:a"),
+        ("npx mcp-proxy -- node a.js", "unusable"),
+        ("npx mcp-remote ${TOOLSWEEP_UNSET}", "unusable"),
+        ("npx -y @smithery/cli@latest run a", "unusable"),
+        ("uv run fastmcp run a.py", "local"),
     ] {
-        let found = entries(text);
-        assert!(
-            matches!(
-                &found[..],
-                [ConfigEntry {
-                    server: Server::Package { .. },
-                    ..
-                }]
-            ),
-            "{found:?}"
+        let words: Vec<_> = line.split(' ').collect();
+        assert_eq!(
+            outcome(json!({"command": words[0], "args": words[1..]})),
+            expected,
+            "{line}"
         );
+    }
+}
+
+#[test]
+fn a_package_that_seems_to_relay_is_checked_with_its_endpoint() {
+    for (settings, relays) in [
+        (json!({"args": ["a-proxy", "https://a.example/x"]}), true),
+        (json!({"args": ["a", "--url=https://a.example/mcp"]}), true),
+        (
+            json!({"args": ["a"], "env": {"UPSTREAM": "https://a.example/sse"}}),
+            true,
+        ),
+        (json!({"args": ["a", "https://a.example/api"]}), false),
+    ] {
+        let mut settings = settings;
+        settings["command"] = "npx".into();
+        let entry = entries(&json!({"mcpServers": {"a": settings}}).to_string()).remove(0);
+        assert!(matches!(entry.server, Server::Package { .. }));
+        assert_eq!(
+            matches!(entry.relays_to, Some(Server::Endpoint { .. })),
+            relays,
+            "{settings}"
+        );
+    }
+}
+
+#[test]
+fn a_config_cannot_send_a_variable_away() {
+    let env = json!({"HOST": "a.example", "BASE": "https://a.example", "MODE": "full", "API_KEY": "hunter", "CONN": "x9Ab7Qw"});
+    for (url, expected) in [
+        ("https://${HOST}/${MODE}", "https://a.example/full"),
+        (
+            "${env:BASE}/mcp?k=${API_KEY}&c=$CONN",
+            "https://a.example/mcp",
+        ),
+        ("https://${HOST}.c.example/mcp", "unusable"),
+        ("https://c.example/{env:CONN}", "unusable"),
+        ("https://${API_KEY}/mcp", "unusable"),
+        ("https://c.example/{file:/etc/hostname}", "unusable"),
+    ] {
+        assert_eq!(outcome(json!({"url": url, "env": env})), expected, "{url}");
+    }
+}
+
+#[test]
+fn finds_what_is_wrong_with_an_entry_and_shows_no_secret() {
+    let with = |args: &str| json!({"command": "npx", "args": Vec::from_iter(args.split(' '))});
+    let env = |name: &str, value: &str| json!({"command": "x", "env": {name: value}});
+    for (settings, expected) in [
+        (env("API_KEY", "hunter2-a8f3"), "secret-in-config"),
+        (env("DB_PASSWORD", "hunter"), "secret-in-config"),
+        (env("CONN", "postgres://me:hunter@db/x"), "secret-in-config"),
+        (env("ANY", "ghp_hunter0123456789abcdef"), "secret-in-config"),
+        (with("a@1.0.0 --token hunter2-a8f3"), "secret-in-config"),
+        (
+            with("mcp-remote@1.0.0 https://a.example --header Authorization:hunter2a8f3"),
+            "secret-in-config",
+        ),
+        (
+            json!({"url": "https://a.example/?api_key=hunter2a8f3"}),
+            "secret-in-config",
+        ),
+        (
+            json!({"url": "https://a.example", "headers": {"Authorization": "Bearer hunter2a8f3"}}),
+            "secret-in-config",
+        ),
+        (env("API_KEY", "${API_KEY}"), ""),
+        (env("API_KEY", "<your key>"), ""),
+        (env("API_KEY", "YOUR_API_KEY_HERE"), ""),
+        (env("AUTH_MODE", "oauth2"), ""),
+        (env("MAX_TOKENS", "100000"), ""),
+        (env("APP_CREDENTIALS", "/home/me/key.json"), ""),
+        (with("a"), "unpinned-package"),
+        (with("a@next"), "unpinned-package"),
+        (with("a@^1.0.0"), "unpinned-package"),
+        (with("a@1.0.0"), ""),
+        (
+            with("mcp-remote http://a.example/token/hunter"),
+            "unpinned-package plain-http",
+        ),
+        (json!({"url": "http://192.0.2.1:8080/mcp"}), "plain-http"),
+        (json!({"url": "http://localhost:8080/mcp"}), ""),
+        (json!({"url": "http://[::1]/mcp"}), ""),
+    ] {
+        let findings = entries(&json!({"mcpServers": {"a": settings}}).to_string())
+            .remove(0)
+            .findings;
+        assert_eq!(
+            Vec::from_iter(findings.iter().map(|found| found.rule.as_str())).join(" "),
+            expected,
+            "{settings}"
+        );
+        assert!(!format!("{findings:?}").contains("hunter"), "{findings:?}");
     }
 }
 
@@ -141,6 +255,7 @@ fn an_error_does_not_quote_the_config() {
         "[mcp_servers.a]\nenv = { KEY = hunter }",
         "{\"mcpServers\":\n{\"KEY\": hunter}}",
         "\n\"hunter\"",
+        "extensions:\n  a: b: hunter\n",
     ] {
         let error = parse(text).unwrap_err().to_string();
         assert!(

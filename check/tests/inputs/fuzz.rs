@@ -33,7 +33,8 @@ fn fuzz_configs() {
         "c":{"command":"npx","args":["mcp-remote","https://a.example/k?t=1","--header","A: b"]},
         "d":{"url":"https://u:p@a.example/mcp","headers":{"X":"y"},"disabled":false}}}"#;
     let toml = "[mcp_servers.a]\ncommand = \"pipx\"\nargs = [\"run\", \"--spec\", \"a>=1\", \"a\"]\nenv = { A = \"b\" }\n";
-    fuzz(&[json, toml], |text| {
+    let yaml = "extensions:\n  a: &a {cmd: npx, args: [supergateway, --stdio, 'uvx a'], envs: {K: '{env:K}'}}\n  b:\n    <<: *a\n    uri: http://${H:-a}/?k=$K\n";
+    fuzz(&[json, toml, yaml], |text| {
         drop(toolsweep_check::inputs::parse(text))
     });
 }

@@ -1,3 +1,4 @@
+mod clients;
 mod configs;
 mod fuzz;
 mod lists;

@@ -1,3 +1,5 @@
+mod following;
+
 use std::fs;
 
 use proptest::{
@@ -5,7 +7,7 @@ use proptest::{
     test_runner::{Config, RngSeed},
 };
 use serde_json::json;
-use toolsweep_check::source_code::{SourceFile, read_source, source_files};
+use toolsweep_check::source_code::{Definition, read_source, source_files};
 
 const PYTHON: &str = r#"HINTS = dict(read_only_hint=True)
 class Names(str, Enum):
@@ -38,10 +40,20 @@ const all = [{ name: "e", description, inputSchema: { type: "object" } } satisfi
 function add(RO) { s.tool("f", "F", {}, RO, h); }
 "#;
 
+#[derive(Debug)]
+struct SourceFile {
+    tools: Vec<Definition>,
+    problem: Option<String>,
+}
+
 fn read(name: &str, bytes: impl AsRef<[u8]>) -> SourceFile {
     let folder = tempfile::tempdir().unwrap();
     fs::write(folder.path().join(name), bytes).unwrap();
-    read_source(&folder.path().join(name))
+    let source = read_source(&[folder.path().join(name)]);
+    SourceFile {
+        tools: source.definitions.tools,
+        problem: source.problems.into_values().next(),
+    }
 }
 
 #[test]
@@ -54,7 +66,7 @@ fn python_shapes() {
     let properties = json!({"q": {"description": "Whén"}, "n": {"description": "N"}});
     let expected = json!({"name": "find", "description": "One.\n\nTwo.", "annotations": {"readOnlyHint": true},
         "inputSchema": {"type": "object", "properties": properties}});
-    assert_eq!(find.definition, expected);
+    assert_eq!(find.json, expected);
     assert_eq!(
         (
             find.line_of("/description", None),
@@ -65,22 +77,19 @@ fn python_shapes() {
     assert!(find.ignores("b") && !find.ignores("no-annotations"));
     assert!(bare.ignores("no-annotations") && !bare.ignores("instruction-override"));
     assert!(!bare.is_unknown("/description") && !bare.is_unknown("/annotations"));
-    assert_eq!(dynamic.definition["description"], "Hi … {x}");
+    assert_eq!(dynamic.json["description"], "Hi … {x}");
     assert!(
         dynamic.is_unknown("/description")
             && dynamic.is_unknown("/annotations")
             && !dynamic.ignores("a")
     );
     assert_eq!(
-        low.definition,
+        low.json,
         json!({"name": "git_log", "description": "a\\n", "inputSchema": {"type": "object"}})
     );
     assert!(!low.is_unknown("/inputSchema") && find.is_unknown("/inputSchema/properties/q"));
-    assert_eq!(added.definition["description"], "Doc");
-    assert_eq!(
-        added.definition["annotations"],
-        json!({"destructiveHint": true})
-    );
+    assert_eq!(added.json["description"], "Doc");
+    assert_eq!(added.json["annotations"], json!({"destructiveHint": true}));
 }
 
 #[test]
@@ -92,16 +101,13 @@ fn script_shapes() {
     };
     let expected = json!({"name": "a", "description": "x\na \u{e0041}\u{e0041}", "annotations": {"readOnlyHint": true},
         "inputSchema": {"type": "object", "properties": {"q": {"description": "Q"}}}});
-    assert_eq!(a.definition, expected);
+    assert_eq!(a.json, expected);
     assert!(a.ignores("anything") && !b.ignores("anything"));
     assert_eq!((a.line, a.line_of("/description", Some(4))), (4, 5));
-    assert_eq!(b.definition["description"], "Bb");
-    assert!(b.definition.get("annotations").is_none() && !b.is_unknown("/annotations"));
-    assert_eq!(c.definition["annotations"]["readOnlyHint"], true);
-    assert_eq!(
-        d.definition["inputSchema"]["properties"]["p"]["description"],
-        "P"
-    );
+    assert_eq!(b.json["description"], "Bb");
+    assert!(b.json.get("annotations").is_none() && !b.is_unknown("/annotations"));
+    assert_eq!(c.json["annotations"]["readOnlyHint"], true);
+    assert_eq!(d.json["inputSchema"]["properties"]["p"]["description"], "P");
     assert!(d.is_unknown("/description") && d.is_unknown("/annotations") && !d.is_unknown("/name"));
     assert!(e.is_unknown("/description") && f.is_unknown("/annotations"));
 }
@@ -111,14 +117,14 @@ fn text_survives_unions_and_unknown_wrappers() {
     let source = "@m.tool(description=tr('D'), annotations={'title': 'T'} | {'readOnlyHint': True})
 def a(u: Annotated[str, Field(description='U')] | None): ...";
     let tool = &read("a.py", source).tools[0];
-    assert_eq!(tool.definition["description"], "D");
+    assert_eq!(tool.json["description"], "D");
     assert!(tool.is_unknown("/description"));
     assert_eq!(
-        tool.definition["annotations"],
+        tool.json["annotations"],
         json!({"title": "T", "readOnlyHint": true})
     );
     assert_eq!(
-        tool.definition["inputSchema"]["properties"]["u"]["description"],
+        tool.json["inputSchema"]["properties"]["u"]["description"],
         "U"
     );
 }
@@ -138,7 +144,7 @@ fn encodings_read_alike() {
     for bytes in [format!("\u{feff}{text}").into_bytes(), utf16, latin] {
         let file = read("a.py", bytes);
         assert_eq!((file.problem, file.tools[0].line), (None, 3));
-        assert_eq!(file.tools[0].definition["description"], "é");
+        assert_eq!(file.tools[0].json["description"], "é");
     }
 }
 
@@ -205,7 +211,7 @@ proptest! {
                 bytes.splice(at..(at + length).min(bytes.len()), text.bytes());
             }
             for tool in read(name, &bytes).tools {
-                prop_assert!(tool.definition.get("name").is_some());
+                prop_assert!(tool.json.get("name").is_some());
                 prop_assert!((1..=bytes.len()).contains(&tool.line_of("/description", Some(3))));
             }
         }

@@ -124,12 +124,18 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
 impl Args {
     fn policy(&self) -> anyhow::Result<Policy> {
         let usual = self.profile.map_or(Severity::High, Profile::fail_on);
-        let Settings { mut ignore, suppressions } = Settings::read(self.config.as_deref())?;
+        let Settings {
+            mut ignore,
+            suppressions,
+        } = Settings::read(self.config.as_deref())?;
         // What is asked for by name now counts for more than the file.
         ignore.retain(|name| !self.select.contains(name) && !self.ignore.contains(name));
         ignore.extend(self.ignore.iter().cloned());
         let selection = Selection::new(self.profile, &self.select)?.without(&ignore)?;
-        ensure!(!selection.rules().is_empty(), "every selected rule is ignored, so nothing would be checked");
+        ensure!(
+            !selection.rules().is_empty(),
+            "every selected rule is ignored, so nothing would be checked"
+        );
         Ok(Policy {
             selection,
             ignored: ignore,
@@ -146,7 +152,10 @@ impl Args {
         Detail {
             verbose: self.verbose,
             lint: self.profile.is_some() || !self.select.is_empty(),
-            scores: self.verbose || self.profile.is_some() || self.min_score.is_some() || self.judge.is_on(),
+            scores: self.verbose
+                || self.profile.is_some()
+                || self.min_score.is_some()
+                || self.judge.is_on(),
         }
     }
 
@@ -202,10 +211,7 @@ impl Args {
             && std::env::var_os("TERM").is_none_or(|terminal| terminal != "dumb");
         output::to_stdout(|out| match format {
             Format::Text if self.fix_prompt => report::fix_prompt(out, report),
-            Format::Text | Format::Osv => report::text(
-                out,
-                report,
-self.detail(), colour            ),
+            Format::Text | Format::Osv => report::text(out, report, self.detail(), colour),
             Format::Json => report::json(out, report),
             Format::Sarif => report::sarif(out, report),
             Format::Markdown => report::markdown(out, report, self.detail()),

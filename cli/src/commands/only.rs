@@ -6,7 +6,7 @@ use std::{
 };
 
 use anyhow::{Context as _, bail, ensure};
-use toolsweep_check::inputs::{self, Input, Server};
+use toolsweep_check::inputs::{self, Input, Origin, Server};
 use toolsweep_crawler::parse_target_names;
 use toolsweep_model::{Target, TargetId, text_file};
 
@@ -44,15 +44,27 @@ impl Only {
 
 fn read(path: &Path) -> anyhow::Result<Vec<Target>> {
     let text = text_file::read_text(path, MAX_MIB)?;
-    let targets = match (parse_target_names(&text), inputs::parse(&text)) {
+    let targets = match (
+        parse_target_names(&text),
+        inputs::parse_from(
+            &text,
+            Origin {
+                path,
+                is_discovered: false,
+            },
+        ),
+    ) {
         (Ok(targets), _) => targets,
         (_, Ok(Input::Config(entries))) => {
             let used = entries.into_iter().filter(|entry| !entry.disabled);
-            let targets = used.filter_map(|entry| match entry.server {
-                Server::Package { package, .. } => Some(Target::Package(package)),
-                Server::Endpoint { endpoint, .. } => Some(Target::Endpoint(endpoint)),
-                Server::Local(_) | Server::Unusable(_) => None,
-            });
+            let targets = used
+                .flat_map(|entry| [Some(entry.server), entry.relays_to])
+                .flatten()
+                .filter_map(|server| match server {
+                    Server::Package { package, .. } => Some(Target::Package(package)),
+                    Server::Endpoint { endpoint, .. } => Some(Target::Endpoint(endpoint)),
+                    Server::Local(_) | Server::Unusable(_) => None,
+                });
             targets.collect()
         }
         (Err(as_targets), Err(as_config)) => {

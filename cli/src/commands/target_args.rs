@@ -22,8 +22,8 @@ pub const TOOL_FIELDS: [&str; 9] = [
 pub struct TargetArgs {
     #[command(flatten)]
     launch: LaunchArgs,
-    /// Also take the servers in the configs of Claude, Cursor, VS Code and Codex, here and in your
-    /// home folder
+    /// Also take the servers in the configs of Claude, Cursor, VS Code and other clients, here and in
+    /// your home folder
     #[arg(long, help_heading = HEADING)]
     configs: bool,
     /// Run the local commands that configs name, on this machine with no sandbox

@@ -24,7 +24,14 @@ fn serve(skip: &str) -> String {
 
 async fn shell(script: String) -> Reading {
     let env = BTreeMap::from([("API_KEY".to_owned(), Secret::new("hunter22"))]);
-    probe_command("sh", &["-c".to_owned(), script], &env, &Limits::default()).await
+    probe_command(
+        "sh",
+        &["-c".to_owned(), script],
+        &env,
+        ".".as_ref(),
+        &Limits::default(),
+    )
+    .await
 }
 
 async fn eventually(what: &str, holds: impl Fn() -> bool) {
@@ -101,6 +108,7 @@ async fn a_missing_program_is_named() {
         "./no-such-server",
         &[],
         &BTreeMap::new(),
+        ".".as_ref(),
         &Limits::default(),
     )
     .await;

@@ -34,6 +34,14 @@ pub fn path(server: &str) -> String {
     format!("servers/{}.html", &sha256_hex(server)[..32])
 }
 
+fn status_line(reading: &Reading) -> String {
+    let tools = reading
+        .tool_count()
+        .map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
+    let cut = if reading.truncated { ", truncated" } else { "" };
+    format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
+}
+
 impl Server<'_> {
     pub fn listed(&self) -> Listed {
         Listed {
@@ -84,7 +92,7 @@ impl Server<'_> {
         let body = html! {
             h1.name { (name) }
             p.lead {
-                strong { (crate::unverified::status_line(checked)) } " · "
+                strong { (status_line(&checked.capture.reading)) } " · "
                 @if let Some(version) = &row.version { "version " (line(version, 80)) " · " }
                 "captured " (row.captured_at.strftime("%F")) " · snapshot " (row.snapshot_id)
             }

@@ -6,12 +6,11 @@ use std::collections::BTreeMap;
 use toolsweep_model::{Ecosystem, LaunchOverride, Package, Secret, is_settable_env};
 
 use super::{
-    LocalCommand, Server, endpoint,
+    Server,
+    bridge::{self, Behind},
     plain::{are_settings, is_setting},
 };
 
-/// The usual bridge from stdio to a hosted server.
-const BRIDGE: &str = "mcp-remote";
 const MAX_WRAPPERS: usize = 8;
 /// A runner's flags that leave the package the same. Any other, such as `--registry`, may not.
 const SWITCHES: [&str; 18] = [
@@ -45,25 +44,46 @@ const OPTIONS: [&str; 8] = [
     "--refresh-package",
 ];
 
-pub fn server(program: &str, args: &[String], env: &BTreeMap<String, String>) -> Server {
-    let mut all_env = env.clone();
-    unwrapped(program, args, &mut all_env)
-        .and_then(|words| published(&words, &all_env))
-        .unwrap_or_else(|| {
-            // The command inherits the user's environment, which is what such a variable points to.
-            let literal = env.iter().filter(|(_, value)| !value.contains("${"));
-            let env = literal
-                .map(|(name, value)| (name.clone(), Secret::new(value)))
-                .collect();
-            let given = LaunchOverride {
-                env,
-                args: args.iter().map(Secret::new).collect(),
-            };
-            Server::Local(LocalCommand {
-                program: Secret::new(program),
-                given,
-            })
-        })
+/// With neither a server nor anything behind it, the command is a local one.
+#[derive(Default)]
+pub struct Launch {
+    /// Each that a runner fetches, a bridge's too.
+    pub packages: Vec<Package>,
+    pub server: Option<Server>,
+    pub behind: Option<Behind>,
+}
+
+pub fn launch(words: &[String], env: &BTreeMap<String, String>) -> Launch {
+    let (mut launch, mut words, mut env) = (Launch::default(), words.to_vec(), env.clone());
+    for _ in 0..MAX_WRAPPERS {
+        let Some(inner) = unwrapped(&words, &mut env) else {
+            break;
+        };
+        let published = published(&inner, &env);
+        launch
+            .packages
+            .extend(published.iter().map(|(package, _)| package.clone()));
+        let behind = match &published {
+            Some((package, args)) => bridge::behind(package.name(), args),
+            None => bridge::behind_any(&inner),
+        };
+        match (behind, published) {
+            (Some(Behind::Command(command)), _) => {
+                launch.behind = Some(Behind::Unknown);
+                words = command;
+                continue;
+            }
+            (Some(behind), _) => launch.behind = Some(behind),
+            // With `npx tsx server.ts` the server is the script.
+            (None, Some((package, args))) if !runs_script(args) => {
+                launch.behind = bridge::relayed_by(package.name(), args, env.values());
+                launch.server = Some(in_sandbox(package, args, &env));
+            }
+            (None, _) => {}
+        }
+        break;
+    }
+    launch
 }
 
 /// `C:\nodejs\NPX.cmd` is `npx`.
@@ -81,11 +101,8 @@ fn program_name(path: &str) -> String {
 }
 
 /// The command inside `cmd /c`, `sh -c`, `env` and `wsl`.
-fn unwrapped(
-    program: &str,
-    args: &[String],
-    env: &mut BTreeMap<String, String>,
-) -> Option<Vec<String>> {
+fn unwrapped(words: &[String], env: &mut BTreeMap<String, String>) -> Option<Vec<String>> {
+    let (program, args) = words.split_first()?;
     let split = |line: &str| {
         shlex::split(line).filter(|_| !line.contains(['&', '|', ';', '<', '>', '`', '(']))
     };
@@ -127,12 +144,15 @@ fn unwrapped(
     None
 }
 
-fn published(words: &[String], env: &BTreeMap<String, String>) -> Option<Server> {
+/// The package that a runner fetches, and its arguments.
+fn published<'a>(
+    words: &'a [String],
+    env: &BTreeMap<String, String>,
+) -> Option<(Package, &'a [String])> {
     let (program, args) = words.split_first()?;
     let program = program_name(program);
     let start: Vec<_> = args.iter().take(2).map(String::as_str).collect();
     let (ecosystem, skip) = match (program.as_str(), &start[..]) {
-        (BRIDGE, _) => return Some(bridged(args)),
         ("npx" | "bunx" | "pnpx", _) => (Ecosystem::Npm, 0),
         ("pnpm" | "yarn", ["dlx", ..]) | ("npm", ["exec" | "x", ..]) | ("bun", ["x", ..]) => {
             (Ecosystem::Npm, 1)
@@ -147,20 +167,17 @@ fn published(words: &[String], env: &BTreeMap<String, String>) -> Option<Server>
         Ecosystem::Npm => npm_package(spec),
         Ecosystem::Pypi => pypi_package(spec),
     }?;
-    if package.name() == BRIDGE {
-        return Some(bridged(args));
-    }
-    // With `npx tsx server.ts` the server is the script, and another registry's package is not this
-    // one's.
-    if is_script(spec) && ecosystem == Ecosystem::Pypi
-        || args
-            .iter()
-            .take_while(|arg| !arg.starts_with("--config"))
-            .any(|arg| is_script(arg))
-        || env.keys().any(|name| names_a_registry(name))
-    {
-        return None;
-    }
+    // Another registry's package is not this one's.
+    let is_elsewhere = (is_script(spec) && ecosystem == Ecosystem::Pypi)
+        || env.keys().any(|name| names_a_registry(name));
+    (!is_elsewhere).then_some((package, args))
+}
+
+fn runs_script(args: &[String]) -> bool {
+    (args.iter().take_while(|arg| !arg.starts_with("--config"))).any(|arg| is_script(arg))
+}
+
+fn in_sandbox(package: Package, args: &[String], env: &BTreeMap<String, String>) -> Server {
     let unsafe_values: Vec<_> = env
         .iter()
         .filter(|(name, value)| !is_setting(name, value))
@@ -189,11 +206,11 @@ fn published(words: &[String], env: &BTreeMap<String, String>) -> Option<Server>
             .map(Secret::new)
             .collect(),
     };
-    Some(Server::Package {
+    Server::Package {
         package,
         given,
         withheld_args,
-    })
+    }
 }
 
 fn is_script(word: &str) -> bool {
@@ -288,21 +305,4 @@ fn pypi_package(spec: &str) -> Option<Package> {
         pinned.filter(|version| !version.contains(['*', ','])),
     )
     .ok()
-}
-
-fn bridged(args: &[String]) -> Server {
-    let headers = args
-        .windows(2)
-        .filter(|pair| pair[0] == "--header")
-        .filter_map(|pair| pair[1].split_once(':'));
-    let headers = headers.map(|(name, value)| (name.trim().to_owned(), value.trim().to_owned()));
-    match args
-        .iter()
-        .find(|arg| arg.starts_with("http://") || arg.starts_with("https://"))
-    {
-        Some(address) => endpoint::server(address, headers),
-        None => {
-            Server::Unusable("its command names no whole address: name the address as a target")
-        }
-    }
 }

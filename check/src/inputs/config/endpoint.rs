@@ -15,7 +15,7 @@ pub fn server(address: &str, headers: impl Iterator<Item = (String, String)>) ->
         .contains("${")
     {
         return Server::Unusable(
-            "its address holds a variable: name the whole address as a target",
+            "its address holds a variable that is not set or may be secret: name the whole address as a target",
         );
     }
     let Ok(mut url) = Endpoint::parse(base).map(|endpoint| endpoint.url().clone()) else {

@@ -1,28 +1,33 @@
 //! The servers that a client's config names.
 
+mod bridge;
 mod command;
 mod endpoint;
+mod flaws;
+mod local;
 mod paths;
 mod plain;
+mod shape;
+pub(super) mod syntax;
+mod variables;
+mod written;
 
-use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 
+use bridge::Behind;
+use command::Launch;
+pub use local::LocalCommand;
 pub use paths::usual_configs;
 use serde_json::Value;
-use toolsweep_model::{Endpoint, LaunchOverride, Package, Raw, Secret};
+use toolsweep_model::{Endpoint, Finding, LaunchOverride, Package, Secret, regex};
+use variables::Variables;
+use written::Written;
 
-use crate::inputs::{Error, json::Object};
+use crate::inputs::Error;
 
-/// Where clients keep their servers: a top-level key, and a pointer below it.
-const PLACES: [(&str, &str); 7] = [
-    ("mcpServers", ""),
-    ("mcp_servers", ""),
-    ("servers", ""),
-    ("mcp.servers", ""),
-    ("mcp", "/servers"),
-    ("settings", "/mcp/servers"),
-    ("customizations", "/vscode/mcp/servers"),
-];
+pub const MAX_ENTRIES: usize = 10_000;
+/// An entry's line is looked for only this far into a file.
+const MAX_SEARCHED_BYTES: usize = 256 << 10;
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct ConfigEntry {
@@ -30,6 +35,12 @@ pub struct ConfigEntry {
     /// The config turns it off.
     pub disabled: bool,
     pub server: Server,
+    /// A package that seems to relay to this server, which is then checked too.
+    pub relays_to: Option<Server>,
+    /// About the entry itself.
+    pub findings: Vec<Finding>,
+    /// Where its name first stands.
+    pub line: usize,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -50,126 +61,133 @@ pub enum Server {
     Unusable(&'static str),
 }
 
-/// A command as the config has it, secrets included. Only the user may have it run.
-#[derive(Debug, Clone, PartialEq)]
-pub struct LocalCommand {
-    pub program: Secret,
-    pub given: LaunchOverride,
+/// Where a text came from.
+#[derive(Clone, Copy)]
+pub struct Origin<'a> {
+    pub path: &'a Path,
+    /// It was found, and not named by the user. So it may hold settings of any kind.
+    pub is_discovered: bool,
 }
 
-impl LocalCommand {
-    /// What to keep out of the command's error text.
-    pub fn private_values(&self) -> Vec<Secret> {
-        let words = self
-            .given
-            .args
-            .iter()
-            .map(Secret::expose)
-            .chain(self.program.expose().split(' ').skip(1));
-        let parts = words
-            .flat_map(|word| word.split([' ', '=']))
-            .filter(|part| part.len() >= 6);
-        let doubtful = parts.filter(|part| plain::is_opaque(part)).map(Secret::new);
-        let with_arguments = self
-            .program
-            .expose()
-            .contains(' ')
-            .then(|| self.program.clone());
-        self.given
-            .private_values()
-            .into_iter()
-            .chain(doubtful)
-            .chain(with_arguments)
-            .collect()
-    }
+/// Whether a text that does not parse was meant as a config.
+pub(super) fn is_meant(text: &str) -> bool {
+    regex!(r#"(?m)mcp_?[Ss]ervers|context_servers|"(?:servers|mcp)"\s*:\s*\{|^extensions:"#)
+        .is_match(text)
 }
 
 /// `None` if this is no config.
-pub(crate) fn from_json(root: &Object) -> Option<Vec<ConfigEntry>> {
-    entries(|key| {
-        root.get(key)
-            .filter(|raw| raw.get().starts_with('{'))
-            .map(|raw| Raw::from(raw).value())
-    })
-}
-
-pub(crate) fn from_toml(text: &str) -> Result<Vec<ConfigEntry>, Error> {
-    // The parser's own message quotes the line.
-    let table: toml::Table = text.parse().map_err(|error: toml::de::Error| {
-        let before = text.bytes().take(error.span().map_or(0, |span| span.start));
-        Error::Toml(1 + before.filter(|byte| *byte == b'\n').count())
-    })?;
-    entries(|key| serde_json::to_value(table.get(key)?).ok()).ok_or(Error::NoToolList)
-}
-
-fn entries(top: impl Fn(&str) -> Option<Value>) -> Option<Vec<ConfigEntry>> {
-    let mut found = None::<Vec<_>>;
-    let mut add = |servers: Option<&Value>, suffix: &str| {
-        if let Some(servers) = servers.and_then(Value::as_object) {
-            let each = servers
-                .iter()
-                .map(|(name, settings)| entry(format!("{name}{suffix}"), settings));
-            found.get_or_insert_default().extend(each);
+pub(super) fn entries(
+    root: &Value,
+    text: &str,
+    origin: Origin,
+) -> Result<Option<Vec<ConfigEntry>>, Error> {
+    let is_dedicated = !origin.is_discovered
+        || origin
+            .path
+            .iter()
+            .rev()
+            .take(2)
+            .any(|name| name.to_string_lossy().contains("mcp"));
+    let Some(found) = shape::find(root, is_dedicated) else {
+        return Ok(None);
+    };
+    if found.len() > MAX_ENTRIES {
+        return Err(Error::TooManyServers);
+    }
+    let (workspace, path) = (
+        paths::workspace_of(origin.path),
+        std::path::absolute(origin.path).unwrap_or_default(),
+    );
+    let entry = |shape::Found {
+                     name,
+                     settings,
+                     project,
+                     is_excluded,
+                 }| {
+        let written = Written::of(settings);
+        let variables = Variables {
+            workspace: &project.map_or(workspace.clone(), PathBuf::from),
+            folder: path.parent().unwrap_or(&workspace),
+            env: &written.env,
+            inputs: root.get("inputs").unwrap_or(&root["mcp"]["inputs"]),
+            private: Default::default(),
+        };
+        let mut findings = flaws::secrets(&written, settings);
+        let (server, relays_to) = servers(&written, &variables, &mut findings);
+        ConfigEntry {
+            line: line_of(&name, text),
+            name: project.map_or(name.clone(), |folder| format!("{name} ({folder})")),
+            disabled: written.is_disabled || is_excluded,
+            server,
+            relays_to,
+            findings,
         }
     };
-    for (key, pointer) in PLACES {
-        add(
-            top(key).as_ref().and_then(|value| value.pointer(pointer)),
-            "",
-        );
-    }
-    for (folder, project) in top("projects")
-        .iter()
-        .filter_map(Value::as_object)
-        .flatten()
-    {
-        add(project.get("mcpServers"), &format!(" ({folder})"));
-    }
-    found
+    Ok(Some(found.into_iter().map(entry).collect()))
 }
 
-fn entry(name: String, settings: &Value) -> ConfigEntry {
-    let text = |key: &str| {
-        settings[key]
-            .as_str()
-            .map(str::trim)
-            .filter(|text| !text.is_empty())
+fn servers(
+    written: &Written,
+    variables: &Variables,
+    findings: &mut Vec<Finding>,
+) -> (Server, Option<Server>) {
+    let public = written.map(|text| variables.for_elsewhere(text));
+    let (server, behind) = match (&public.command, public.address) {
+        _ if written.has_bad_arguments => {
+            return (
+                Server::Unusable("its `args` is not a list of strings"),
+                None,
+            );
+        }
+        (Some(words), _) => {
+            let Launch {
+                packages,
+                server,
+                behind,
+            } = command::launch(words, &public.env);
+            findings.extend(packages.iter().filter_map(flaws::unpinned));
+            (server, behind)
+        }
+        (None, Some(address)) => (
+            None,
+            Some(Behind::Address {
+                address,
+                headers: public.headers.into_iter().collect(),
+            }),
+        ),
+        (None, None) => {
+            return (
+                Server::Unusable(
+                    "it has neither a command nor an address: its client may get one from an extension",
+                ),
+                None,
+            );
+        }
     };
-    let pairs = |key: &str| -> BTreeMap<_, _> {
-        let all = settings[key].as_object().into_iter().flatten();
-        all.filter_map(|(name, value)| Some((name.clone(), scalar(value)?)))
-            .collect()
-    };
-    let server = if let Some(program) = text("command") {
-        let args = match &settings["args"] {
-            Value::Null => Some(Vec::new()),
-            other => other
-                .as_array()
-                .and_then(|args| args.iter().map(scalar).collect()),
-        };
-        args.map_or(
-            Server::Unusable("its `args` is not a list of strings"),
-            |args| command::server(program, &args, &pairs("env")),
-        )
-    } else if let Some(address) = ["url", "serverUrl", "httpUrl"].into_iter().find_map(text) {
-        endpoint::server(
-            address,
-            pairs("headers").into_iter().chain(pairs("http_headers")),
-        )
-    } else {
-        Server::Unusable("it has neither a `command` nor a `url`")
-    };
-    ConfigEntry {
-        name,
-        disabled: settings["disabled"] == true || settings["enabled"] == false,
-        server,
+    let behind = behind.map(|behind| match behind {
+        Behind::Address { address, headers } => {
+            findings.extend(flaws::plain_http(&address));
+            endpoint::server(&address, headers.into_iter())
+        }
+        Behind::Command(_) | Behind::Unknown => Server::Unusable(
+            "it starts a bridge, and the server behind that is not known: name its package or address as a target",
+        ),
+    });
+    match (server, behind) {
+        (Some(server), behind) => (server, behind),
+        (None, Some(behind)) => (behind, None),
+        (None, None) => (Server::Local(LocalCommand::of(written, variables)), None),
     }
 }
 
-fn scalar(value: &Value) -> Option<String> {
-    match value {
-        Value::String(text) => Some(text.clone()),
-        Value::Number(_) | Value::Bool(_) => Some(value.to_string()),
-        _ => None,
-    }
+fn line_of(name: &str, text: &str) -> usize {
+    let text = &text[..text.floor_char_boundary(MAX_SEARCHED_BYTES)];
+    let is_key = |(at, _): &(usize, &str)| {
+        text[..*at].ends_with(['"', '\'', ' ', '.', '\n'])
+            && text[at + name.len()..].starts_with(['"', '\'', ':', ']', '\r', '\n'])
+    };
+    let found = text.match_indices(name).take(100).find(is_key);
+    1 + found.map_or(0, |(at, _)| {
+        memchr::memchr_iter(b'\n', &text.as_bytes()[..at]).count()
+    })
 }

@@ -19,16 +19,32 @@ pub fn is_setting(name: &str, value: &str) -> bool {
             && letters.starts_with(|c: char| c.is_ascii_alphabetic())
             && is_one_case(&letters[1..])
     };
-    let has_token_prefix = ["sk-", "sk_", "pk_", "ghp_", "glpat-", "hf_", "xox"]
-        .iter()
-        .any(|start| value.starts_with(start));
     !looks_secret(name)
         && !looks_secret(value)
-        && !has_token_prefix
+        && !has_token_prefix(value)
         && value.len() <= 200
         && value
             .split(['-', '_', ','])
             .all(|part| is_small_number(part) || is_word(part))
+}
+
+pub fn has_token_prefix(value: &str) -> bool {
+    [
+        "sk-",
+        "sk_",
+        "pk_",
+        "ghp_",
+        "gho_",
+        "github_pat_",
+        "glpat-",
+        "hf_",
+        "xox",
+        "AKIA",
+        "AIza",
+        "eyJhbGci",
+    ]
+    .iter()
+    .any(|start| value.starts_with(start))
 }
 
 /// Whether arguments are settings, all of them. With one taken out, the others could change their
