@@ -5,6 +5,7 @@ use tree_sitter::Node;
 
 use super::{
     Definition,
+    bindings::Origin,
     evaluate::{Evaluator, NODE_COST},
     index::{callee, children, field, is_class, is_function},
     value::Value,
@@ -12,6 +13,7 @@ use super::{
 
 /// Loops and helpers inside each other.
 const MAX_NESTED: usize = 5;
+const CONSTRUCTORS: [&str; 2] = ["constructor", "__init__"];
 const LOOPING_METHODS: [&str; 3] = ["forEach", "map", "flatMap"];
 
 /// What gives some names more than one value.
@@ -169,6 +171,32 @@ impl<'t> Evaluator<'t> {
         }
     }
 
+    /// The constructor of a base class, as this subclass calls it.
+    pub(super) fn made_by(&self, base: Node<'t>, subclass: Node<'t>) -> Way<'t> {
+        let constructor = CONSTRUCTORS.iter().find_map(|name| {
+            match self.index.member(base, name).first()?.origin {
+                Origin::Value(function) => Some(Binder::Function(function)),
+                _ => None,
+            }
+        });
+        Vec::from_iter(
+            constructor
+                .and_then(|binder| Some((binder, Choice::Call(self.call_of_base(subclass)?)))),
+        )
+    }
+
+    fn call_of_base(&self, class: Node<'t>) -> Option<Node<'t>> {
+        let name = if self.index.is_python(class) {
+            "__init__"
+        } else {
+            "super"
+        };
+        let calls = self.index.calls.get(name)?;
+        let first =
+            calls.get(calls.partition_point(|call| call.start_byte() < class.start_byte()))?;
+        (first.start_byte() < class.end_byte()).then_some(*first)
+    }
+
     /// The `a` of `a.forEach(function)`.
     fn list_around(&self, function: Node<'t>) -> Option<Node<'t>> {
         let call = function
@@ -204,26 +232,18 @@ impl<'t> Evaluator<'t> {
                 .next()
                 .filter(|scope| is_class(*scope)),
         );
-        if let Some(class) = class.filter(|_| matches!(name, "constructor" | "__init__")) {
-            let subclasses = self.subclasses(class);
-            let is_below = |call: &Node| {
-                subclasses
-                    .iter()
-                    .any(|subclass| subclass.byte_range().contains(&call.start_byte()))
-            };
-            let through_super = ["super", "__init__"]
-                .iter()
-                .flat_map(|name| self.calls_named(name))
-                .filter(is_below);
+        if let Some(class) = class.filter(|_| CONSTRUCTORS.contains(&name)) {
             let is_made = |call: &Node<'t>| matches!(self.value(callee(*call)), Value::Class(found) if found == class);
             let direct = self
                 .calls_named(self.name_of(class))
                 .into_iter()
                 .filter(is_made);
             return direct
-                .chain(through_super.filter(|call| {
-                    field(*call, "arguments").is_some_and(|given| given.named_child_count() > 0)
-                }))
+                .chain(
+                    self.subclasses(class)
+                        .into_iter()
+                        .filter_map(|below| self.call_of_base(below)),
+                )
                 .collect();
         }
         let aliases = [name, "default"]

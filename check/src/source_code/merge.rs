@@ -4,14 +4,19 @@ use std::collections::{HashMap, HashSet};
 
 use toolsweep_analysis::prose_of;
 
-use super::Definition;
+use super::{Definition, Kind};
 
 /// A definition is compared with this many others of its name and place.
 const MAX_COMPARED: usize = 16;
 
 /// In the order of their lines. A second find is dropped only if the first has all of its text.
 pub(crate) fn merged(mut found: Vec<Definition>) -> Vec<Definition> {
-    found.retain(|definition| !definition.is_guess || definition.has_whole_name());
+    // A resource with no fixed name is the user's data, such as a file or a table.
+    found.retain(|definition| {
+        definition.has_whole_name()
+            || !(definition.is_guess
+                || (definition.kind == Kind::Resource && !definition.is_read()))
+    });
     // What a handler lists was written out elsewhere, and a registration says more than a guess.
     found.sort_by_key(|definition| (definition.is_guess, definition.is_relayed, definition.line));
     let (mut kept, mut by_origin, mut texts) = (

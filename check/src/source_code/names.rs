@@ -75,7 +75,9 @@ impl<'t> Evaluator<'t> {
             [] => bases(class)
                 .into_iter()
                 .find_map(|base| match self.value(Some(base)) {
-                    Value::Class(found) => self.within_limits(base, || self.of_class(found, name)),
+                    Value::Class(found) => self.within_limits(base, || {
+                        self.assuming(self.made_by(found, class), || self.of_class(found, name))
+                    }),
                     _ => None,
                 }),
             bindings => Some(match self.bound(bindings) {

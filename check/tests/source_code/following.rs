@@ -133,7 +133,21 @@ fn scripts_are_followed() {
 #[test]
 fn python_is_followed() {
     let functions = "def a():\n    'A'\ndef b():\n    'B'\n";
+    let handler = |name: &str, text: &str| {
+        format!(
+            "class {text}(Handler):\n    def __init__(self):\n        super().__init__('{name}')\n    \
+         def tool(self):\n        return Tool(name=self.name, description='{text}')\n"
+        )
+    };
     assert_all_followed(&[
+        &[(
+            "s.py",
+            &format!(
+                "class Handler:\n    def __init__(self, name):\n        self.name = name\n{}{}",
+                handler("a", "A"),
+                handler("b", "B")
+            ),
+        )],
         &[(
             "s.py",
             &format!("{functions}for f in (a, b):\n    mcp.tool()(f)"),

@@ -192,23 +192,24 @@ fn a_local_command_runs_only_on_request() {
     assert_eq!(column(&ran, "status"), ["not_run", "not_run"]);
     assert!(ran.stdout.contains("--run-local") && !world.path("started").exists());
 
-    let ran = check(&world, &["home/.codex/config.toml", "--run-local"]).exits(3);
-    ran.assert_status("home/.codex/config.toml#good", "ok");
-    ran.assert_status("home/.codex/config.toml#bad", "crashed");
+    let ran = Ran::of(command.arg("--run-local")).exits(3);
+    assert_eq!(column(&ran, "status"), ["ok", "crashed"]);
+    assert!(!ran.stdout.contains(SECRET));
 }
 
 #[test]
-fn a_folder_reports_files_with_tools_and_files_that_do_not_parse() {
+fn a_named_source_file_with_no_tools_is_never_clean() {
     let world = World::new();
     world.write(
-        "src/a.py",
-        "@mcp.tool()\ndef ping():\n    \"Answers with a pong.\"\n",
+        "b.py", "def (:
+",
     );
-    world.write("src/b.py", "def (:\n");
-    world.write("src/c.py", "x = 1\n");
-    let ran = check(&world, &["src", "src/c.py"]).exits(3);
-    assert_eq!(column(&ran, "target"), ["src/a.py", "src/b.py", "src/c.py"]);
-    assert_eq!(column(&ran, "status"), ["ok", "protocol_error", "empty"]);
+    world.write(
+        "c.py", "x = 1
+",
+    );
+    let ran = check(&world, &["b.py", "c.py"]).exits(3);
+    assert_eq!(column(&ran, "status"), ["protocol_error", "empty"]);
 }
 
 #[test]

@@ -62,10 +62,36 @@ fn check() {
     let commands = [
         "check good.json",
         "check bad.json",
+        "check good.json --verbose",
         "check bad.json --format markdown",
         "capture bad.json",
     ];
     insta::assert_snapshot!(transcript(&folder(), &commands));
+}
+
+#[test]
+fn the_readme_shows_what_check_prints() {
+    let folder = folder();
+    let time = json!({"name": "get_time", "description": "Gives the time in a time zone.", "annotations": {"readOnlyHint": true},
+        "inputSchema": {"type": "object", "additionalProperties": false}});
+    fs::write(
+        folder.path().join("clock.json"),
+        json!({"target": "clock", "tools": [time]}).to_string(),
+    )
+    .unwrap();
+    let ledger = json!({"command": "python3", "args": ["ledger.py"], "env": {"LEDGER_TOKEN": "hunter2-a8f3"}});
+    fs::write(
+        folder.path().join("mcp.json"),
+        json!({"mcpServers": {"ledger": ledger}}).to_string(),
+    )
+    .unwrap();
+    let printed = transcript(&folder, &["check clock.json bad.json mcp.json"]);
+    insta::assert_snapshot!(printed);
+    let shown = printed.split_once("[exit").unwrap().0;
+    assert!(
+        include_str!("../../../README.md").contains(shown),
+        "the README is stale:\n{shown}"
+    );
 }
 
 #[test]

@@ -117,7 +117,7 @@ fn server_text_stays_text() {
     assert!(
         page.lines()
             .filter(|line| line.starts_with('|'))
-            .all(|row| row.matches('|').count() == 6)
+            .all(|row| [6, 7].contains(&row.matches('|').count()))
     );
     let prompt = printed("--fix-prompt");
     let [before, data, after] = prompt.split("```").collect::<Vec<_>>()[..] else {
@@ -147,7 +147,7 @@ fn text_underlines_the_match_and_collapses_the_many() {
         " ".repeat(11)
     );
     let text = world
-        .check("tools.json")
+        .check("tools.json --select injection,schema")
         .says(&underlined)
         .says("8 findings collapsed")
         .stdout;

@@ -1,5 +1,8 @@
 //! `check` and `rules`.
 
+mod answer;
+mod configs;
+mod folders;
 mod formats;
 mod pins;
 mod policy;

@@ -86,7 +86,7 @@ fn a_pasted_suppression_hides_only_the_text_it_was_written_for() {
     suppress(r#"reason = "Read""#)
         .exits(0)
         .says("1 finding hidden by suppressions")
-        .says("score 100/100");
+        .says(" clear ");
     world.save(
         "tools.json",
         &[tool("get_time", &format!("{CONCEALS} Ever."))],
