@@ -55,7 +55,7 @@ fn why(server: &Checked, verdict: Verdict) -> String {
         Verdict::Alarm => first_of(findings.filter(|entry| raises_alert(&entry.finding))),
         Verdict::Review => first_of(findings.filter(|entry| needs_review(&entry.finding))),
         Verdict::Unverified if reading.truncated => "read only in part".to_owned(),
-        Verdict::Unverified if !reading.is_good() => reading.status.to_string(),
+        Verdict::Unverified if !reading.is_good() => reading.status.as_str().replace('_', " "),
         Verdict::Unverified => {
             let part = unread().map_or("schemas", |unread| unread.part);
             format!("not read in full: {part}")

@@ -57,7 +57,12 @@ pub fn parse_from(text: &str, origin: Origin) -> Result<Input, Error> {
         return Err(Error::Empty);
     }
     let outcome = match parse_any_json(text, origin) {
-        Err(error @ Error::Json { .. }) => parse_other_config(text, origin, error),
+        // YAML with a `data:` key passes for an event stream that holds nothing.
+        Err(error @ (Error::Json { .. } | Error::NoToolList))
+            if !text.trim_start().starts_with('{') =>
+        {
+            parse_other_config(text, origin, error)
+        }
         outcome => outcome,
     };
     outcome.map_err(|error| match error {

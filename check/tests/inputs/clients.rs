@@ -59,7 +59,7 @@ const CLIENTS: [(&str, &str); 15] = [
     ),
     (
         "Continue",
-        "# mine\nname: assistant\nmcpServers:\n  - name: a\n    command: uvx\n    args: [a]\n    env:\n      KEY: ${{ secrets.KEY }}\n  \
+        "# mine\nname: assistant\ndata: []\nmcpServers:\n  - name: a\n    command: uvx\n    args: [a]\n    env:\n      KEY: ${{ secrets.KEY }}\n  \
          - name: b\n    type: sse\n    url: https://b.example/v1\n",
     ),
     (
@@ -118,6 +118,7 @@ fn an_entry_is_known_by_its_shape() {
         r#"{"theme": "dark", "agent": {"plugins": {"a": {"command": "uvx", "args": ["a"]}}}}"#,
         r#"[{"name": "a", "command": "uvx", "args": ["a"]}]"#,
         r#"{"command": "uvx", "args": ["a"]}"#,
+        r#"{"mcp": {"servers": {"transport": {"command": "x", "disabled": true}, "a": {"command": "uvx", "args": ["a"]}}}}"#,
         r#"{"tools": ["fs_read"], "mcpServers": {"//": "mine", "a": {"command": "uvx", "args": ["a"]}}}"#,
         "base: &base {command: uvx}\nmcp_servers:\n  a:\n    <<: *base\n    args: [a]\n",
         "[[helpers]]\nname = 'a'\ntransport = 'stdio'\ncommand = 'uvx'\nargs = ['a']\n",

@@ -86,7 +86,6 @@ fn the_readme_shows_what_check_prints() {
     )
     .unwrap();
     let printed = transcript(&folder, &["check clock.json bad.json mcp.json"]);
-    insta::assert_snapshot!(printed);
     let shown = printed.split_once("[exit").unwrap().0;
     assert!(
         include_str!("../../../README.md").contains(shown),

@@ -62,63 +62,96 @@ pub fn find(root: &Value, is_dedicated: bool) -> Option<Vec<Found<'_>>> {
     (!groups.is_empty()).then(|| groups.into_iter().flat_map(|(_, found)| found).collect())
 }
 
+/// What a key says of the members of the map or list under it.
+#[derive(Clone, Copy, PartialEq)]
+enum Holds {
+    /// Even what has no command is a server, and must not be passed over.
+    OnlyServers,
+    PerhapsServers,
+    Anything,
+}
+
+fn what_it_holds(key: &str, value: &Value) -> Holds {
+    let key = plain(key);
+    let is_policy = key.starts_with("allowed") || key.starts_with("denied");
+    let ends_so = [
+        "mcpservers",
+        "contextservers",
+        "modelcontextprotocolservers",
+    ]
+    .iter()
+    .any(|end| key.ends_with(end));
+    if ends_so && !is_policy && (value.is_object() || value[0].is_object()) {
+        Holds::OnlyServers
+    } else if value.is_object() && (key.contains("mcp") || key == "servers" || key == "extensions")
+    {
+        Holds::PerhapsServers
+    } else {
+        Holds::Anything
+    }
+}
+
 fn visit<'a>(
     value: &'a Value,
     parent: &Value,
     path: &mut Vec<&'a str>,
     groups: &mut Vec<(Evidence, Vec<Found<'a>>)>,
 ) {
-    let members: Vec<(Option<&str>, &Value)> = match value {
+    let members: Vec<(&str, &Value)> = match value {
         Value::Object(fields) => fields
             .iter()
-            .map(|(key, member)| (Some(key.as_str()), member))
+            .map(|(key, member)| (key.as_str(), member))
             .collect(),
-        Value::Array(items) => items.iter().map(|item| (None, item)).collect(),
+        Value::Array(items) => items.iter().map(|item| ("", item)).collect(),
         _ => return,
     };
-    let key = plain(path.last().unwrap_or(&""));
-    let objects = || {
+    let own_key = path.last().copied().unwrap_or_default();
+    let holds = what_it_holds(own_key, value);
+    // A map with a server called `command` would itself pass for one entry.
+    let is_map_of_servers = |key: &str, member: &Value| {
+        what_it_holds(key, member) != Holds::Anything
+            && member
+                .as_object()
+                .is_none_or(|fields| fields.values().all(Value::is_object))
+    };
+    let is_entry = |key: &str, member: &Value| {
+        member.is_object() && (holds == Holds::OnlyServers || !is_map_of_servers(key, member))
+    };
+    let entries = || {
         members
             .iter()
+            .filter(|(key, member)| is_entry(key, member))
             .map(|(_, member)| *member)
-            .filter(|member| member.is_object())
     };
-    // Under such a key, even what has no command is a server, and must not be passed over.
-    let holds_only_servers = [
-        "mcpservers",
-        "contextservers",
-        "modelcontextprotocolservers",
-    ]
-    .iter()
-    .any(|end| key.ends_with(end) && !key.starts_with("allowed") && !key.starts_with("denied"))
-        && (value.is_object() || objects().next().is_some());
-    let may_hold_servers =
-        value.is_object() && (key.contains("mcp") || key == "servers" || key == "extensions");
     let is_server = |member: &Value| Written::of(member).has_server();
-    let evidence = match holds_only_servers
-        || (may_hold_servers
-            && (objects().any(is_server) || (key == "servers" && members.is_empty())))
-    {
-        true => Some(Evidence::Named),
-        false => evidence_of(objects()),
+    let evidence = match holds {
+        Holds::OnlyServers => Some(Evidence::Named),
+        Holds::PerhapsServers
+            if entries().any(is_server) || (own_key == "servers" && members.is_empty()) =>
+        {
+            Some(Evidence::Named)
+        }
+        _ => evidence_of(entries()),
     };
-    let is_taken = |member: &Value| {
-        let is_ours = is_server(member) && (may_hold_servers || !is_foreign(member));
-        let is_listed = may_hold_servers
-            && (key != "mcp" || member.get("type").is_some())
-            && member.is_object();
-        evidence.is_some() && (holds_only_servers || is_ours || is_listed)
+    let is_taken = |key: &str, member: &Value| {
+        evidence.is_some()
+            && is_entry(key, member)
+            && (holds != Holds::Anything || (is_server(member) && !is_foreign(member)))
     };
     let mut found = Vec::new();
     for (at, &(key, member)) in members.iter().enumerate() {
-        if !is_taken(member) {
+        if !is_taken(key, member) {
             if path.len() < MAX_DEPTH {
-                path.push(key.unwrap_or_default());
+                path.push(key);
                 visit(member, value, path, groups);
                 path.pop();
             }
-        } else if !BUILT_IN.contains(&kind_of(member).as_str()) && !is_remark(member) {
-            let name = key.map_or_else(|| name_of(member, &(at + 1).to_string()), str::to_owned);
+        } else if !BUILT_IN.contains(&kind_of(member).as_str()) || is_server(member) {
+            let name = if value.is_array() {
+                name_of(member, &(at + 1).to_string())
+            } else {
+                key.to_owned()
+            };
             let project = path.get(1).copied().filter(|_| path[0] == "projects");
             found.push(Found {
                 is_excluded: is_excluded(&name, parent),
@@ -159,11 +192,6 @@ fn evidence_of<'a>(members: impl Iterator<Item = &'a Value>) -> Option<Evidence>
 fn is_foreign(member: &Value) -> bool {
     let kind = kind_of(member);
     !kind.is_empty() && !TRANSPORTS.contains(&kind.as_str())
-}
-
-/// JSON has no comments, so people write `"//": "…"`.
-fn is_remark(member: &Value) -> bool {
-    member.is_string() || member.is_null()
 }
 
 fn kind_of(member: &Value) -> String {
