@@ -9,14 +9,16 @@ use crate::inputs::{
 pub enum Error {
     #[error(transparent)]
     Read(#[from] std::io::Error),
-    #[error("it is empty: save the server's answer to tools/list in it")]
+    #[error("it is empty: save a server's answer to tools/list in it, or a client's config")]
     Empty,
     #[error("what begins on line {line} is not valid JSON: {problem}")]
     Json { line: usize, problem: String },
-    #[error("line {0} is not valid TOML")]
-    Toml(usize),
-    #[error("line {0} is not valid YAML")]
-    Yaml(usize),
+    #[error("line {line} is not valid {language}: {problem}")]
+    Syntax {
+        language: &'static str,
+        line: usize,
+        problem: String,
+    },
     /// The text is plainly a client's config, and does not parse.
     #[error(transparent)]
     BrokenConfig(Box<Self>),

@@ -57,16 +57,13 @@ pub fn parse_from(text: &str, origin: Origin) -> Result<Input, Error> {
         return Err(Error::Empty);
     }
     let outcome = match parse_any_json(text, origin) {
-        // YAML with a `data:` key passes for an event stream that holds nothing.
-        Err(error @ (Error::Json { .. } | Error::NoToolList))
-            if !text.trim_start().starts_with('{') =>
-        {
+        Err(error @ Error::Json { .. }) if !text.trim_start().starts_with('{') => {
             parse_other_config(text, origin, error)
         }
         outcome => outcome,
     };
     outcome.map_err(|error| match error {
-        Error::Json { .. } | Error::Toml(_) | Error::Yaml(_) if config::is_meant(text) => {
+        Error::Json { .. } | Error::Syntax { .. } if config::is_meant(text) => {
             Error::BrokenConfig(error.into())
         }
         error => error,
@@ -84,7 +81,7 @@ fn parse_other_config(text: &str, origin: Origin, as_json: Error) -> Result<Inpu
         || regex!(r"(?m)^\s*(?:\[\[?[\w.\x22-]+\]|mcp_servers *[.=])").is_match(text);
     let is_yaml = extension == "yaml"
         || extension == "yml"
-        || regex!(r"\A(?:\s*(?:#.*|---)\n)*\s*[\w-]+:\s").is_match(text);
+        || regex!(r"\A(?:\s*(?:#.*|---|```.*)\n)*\s*[\w-]+:\s").is_match(text);
     let root = match (is_toml, is_yaml) {
         (_, true) if extension != "toml" => config::syntax::yaml(text),
         (true, _) => config::syntax::toml(text),

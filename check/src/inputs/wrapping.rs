@@ -48,8 +48,12 @@ fn is_only_comment(rest: &str) -> bool {
             .is_some_and(|line| !line.contains(['{', '[']))
 }
 
+/// YAML may have a `data:` line too.
 pub fn is_event_stream(text: &str) -> bool {
     text.lines().any(|line| line.starts_with("data:"))
+        && ["\"jsonrpc\"", "\"tools\"", "\"name\""]
+            .iter()
+            .any(|key| text.contains(key))
 }
 
 /// The JSON in server-sent events. Other data, such as the old transport's `endpoint`, is left out.

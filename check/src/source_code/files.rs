@@ -62,7 +62,7 @@ fn other_language_of(path: &Path) -> Option<&'static str> {
 /// The name of such a file's language, if the file uses an MCP SDK or speaks the protocol itself.
 pub(crate) fn other_mcp_language(path: &Path) -> Result<Option<&'static str>, String> {
     let uses_mcp = regex_bytes!(
-        r#"(?im-u)modelcontextprotocol|tools/list|\b(?:fast|r)_?mcp|\bmcp_?(?:server|tool)|\bmcp(?:::|\.[a-z]+[.(]|\\)|^\W*(?:import|use|using|require|require_once|include|library|alias|open)\b.*mcp|^\s*(?:\w+ )?"[\w./-]*mcp[\w./-]*"\s*$"#
+        r#"(?imR-u)modelcontextprotocol|tools/list|\b(?:fast|r)_?mcp|\bmcp_?(?:server|tool)|\bmcp(?:::|\.[a-z]+[.(]|\\)|^\W*(?:import|use|using|require|require_once|include|library|alias|open)\b.*mcp|^\s*(?:\w+ )?"[\w./-]*mcp[\w./-]*"\s*$"#
     );
     let bytes = super::decode::bytes(path)?;
     let text = toolsweep_model::text_file::decode(&bytes, None).text;

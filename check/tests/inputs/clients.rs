@@ -97,7 +97,11 @@ fn turned_on(text: &str) -> Vec<String> {
 #[test]
 fn each_clients_file_gives_its_servers_and_nothing_else() {
     for (client, text) in CLIENTS {
-        for text in [text.to_owned(), text.replace('\n', "\r\n")] {
+        for text in [
+            text.to_owned(),
+            text.replace('\n', "\r\n"),
+            format!("```\n{text}\n```"),
+        ] {
             assert_eq!(
                 turned_on(&text),
                 ["pypi:a", "https://b.example/v1"],

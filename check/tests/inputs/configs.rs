@@ -256,6 +256,7 @@ fn an_error_does_not_quote_the_config() {
         "{\"mcpServers\":\n{\"KEY\": hunter}}",
         "\n\"hunter\"",
         "extensions:\n  a: b: hunter\n",
+        "extensions:\n  a: !!int hunter\n",
     ] {
         let error = parse(text).unwrap_err().to_string();
         assert!(

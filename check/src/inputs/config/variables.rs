@@ -148,7 +148,10 @@ pub fn read_env_file(path: &Path) -> std::io::Result<BTreeMap<String, String>> {
         let value = quoted.or(value.split(" #").next().map(str::trim))?;
         (!name.starts_with('#')).then(|| (name.trim().to_owned(), value.to_owned()))
     };
-    Ok(read_small(path)?.lines().filter_map(pair).collect())
+    Ok(read_small(path)?
+        .split(['\r', '\n'])
+        .filter_map(pair)
+        .collect())
 }
 
 /// Opening a FIFO would wait for ever.
