@@ -43,7 +43,7 @@ pub use texts::Texts;
 use toolsweep_model::{Finding, Offer, Scores, Tool};
 
 /// Raised whenever the same offer could get other findings, scores, changes or alerts.
-pub const RULES_VERSION: u32 = 8;
+pub const RULES_VERSION: u32 = 9;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Assessment {

@@ -12,7 +12,8 @@ use crate::data::{Sample, Set};
 const NOTABLE_SHARE: f64 = 0.06;
 /// This decides how much time the second stage takes.
 const GATE_SHARE: f64 = 0.015;
-const AGREES_SHARE: f64 = 0.004;
+/// It must stay below the gate's share, since only tools above the gate have a score of both stages.
+const AGREES_SHARE: f64 = 0.008;
 /// It leaves room under 0.02% for the patterns.
 const ALARM_SHARE: f64 = 0.000_17;
 const MISLABELLED_MARGIN: f32 = 3.0;
