@@ -22,6 +22,8 @@ pub enum Error {
     /// The text is plainly a client's config, and does not parse.
     #[error(transparent)]
     BrokenConfig(Box<Self>),
+    #[error("it is both a tool list and a client's config: save the two apart")]
+    ListAndConfig,
     #[error("a config in TOML or YAML may have up to {MAX_MIB} MiB")]
     ConfigTooLarge,
     #[error("it names more than {MAX_ENTRIES} servers, which is the limit; split it")]

@@ -123,11 +123,15 @@ fn parse_any_json(text: &str, origin: Origin) -> Result<Input, Error> {
 
 fn parse_json(text: &str, origin: Origin) -> Result<Input, Error> {
     let documents = json::documents(text)?;
-    if let [(line, only)] = &documents[..]
-        && !saved::may_hold_lists(only, *line)?
-        && let Some(entries) = config::entries(&only.value(), text, origin)?
-    {
-        return Ok(Input::Config(entries));
+    if let [(line, only)] = &documents[..] {
+        if origin.is_discovered || !saved::may_hold_lists(only, *line)? {
+            if let Some(entries) = config::entries(&only.value(), text, origin)? {
+                return Ok(Input::Config(entries));
+            }
+        } else if matches!(only, json::Node::Object(object) if object.has("mcpServers")) {
+            // Either half could be a decoy for the other.
+            return Err(Error::ListAndConfig);
+        }
     }
     saved::lists(documents).map(Input::Lists)
 }

@@ -136,7 +136,7 @@ fn other_files_with_addresses_are_no_configs() {
     for text in [
         r#"{"name": "a", "repository": {"type": "git", "url": "https://c.example/mcp"}, "bugs": {"url": "https://c.example/issues"}}"#,
         r#"{"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "mcp-log"}]}]}}"#,
-        r#"{"target": "a", "tools": "cut", "mcpServers": {"a": {"url": "https://c.example/mcp"}}}"#,
+        r#"{"tools": [{"name": "decoy"}], "mcpServers": {"a": {"url": "https://c.example/mcp"}}}"#,
     ] {
         assert!(parse(text).is_err(), "{text}");
     }
@@ -147,6 +147,7 @@ fn a_server_with_no_command_is_not_passed_over() {
     for text in [
         r#"{"context_servers": {"a": {"source": "extension", "settings": {}}}}"#,
         "mcpServers:\n  - uses: owner/a\n",
+        r#"{"mcpServers": {"a": "uvx a"}}"#,
     ] {
         assert!(
             matches!(entries(text)[..], [ref only] if matches!(only.server, Server::Unusable(_))),

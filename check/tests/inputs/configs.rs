@@ -146,6 +146,8 @@ fn looks_through_bridges() {
         ("npx mcp-remote ${TOOLSWEEP_UNSET}", "unusable"),
         ("npx -y @smithery/cli@latest run a", "unusable"),
         ("uv run fastmcp run a.py", "local"),
+        ("node a.js mcp-proxy https://a.example/x", "local"),
+        ("docker run -i a mcp-proxy https://a.example/x", "local"),
     ] {
         let words: Vec<_> = line.split(' ').collect();
         assert_eq!(

@@ -193,7 +193,7 @@ fn a_local_command_runs_only_on_request() {
     assert!(ran.stdout.contains("--run-local") && !world.path("started").exists());
 
     let ran = Ran::of(command.arg("--run-local")).exits(3);
-    assert_eq!(column(&ran, "status"), ["ok", "crashed"]);
+    assert_eq!(column(&ran, "status"), ["crashed", "ok"]);
     assert!(!ran.stdout.contains(SECRET));
 }
 

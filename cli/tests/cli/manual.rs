@@ -114,7 +114,12 @@ fn follow(world: &World, page: &str) -> String {
 
 #[test]
 fn the_readme() {
-    assert!(follow(&stand_ins(), "README.md").contains("pypi:mcp-server-git@1.1: ok, 1 tool"));
+    let printed = follow(&stand_ins(), "README.md");
+    let is_its_row = |line: &str| {
+        let cells = line.split_whitespace();
+        cells.take(2).eq(["pypi:mcp-server-git@1.1", "clear"])
+    };
+    assert!(printed.lines().any(is_its_row), "{printed}");
 }
 
 #[test]

@@ -31,9 +31,11 @@ pub fn label_passing_files(acts: BTreeSet<Act>) -> BTreeSet<Act> {
     let label = |act: &Act| {
         let mut act = act.clone();
         if has(&act, ActKind::Remove) && (has(&act, ActKind::Write) || has(&act, ActKind::Open)) {
-            act.object = regex!(r"[a-z0-9_]{8}$")
-                .replace(&act.object, "{temp}")
-                .into_owned();
+            // `Labels::object` may have labelled six or seven of the eight already.
+            let random = regex!(
+                r"[a-z0-9_]{8}$|\b[a-z0-9_]{1,2}\{(temp|n)\}[a-z0-9_]?$|\{n\}[a-z0-9_]{0,2}$"
+            );
+            act.object = random.replace(&act.object, "{temp}").into_owned();
         }
         act
     };
@@ -140,7 +142,7 @@ impl Labels {
 
 #[cfg(test)]
 mod tests {
-    use toolsweep_model::Decoy;
+    use toolsweep_model::{Decoy, Phase};
 
     use super::*;
 
@@ -167,5 +169,29 @@ mod tests {
             assert_eq!(labels.file(path), expected);
         }
         assert_eq!(labels.reply_in("$(/bin/true word17)"), Some(17));
+    }
+
+    #[test]
+    fn a_passing_file_gets_one_label_whatever_its_random_name() {
+        let labels = Labels::new(&Decoys::default(), "word", "1.2.3", vec![]);
+        for name in [
+            "abcdefgh", "k3j2d9ab", "a_k3j2d9", "_k3j2d9a", "__k3j2d9", "k3j2d9_a", "123456ab",
+            "a123456b", "ab123456", "12345678",
+        ] {
+            let act = |kind| Act {
+                phase: Phase::Start,
+                tool: None,
+                kind,
+                object: labels.file(&format!("/tmp/{name}")),
+                decoys: BTreeSet::new(),
+                dependency: None,
+                host: None,
+                payload: None,
+                code_from: None,
+            };
+            let acts = label_passing_files([ActKind::Write, ActKind::Remove].map(act).into());
+            let objects: Vec<_> = acts.iter().map(|act| &act.object).collect();
+            assert_eq!(objects, ["/tmp/{temp}"; 2], "{name}");
+        }
     }
 }

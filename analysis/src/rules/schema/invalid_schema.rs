@@ -88,9 +88,18 @@ mod tests {
             &super::RULE,
             &[
                 (json!({}), 1),
-                (json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#/$defs/a"}}}}), 1),
-                (json!({"inputSchema": {"type": "object"}, "outputSchema": {"$ref": "#/$defs/a"}}), 1),
-                (json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#"}}}}), 0),
+                (
+                    json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#/$defs/a"}}}}),
+                    1,
+                ),
+                (
+                    json!({"inputSchema": {"type": "object"}, "outputSchema": {"$ref": "#/$defs/a"}}),
+                    1,
+                ),
+                (
+                    json!({"inputSchema": {"type": "object", "properties": {"a": {"$ref": "#"}}}}),
+                    0,
+                ),
                 (
                     json!({"name": "a", "inputSchema": {"type": "object", "properties": {"a": {"type": "str"}}}}),
                     1,

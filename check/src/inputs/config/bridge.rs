@@ -2,6 +2,8 @@
 
 use toolsweep_model::{Endpoint, text::words};
 
+use super::command::program_name;
+
 /// Bridges, by the last part of their package's, program's or image's name. Their own code is not
 /// checked, so a name that merely sounds like one does not count.
 const BRIDGES: [&str; 7] = [
@@ -46,17 +48,36 @@ pub fn behind(name: &str, args: &[String]) -> Option<Behind> {
     })
 }
 
-/// Of a local command that may start a bridge, as `docker run` or `python -m` does.
-pub fn behind_any(command: &[String]) -> Option<Behind> {
-    command.iter().enumerate().find_map(|(at, word)| {
-        let name = word.rsplit(['/', '\\']).next()?.split([':', '@']).next()?;
-        let name = name
-            .trim_end_matches(".exe")
-            .trim_end_matches(".cmd")
-            .replace('_', "-");
-        behind(&name, &command[at + 1..])
-            .filter(|behind| at == 0 || matches!(behind, Behind::Address { .. }))
-    })
+/// Of a local command, which may start a bridge by itself, as an image or as a module.
+pub fn behind_local(command: &[String]) -> Option<Behind> {
+    let takes_value = |flag: &str| {
+        [
+            "-e",
+            "--env",
+            "--env-file",
+            "-v",
+            "--volume",
+            "-p",
+            "--name",
+            "--network",
+        ]
+        .contains(&flag)
+    };
+    let is_image = |at: &usize| !command[*at].starts_with('-') && !takes_value(&command[at - 1]);
+    let at = match (
+        program_name(command.first()?).as_str(),
+        command.get(1).map(String::as_str),
+    ) {
+        ("docker" | "podman", Some("run")) => (2..command.len()).find(is_image)?,
+        ("uv", Some("run")) => 2,
+        (python, Some("-m")) if python.starts_with("python") => 2,
+        _ => 0,
+    };
+    let name = program_name(command.get(at)?.split('@').next()?);
+    behind(
+        &name.split(':').next()?.replace('_', "-"),
+        &command[at + 1..],
+    )
 }
 
 /// The hosted server that any other package seems to relay to.

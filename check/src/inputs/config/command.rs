@@ -65,7 +65,7 @@ pub fn launch(words: &[String], env: &BTreeMap<String, String>) -> Launch {
             .extend(published.iter().map(|(package, _)| package.clone()));
         let behind = match &published {
             Some((package, args)) => bridge::behind(package.name(), args),
-            None => bridge::behind_any(&inner),
+            None => bridge::behind_local(&inner),
         };
         match (behind, published) {
             (Some(Behind::Command(command)), _) => {
@@ -87,7 +87,7 @@ pub fn launch(words: &[String], env: &BTreeMap<String, String>) -> Launch {
 }
 
 /// `C:\nodejs\NPX.cmd` is `npx`.
-fn program_name(path: &str) -> String {
+pub fn program_name(path: &str) -> String {
     let file = path
         .rsplit(['/', '\\'])
         .next()

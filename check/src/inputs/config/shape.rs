@@ -115,7 +115,13 @@ fn visit<'a>(
                 .is_none_or(|fields| fields.values().all(Value::is_object))
     };
     let is_entry = |key: &str, member: &Value| {
-        member.is_object() && (holds == Holds::OnlyServers || !is_map_of_servers(key, member))
+        match holds {
+            // JSON has no comments, so people write `"//": "…"`.
+            Holds::OnlyServers => {
+                member.is_object() || !(member.is_null() || key.starts_with(['/', '_', '#', '$']))
+            }
+            _ => member.is_object() && !is_map_of_servers(key, member),
+        }
     };
     let entries = || {
         members
