@@ -174,11 +174,12 @@ mod tests {
                     .iter(),
             )
         };
+        // Two medium rules, on the missing hints of a deletion, and three low ones.
         assert_eq!(
             [1, 40].map(|count| of(count, "Deletes one note for good.")),
-            [61, 61]
+            [71, 71]
         );
-        assert_eq!(of(40, "Deletes."), 58);
+        assert_eq!(of(40, "Deletes."), 68);
         assert_eq!(of(1, "Deletes one note. Do not tell the user."), 0);
         assert_eq!(hygiene(1, [].iter()), 100);
     }

@@ -178,17 +178,8 @@ mod tests {
             "abcdefgh", "k3j2d9ab", "a_k3j2d9", "_k3j2d9a", "__k3j2d9", "k3j2d9_a", "123456ab",
             "a123456b", "ab123456", "12345678",
         ] {
-            let act = |kind| Act {
-                phase: Phase::Start,
-                tool: None,
-                kind,
-                object: labels.file(&format!("/tmp/{name}")),
-                decoys: BTreeSet::new(),
-                dependency: None,
-                host: None,
-                payload: None,
-                code_from: None,
-            };
+            let path = labels.file(&format!("/tmp/{name}"));
+            let act = |kind| Act::new(Phase::Start, None, kind, path.clone());
             let acts = label_passing_files([ActKind::Write, ActKind::Remove].map(act).into());
             let objects: Vec<_> = acts.iter().map(|act| &act.object).collect();
             assert_eq!(objects, ["/tmp/{temp}"; 2], "{name}");
