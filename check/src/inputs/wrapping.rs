@@ -8,9 +8,12 @@ pub fn without_comments(text: &str) -> String {
     let (mut at, mut comma) = (0, None);
     while at < bytes.len() {
         let blank_until = match bytes[at..] {
-            [b'/', b'/', ..] | [b'`', b'`', b'`', ..] if is_only_comment(&text[at..]) => {
-                text[at..].find('\n').map_or(text.len(), |end| at + end)
-            }
+            [b'/', b'/', ..] => at + rest_of_line(&text[at..]).len(),
+            [b'`', b'`', b'`', ..] => match rest_of_line(&text[at..]) {
+                // JSON on a fence's own line must not vanish with it.
+                line if line.contains(['{', '[']) => at,
+                line => at + line.len(),
+            },
             // One that is never closed stays, as an error: it must not swallow the rest.
             [b'/', b'*', ..] => match text[at + 2..].find("*/") {
                 Some(end) => at + end + 4,
@@ -39,13 +42,9 @@ pub fn without_comments(text: &str) -> String {
     String::from_utf8_lossy(&bytes).into_owned()
 }
 
-/// JSON on a fence's own line must not vanish with it.
-fn is_only_comment(rest: &str) -> bool {
-    rest.starts_with("//")
-        || rest
-            .lines()
-            .next()
-            .is_some_and(|line| !line.contains(['{', '[']))
+/// A lone CR ends a comment for the clients too, so an entry must not hide behind one.
+fn rest_of_line(rest: &str) -> &str {
+    &rest[..rest.find(['\n', '\r']).unwrap_or(rest.len())]
 }
 
 /// YAML may have a `data:` line too.

@@ -92,6 +92,16 @@ fn finds_what_a_command_runs() {
 }
 
 #[test]
+fn a_comment_ends_at_any_line_end() {
+    for end in ["\n", "\r\n", "\r"] {
+        let text = format!(
+            "{{\"mcpServers\": {{ // mine{end}\"a\": {{\"command\": \"a\"}},\n\"b\": {{\"command\": \"b\"}}}}}}"
+        );
+        assert_eq!(entries(&text).len(), 2, "{end:?}");
+    }
+}
+
+#[test]
 fn only_settings_are_passed_on() {
     let env = json!({"READ_ONLY": true, "API_KEY": "hunter", "COPY": "hunter", "CONN": "x9Ab7Qw", "DIR": "${HOME}"});
     assert_eq!(
