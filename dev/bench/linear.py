@@ -37,7 +37,8 @@ def seconds(filler: str, size: int) -> float:
     done = subprocess.run(
         [sys.argv[1], "check", "-"], input=json.dumps(tools).encode(), capture_output=True
     )
-    if done.returncode not in (0, 1):
+    # The larger size is past the limit for one tool, which gives exit 3. Its text is still read.
+    if done.returncode not in (0, 1, 3):
         sys.exit(done.stderr.decode())
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
