@@ -9,6 +9,7 @@ import subprocess
 import sys
 
 LONGEST_REAL = 52_000
+TOOL_LIMIT = 4 << 20
 # Several, so that start-up counts for less.
 COPIES = 3
 FILLERS = {
@@ -37,9 +38,10 @@ def seconds(filler: str, size: int) -> float:
     done = subprocess.run(
         [sys.argv[1], "check", "-"], input=json.dumps(tools).encode(), capture_output=True
     )
-    # The larger size is past the limit for one tool, which gives exit 3. Its text is still read.
-    if done.returncode not in (0, 1, 3):
-        sys.exit(done.stderr.decode())
+    # A tool past the limit gives exit 3, though its text is still read.
+    allowed = (0, 1, 3) if size > TOOL_LIMIT else (0, 1)
+    if done.returncode not in allowed:
+        sys.exit(f"exit {done.returncode} on {filler!r}: {done.stderr.decode()}")
     after = resource.getrusage(resource.RUSAGE_CHILDREN)
     return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
 
