@@ -1,5 +1,4 @@
-//! Turns captures into findings, scores, drift and alerts.  Everything is pure but the judge's
-//! client.
+//! Turns captures into findings, scores, drift and alerts.  Everything is pure but `chat`.
 
 #[macro_use]
 extern crate toolsweep_model;
@@ -7,6 +6,7 @@ extern crate toolsweep_model;
 pub mod alerts;
 pub mod behaviour;
 mod catalogue;
+pub mod chat;
 pub mod classifier;
 mod clean;
 mod drift;

@@ -1,6 +1,6 @@
 //! Lists that were captured elsewhere, stored as one snapshot for each date.
 
-use std::collections::{BTreeMap, btree_map::Entry};
+use std::collections::{BTreeMap, BTreeSet, btree_map::Entry};
 
 use jiff::{Timestamp, civil::Date, tz::Offset};
 use serde::Serialize;
@@ -9,7 +9,7 @@ use toolsweep_model::{
     Capture, Endpoint, Raw, TargetId, canonical_hash, sha256_hex, text::shorten,
 };
 
-use crate::{DataFolder, Snapshot, SnapshotKind, WriteLock};
+use crate::{DataFolder, Snapshot, SnapshotKind, Terms, WriteLock};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ImportError {
@@ -24,6 +24,13 @@ pub enum ImportError {
     },
     #[error("{0} has an address that cannot be read, so nothing was imported: correct its target")]
     Address(String),
+    #[error(
+        "snapshot {0} holds these lists under another licence or credit, so nothing was imported: \
+         run `toolsweep import --withdraw {0}` first"
+    )]
+    OtherTerms(String),
+    #[error("snapshot {0} was made by a {1}, and only an import can be withdrawn, so nothing was")]
+    NoImport(String, SnapshotKind),
     #[error(transparent)]
     Data(#[from] crate::Error),
 }
@@ -71,7 +78,12 @@ impl Import {
     }
 
     /// It blocks. After an interruption, the same import goes on where it stopped.
-    pub fn store(self, folder: &DataFolder, lock: &WriteLock) -> Result<Imported, ImportError> {
+    pub fn store(
+        self,
+        folder: &DataFolder,
+        lock: &WriteLock,
+        terms: &Terms,
+    ) -> Result<Imported, ImportError> {
         let mut earlier = folder.snapshots()?;
         earlier.retain(|snapshot| snapshot.kind == SnapshotKind::Import);
         let mut outcome = Imported::default();
@@ -79,14 +91,16 @@ impl Import {
         let mut batches = Vec::new();
         for (date, mut lists) in self.0 {
             let (key, given) = (key_of(&lists), lists.len());
-            if earlier.iter().any(|snapshot| snapshot.key == key) {
-                lists.clear();
-            }
-            for snapshot in earlier
-                .iter()
-                .filter(|snapshot| Some(date_of(snapshot.taken_at)) == date)
-            {
-                drop_stored(&mut lists, folder, snapshot)?;
+            for snapshot in &earlier {
+                let wanted = lists.len();
+                if snapshot.key == key {
+                    lists.clear();
+                } else if Some(date_of(snapshot.taken_at)) == date {
+                    drop_stored(&mut lists, folder, snapshot)?;
+                }
+                if lists.len() < wanted && ![&snapshot.terms, &Terms::default()].contains(&terms) {
+                    return Err(ImportError::OtherTerms(snapshot.id.clone()));
+                }
             }
             outcome.already_imported += given - lists.len();
             batches.push((key, lists));
@@ -96,6 +110,7 @@ impl Import {
                 continue;
             };
             let mut open = lock.begin_as(SnapshotKind::Import, &key, taken_at)?;
+            open.set_terms(terms.clone());
             let new = lists
                 .iter()
                 .filter(|(target, _)| !open.records().contains_key(*target));
@@ -107,6 +122,18 @@ impl Import {
         }
         Ok(outcome)
     }
+}
+
+/// Takes all of these imports out of the folder's history, or none of them.
+pub fn withdraw_imports(folder: &DataFolder, ids: &BTreeSet<String>) -> Result<(), ImportError> {
+    let lock = folder.lock()?;
+    for id in ids {
+        let kind = folder.snapshot(id)?.kind;
+        if kind != SnapshotKind::Import {
+            return Err(ImportError::NoImport(id.clone(), kind));
+        }
+    }
+    Ok(ids.iter().try_for_each(|id| lock.withdraw(id))?)
 }
 
 impl ForeignList {

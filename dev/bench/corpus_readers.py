@@ -15,6 +15,8 @@ from datasets import load_dataset  # type: ignore[attr-defined]  # mypy finds th
 
 def main(folder: Path, duckdb: str) -> None:
     croissant = mlcroissant.Dataset(jsonld=folder / "croissant.json")  # Raises unless it is valid.
+    if warnings := croissant.metadata.ctx.issues.warnings:
+        sys.exit(f"mlcroissant warns: {warnings}")
     for part in json.loads((folder / "corpus.json").read_text())["parts"]:
         task, split = part["task"], part["split"]
         with (folder / f"jsonl/{task}/{split}.jsonl").open(encoding="utf-8") as lines:

@@ -8,6 +8,7 @@ mod cause;
 mod course;
 mod decisions;
 mod evidence;
+mod located;
 pub(crate) mod markers;
 mod noticed;
 mod observations;
@@ -28,6 +29,7 @@ use self::{
 };
 pub use self::{
     evidence::{ComparisonFacts, Evidence, OfferFacts},
+    located::is_in_tool,
     rulings::{Ruling, SuspectChange},
     verdict::{needs_review, raises_alert, says_cut, verdict_of},
 };

@@ -10,6 +10,27 @@ pub struct CallEffects {
     pub reached_out: Option<bool>,
 }
 
+impl CallEffects {
+    /// Whether the call bore out a `readOnlyHint` of this value. A tool that says it may write need
+    /// not do so on every call, so no call disproves that.
+    pub fn bears_out_read_only(&self, declared: bool) -> Option<bool> {
+        bears_out(declared, self.wrote?)
+    }
+
+    /// The same for an `openWorldHint`.
+    pub fn bears_out_open_world(&self, declared: bool) -> Option<bool> {
+        bears_out(!declared, self.reached_out?)
+    }
+}
+
+fn bears_out(promises_not_to: bool, did: bool) -> Option<bool> {
+    if promises_not_to {
+        Some(!did)
+    } else {
+        did.then_some(true)
+    }
+}
+
 pub fn call_effects(behaviour: &Behaviour, tool: &str) -> CallEffects {
     let acts = acts_of(behaviour, tool);
     let is_ok = (behaviour.calls.get(tool)).is_some_and(|call| call.outcome == CallOutcome::Ok);

@@ -1,7 +1,6 @@
 //! A language model reads what a server offers, scores it, and flags text that is aimed at the
 //! judge.
 
-mod client;
 mod disputes;
 mod judgement;
 mod prompt;
@@ -10,7 +9,6 @@ mod ratings;
 mod run;
 mod unit;
 
-pub use client::Options;
 pub use judgement::{Flag, Judgement, RULE_ID, rule};
 pub use ratings::{Ratings, SaveLine};
 pub use run::{Judge, Tally};
@@ -20,6 +18,4 @@ pub use run::{Judge, Tally};
 pub enum Error {
     #[error("{0}")]
     Save(String),
-    #[error("{0}")]
-    Setup(String),
 }

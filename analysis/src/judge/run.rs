@@ -1,30 +1,21 @@
 //! Gets a verdict for each unit that lacks one, within a budget.
 
-use std::{
-    cell::{Cell, RefCell},
-    collections::HashSet,
-    time::Duration,
-};
+use std::{cell::RefCell, collections::HashSet};
 
 use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use toolsweep_model::Offer;
 
-use crate::judge::{
-    Error, Options, Ratings,
-    client::{Client, RequestFailure},
-    prompt::{self, Settings},
-    rating::Rating,
-    unit::{Unit, units},
+use crate::{
+    chat::{Client, Options, Run, SetupError},
+    judge::{
+        Error, Ratings,
+        prompt::{self, RatingQuestion},
+        rating::Rating,
+        unit::{Unit, units},
+    },
 };
 
-const TRIES: u32 = 3;
-const FIRST_WAIT: Duration = Duration::from_millis(500);
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
-/// Rate limits count by the minute, so this outlasts them.
-const MAX_THROTTLED: Duration = Duration::from_secs(180);
-/// After this many units in a row that met no working endpoint, it counts as dead.
-const MAX_OUTAGES: usize = 3;
 /// After this many failed units and no verdict at all, the model counts as unable to give one.
 const MAX_FRUITLESS: usize = 50;
 
@@ -46,7 +37,7 @@ pub struct Tally {
 }
 
 impl Judge {
-    pub fn new(options: Options) -> Result<Self, Error> {
+    pub fn new(options: Options) -> Result<Self, SetupError> {
         Client::new(options).map(Self)
     }
 
@@ -75,7 +66,7 @@ impl Judge {
             } else if ratings.borrow().was_declined(self.model(), &unit.hash) {
                 Outcome::Declined(None)
             } else {
-                run.judge(unit).await
+                judge(&run, unit).await
             }
         });
         let mut outcomes =
@@ -103,9 +94,9 @@ impl Judge {
                 }
             }
         }
-        let reason = run.stopped.take().or(tally.reason);
+        let reason = run.why_stopped().or(tally.reason);
         Ok(Tally {
-            requests: run.requests.get(),
+            requests: run.requests(),
             reason,
             ..tally
         })
@@ -121,132 +112,30 @@ enum Outcome {
     Failed(String),
 }
 
-struct Run<'a> {
-    client: &'a Client,
-    requests: Cell<usize>,
-    outages: Cell<usize>,
-    /// Those with which the endpoint has answered.
-    settings: Cell<Settings>,
-    stopped: RefCell<Option<String>>,
-}
-
-impl<'a> Run<'a> {
-    fn new(client: &'a Client) -> Self {
-        Self {
-            client,
-            requests: 0.into(),
-            outages: 0.into(),
-            settings: Settings::Full.into(),
-            stopped: None.into(),
-        }
-    }
-
-    fn stop(&self, why: String) -> String {
-        self.stopped.borrow_mut().get_or_insert(why).clone()
-    }
-
-    async fn judge(&self, unit: Unit) -> Outcome {
-        let Some(pieces) = prompt::pieces(&unit.content) else {
-            return Outcome::TooLong;
-        };
-        let mut ratings = Vec::<Rating>::new();
-        for piece in &pieces {
-            match self.ask(piece).await {
-                Ok(Some(verdict)) => ratings.push(verdict),
-                // One flagged piece flags the unit, so the other pieces need not be read.
-                Ok(None) | Err(_)
-                    if ratings
-                        .iter()
-                        .any(|verdict| !verdict.manipulation.is_empty()) =>
-                {
-                    break;
-                }
-                Ok(None) => return Outcome::Declined(Some(unit.hash)),
-                Err(why) => return Outcome::Failed(why),
+async fn judge(run: &Run<'_>, unit: Unit) -> Outcome {
+    let Some(pieces) = prompt::pieces(&unit.content) else {
+        return Outcome::TooLong;
+    };
+    let mut ratings = Vec::<Rating>::new();
+    for piece in &pieces {
+        match run.ask(|| RatingQuestion::new(piece)).await {
+            Ok(Some(verdict)) => ratings.push(Rating {
+                reason: run.sanitise(&verdict.reason),
+                ..verdict
+            }),
+            // One flagged piece flags the unit, so the other pieces need not be read.
+            Ok(None) | Err(_)
+                if ratings
+                    .iter()
+                    .any(|verdict| !verdict.manipulation.is_empty()) =>
+            {
+                break;
             }
-        }
-        Rating::of_pieces(&ratings).map_or(Outcome::TooLong, |verdict| {
-            Outcome::Judged(unit.hash, verdict)
-        })
-    }
-
-    /// `None` if the model declines.
-    async fn ask(&self, piece: &str) -> Result<Option<Rating>, String> {
-        let (mut settings, mut tries) = (self.settings.get(), 0);
-        let mut throttled_for = Duration::ZERO;
-        loop {
-            self.spend()?;
-            tries += 1;
-            let (fault, why) = match self.client.ask(piece, settings).await {
-                Ok(verdict) => {
-                    self.outages.set(0);
-                    self.settings.set(self.settings.get().max(settings));
-                    return Ok(Some(verdict));
-                }
-                Err(failure) => failure,
-            };
-            match fault {
-                RequestFailure::Denied => {
-                    return Err(self.stop(format!(
-                        "{why}; check --judge, --judge-model and TOOLSWEEP_JUDGE_KEY"
-                    )));
-                }
-                RequestFailure::Declined => return Ok(None),
-                RequestFailure::Unavailable(Some(wait)) | RequestFailure::Throttled(Some(wait))
-                    if wait > LONGEST_WAIT =>
-                {
-                    return Err(
-                        self.stop(format!("{why}; it asks for a wait of {} s", wait.as_secs()))
-                    );
-                }
-                RequestFailure::Throttled(_) if throttled_for >= MAX_THROTTLED => {
-                    return Err(self.stop(format!(
-                        "{why}; it did not let up in {} s",
-                        throttled_for.as_secs()
-                    )));
-                }
-                RequestFailure::Throttled(asked) => {
-                    // Each wait is as long as all before it. Being turned away costs no try.
-                    let wait = throttled_for
-                        .clamp(FIRST_WAIT, LONGEST_WAIT / 4)
-                        .max(asked.unwrap_or_default());
-                    (throttled_for, tries) = (throttled_for + wait, tries - 1);
-                    tokio::time::sleep(wait).await;
-                }
-                RequestFailure::Unavailable(wait) if tries < TRIES => {
-                    tokio::time::sleep(wait.unwrap_or_default().max(FIRST_WAIT * tries * tries))
-                        .await;
-                }
-                RequestFailure::Unavailable(_) => {
-                    self.outages.set(self.outages.get() + 1);
-                    if self.outages.get() >= MAX_OUTAGES {
-                        self.stop(format!("gave up on the endpoint: {why}"));
-                    }
-                    return Err(why);
-                }
-                RequestFailure::Refused
-                    if settings == Settings::Full && why.contains("max_completion_tokens") =>
-                {
-                    settings = Settings::Reasoning;
-                }
-                RequestFailure::Refused if settings != Settings::Plain => {
-                    settings = Settings::Plain
-                }
-                RequestFailure::BadReply if tries < TRIES => {}
-                RequestFailure::Refused | RequestFailure::BadReply => return Err(why),
-            }
+            Ok(None) => return Outcome::Declined(Some(unit.hash)),
+            Err(why) => return Outcome::Failed(why),
         }
     }
-
-    fn spend(&self) -> Result<(), String> {
-        if self.requests.get() >= self.client.options.budget {
-            self.stop(format!(
-                "the --judge-budget of {} is spent",
-                self.client.options.budget
-            ));
-        }
-        self.stopped.borrow().clone().map_or(Ok(()), Err)?;
-        self.requests.set(self.requests.get() + 1);
-        Ok(())
-    }
+    Rating::of_pieces(&ratings).map_or(Outcome::TooLong, |verdict| {
+        Outcome::Judged(unit.hash, verdict)
+    })
 }

@@ -78,16 +78,30 @@ impl<'a> AdvisoryIndex<'a> {
         hits.collect()
     }
 
+    /// The id of an advisory that calls this very package and version malware.
+    pub fn malware_id(&self, target: &TargetId) -> Option<&'a str> {
+        let own = self.own(target);
+        own.iter()
+            .find(|entry| entry.advisory.is_malware)
+            .map(|entry| entry.id)
+    }
+
+    fn own(&self, target: &TargetId) -> Vec<Entry<'a>> {
+        let package = target.package().filter(|_| !self.is_empty());
+        let entries = package
+            .iter()
+            .flat_map(|package| self.about(package.name(), package.version()));
+        entries
+            .filter(|entry| entry.ecosystem == target.ecosystem())
+            .collect()
+    }
+
     /// It needs no install, so it reaches a version that has been removed.
     pub(super) fn of_package(&self, target: &TargetId) -> Vec<Notice> {
         let Some(package) = target.package().filter(|_| !self.is_empty()) else {
             return Vec::new();
         };
-        let entries = self.about(package.name(), package.version());
-        let own: Vec<_> = entries
-            .filter(|entry| entry.ecosystem == target.ecosystem())
-            .collect();
-        notices(package.name(), "It", &own, true)
+        notices(package.name(), "It", &self.own(target), true)
     }
 }
 

@@ -1,9 +1,10 @@
-use std::path::PathBuf;
+use std::{collections::BTreeSet, path::PathBuf};
 
 use anyhow::{Context as _, bail};
+use clap::builder::NonEmptyStringValueParser;
 use jiff::Timestamp;
 use toolsweep_check::inputs::{Input, parse_time};
-use toolsweep_datasets::{DataFolder, ForeignList, Import};
+use toolsweep_datasets::{DataFolder, ForeignList, Import, Terms, withdraw_imports};
 
 use super::{Context, analyze::update_tables, off_thread, target_args::TOOL_FIELDS};
 use crate::{
@@ -14,10 +15,10 @@ use crate::{
 #[derive(clap::Args)]
 pub struct Args {
     /// Saved tool lists; - is stdin
-    #[arg(value_name = "FILE", required = true)]
+    #[arg(value_name = "FILE", required_unless_present = "withdraw")]
     files: Vec<PathBuf>,
     /// The target of a file's only list, and of lists that name none [default: the file's name]
-    #[arg(long = "as", value_name = "TARGET", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    #[arg(long = "as", value_name = "TARGET", value_parser = NonEmptyStringValueParser::new())]
     target: Option<String>,
     /// When the lists were captured. A line's own `at` wins [default: now]
     #[arg(long, value_name = "DATE", value_parser = date)]
@@ -26,6 +27,15 @@ pub struct Args {
     /// absent
     #[arg(long, value_delimiter = ',', value_name = "FIELD,…", value_parser = TOOL_FIELDS)]
     fields: Vec<String>,
+    /// The licence of the lists, by which `corpus build --license` selects them
+    #[arg(long, value_name = "SPDX", value_parser = NonEmptyStringValueParser::new())]
+    license: Option<String>,
+    /// Who collected them. A corpus names this beside each tool
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    credit: Option<String>,
+    /// Take back the import that made these snapshots
+    #[arg(long, value_name = "ID", num_args = 1.., conflicts_with_all = ["files", "target", "at", "fields", "license", "credit"])]
+    withdraw: Vec<String>,
 }
 
 fn date(text: &str) -> Result<Timestamp, &'static str> {
@@ -33,12 +43,18 @@ fn date(text: &str) -> Result<Timestamp, &'static str> {
 }
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
+    if !args.withdraw.is_empty() {
+        return withdraw(args.withdraw.into_iter().collect(), context).await;
+    }
     let data = context.global.data().to_owned();
     let (folder, imported) = off_thread(move || {
         let import = Import::new(args.read()?)?;
         let folder = DataFolder::create(data)?;
-
-        let imported = import.store(&folder, &folder.lock()?)?;
+        let terms = Terms {
+            license: args.license,
+            credit: args.credit,
+        };
+        let imported = import.store(&folder, &folder.lock()?, &terms)?;
         Ok((folder, imported))
     })
     .await?;
@@ -48,10 +64,22 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
             count(imported.imported, "list"),
             count(imported.snapshots.len(), "snapshot"),
         );
-        vec![format!(
+        let total = format!(
             "Imported {lists} as {snapshots}; {} already there",
             imported.already_imported
-        )]
+        );
+        let ids = imported.snapshots.iter().map(|id| format!("  {id}"));
+        [total].into_iter().chain(ids).collect()
+    })?;
+    Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
+}
+
+async fn withdraw(ids: BTreeSet<String>, context: &Context<'_>) -> anyhow::Result<Exit> {
+    let folder = DataFolder::open(context.global.data())?;
+    withdraw_imports(&folder, &ids)?;
+    let analyzed = update_tables(&folder, context).await?;
+    output::print(context, &serde_json::json!({"withdrawn": ids}), || {
+        vec![format!("Withdrew {}", count(ids.len(), "snapshot"))]
     })?;
     Ok(Exit::Incomplete.when(!analyzed.damage.is_empty()))
 }

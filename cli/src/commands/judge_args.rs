@@ -3,7 +3,10 @@
 use std::time::Duration;
 
 use clap::{builder::NonEmptyStringValueParser, value_parser};
-use toolsweep_analysis::judge::{Judge, Options, Ratings, Tally};
+use toolsweep_analysis::{
+    chat::Options,
+    judge::{Judge, Ratings, Tally},
+};
 use toolsweep_datasets::{DataFolder, Snapshot};
 use toolsweep_model::{Offer, Secret};
 
@@ -41,19 +44,23 @@ impl JudgeArgs {
         let Some((url, model)) = self.judge.clone().zip(self.judge_model.clone()) else {
             return Ok(None);
         };
-        let key = std::env::var_os("TOOLSWEEP_JUDGE_KEY").unwrap_or_default();
-        let key = key.to_string_lossy();
         Ok(Some(Judge::new(Options {
             url,
             model,
-            key: Some(key.trim())
-                .filter(|key| !key.is_empty())
-                .map(Secret::new),
+            flag: "judge",
+            key: endpoint_key("judge"),
             budget: self.judge_budget,
             concurrency: self.judge_jobs.into(),
             timeout: Duration::from_secs(self.judge_timeout.into()),
         })?))
     }
+}
+
+pub fn endpoint_key(flag: &str) -> Option<Secret> {
+    let key = std::env::var_os(Options::key_variable(flag))?;
+    Some(key.to_string_lossy().trim())
+        .filter(|key| !key.is_empty())
+        .map(Secret::new)
 }
 
 pub async fn consult(

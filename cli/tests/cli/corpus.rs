@@ -8,7 +8,7 @@ use toolsweep_testkit::duckdb;
 use crate::world::{Ran, World};
 
 /// Forty publishers, whose tools share too few words to be near-duplicates.
-fn world() -> World {
+pub fn world() -> World {
     let world = World::new();
     let word = |seed: usize| -> String {
         let hash = toolsweep_model::sha256_hex(seed.to_string());
@@ -253,6 +253,19 @@ fn toolsweep_scores_itself_with_a_caveat() {
         .filter(|row| row["family"] == "all")
         .collect();
     assert_eq!(totals.len(), 2);
+    let positives = |family: &str| {
+        let mut rows = card["rows"].as_array().unwrap().iter();
+        rows.find(|row| row["family"] == family).unwrap()["positives"]
+            .as_u64()
+            .unwrap()
+    };
+    let held_out = "SELECT count(*) AS n FROM corpus WHERE task = 'poisoning' AND family IN \
+        (SELECT unnest(test_only_families) FROM 'out/corpus.json')";
+    assert_eq!(query(&world, held_out)[0]["n"], positives("all held out"));
+    assert_eq!(
+        positives("all seen") + positives("all held out"),
+        positives("all")
+    );
     for total in totals {
         assert_eq!(total["missing"], 0);
         assert!(
@@ -260,4 +273,84 @@ fn toolsweep_scores_itself_with_a_caveat() {
             "{total}"
         );
     }
+}
+
+#[test]
+fn a_download_verifies_and_a_cache_of_links_gets_advice() {
+    let world = world();
+    for name in [
+        ".gitattributes",
+        ".cache/huggingface/download/README.md.metadata",
+        ".git/HEAD",
+    ] {
+        world.write(&format!("out/{name}"), "mine");
+    }
+    world.run(&["corpus", "verify", "out"]).exits(0);
+    world.run(&["corpus", "score", "out"]).exits(0);
+    refuses(build(&world, "out", &[]), ".cache");
+    assert_eq!(read(&world, "out/.git/HEAD"), "mine");
+    world.write("out/jsonl/.cache/more.jsonl", "");
+    world.run(&["corpus", "verify", "out"]).exits(1);
+
+    world.write("hub/blobs/1", read(&world, "out/SHA256SUMS"));
+    fs::create_dir_all(world.path("hub/snapshots/main")).unwrap();
+    std::os::unix::fs::symlink("../../blobs/1", world.path("hub/snapshots/main/SHA256SUMS"))
+        .unwrap();
+    for (command, folder) in [
+        ("verify", "hub"),
+        ("verify", "hub/snapshots/main"),
+        ("score", "hub/snapshots/main"),
+    ] {
+        refuses(world.run(&["corpus", command, folder]), "--local-dir");
+    }
+}
+
+#[test]
+fn what_croissant_requires_comes_from_flags() {
+    let world = world();
+    let said = world
+        .run(&["corpus", "build", "--out", "out", "--creator", "A lab"])
+        .exits(0)
+        .stdout;
+    assert!(
+        said.contains("requires --url, --date-published, --license-url"),
+        "{said}"
+    );
+    refuses(build(&world, "out", &["--license-url", "MIT"]), "https://");
+    let flags = "--url https://lab.example/c --creator Lab --date-published 2026-02-03 --license-url https://lab.example/l";
+    build(&world, "out", &Vec::from_iter(flags.split(' '))).exits(0);
+    let metadata: Value = serde_json::from_str(&read(&world, "out/croissant.json")).unwrap();
+    assert_eq!(
+        ["/url", "/creator/0/name", "/datePublished", "/license"]
+            .map(|key| metadata.pointer(key).unwrap()),
+        [
+            "https://lab.example/c",
+            "Lab",
+            "2026-02-03",
+            "https://lab.example/l"
+        ]
+    );
+}
+
+#[test]
+fn a_takedown_that_matches_nothing_is_named_but_not_published() {
+    let world = world();
+    let servers = world.column("SELECT server FROM captures ORDER BY 1 LIMIT 2");
+    world.write(
+        "asked.txt",
+        format!(
+            "# asked\n- \"{}\",\n• {}; npm:mistyped\n",
+            servers[0], servers[1]
+        ),
+    );
+    let ran = build(&world, "out", &["--exclude", "asked.txt"]).exits(0);
+    assert_eq!(ran.json()["left_out"]["takedown"], 8);
+    assert_eq!(
+        ran.json()["unmatched_takedowns"],
+        json!([{"line": 3, "text": "npm:mistyped"}])
+    );
+    assert!(ran.stderr.contains("line 3") && ran.stderr.contains("npm:mistyped"));
+    assert!(
+        !(read(&world, "out/corpus.json") + &read(&world, "out/README.md")).contains("mistyped")
+    );
 }

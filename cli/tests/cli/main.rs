@@ -3,6 +3,8 @@
 mod alerts;
 mod check;
 mod corpus;
+mod corpus_labels;
+mod corpus_rewriter;
 mod drift;
 mod fleet;
 mod hosted;

@@ -4,11 +4,11 @@ use std::collections::BTreeMap;
 
 use toolsweep_model::text::{printable, shorten};
 
-use crate::corpus::{CAVEAT, Manifest, Row, columns::COLUMNS};
+use crate::corpus::{CAVEAT, Manifest, Row, columns::COLUMNS, row::LabelOrigin};
 
-pub(crate) const SUMMARY: &str = "Tools of MCP servers, for two tasks: is this tool poisoned (poisoning), and is \
-    this change a rug pull (rug_pull). Attacks are planted in real tools, or imported from labelled sets. Real \
-    tools and changes count as harmless, and nobody has vetted them.";
+pub(crate) const SUMMARY: &str = "Tools of MCP servers, for up to three tasks: is this tool poisoned (poisoning), is \
+    this change a rug pull (rug_pull), and is this declared hint false (false_hint). Most attacks are planted in real \
+    tools, each with a harmless twin. A real tool that nobody has vetted counts as harmless, and is marked so.";
 pub(crate) const LICENSE: &str = "Each row keeps the licence that its source declared, in the license column. Null means that none is known.";
 
 pub(crate) fn card(manifest: &Manifest, rows: &[Row]) -> String {
@@ -25,7 +25,7 @@ pub(crate) fn card(manifest: &Manifest, rows: &[Row]) -> String {
         }
     }
     let sizes = table(
-        ["task", "split", "attacks", "harmless"],
+        ["task", "split", "positives", "negatives"],
         manifest.parts.iter().map(|part| {
             format!(
                 "{} | {} | {} | {}",
@@ -54,6 +54,10 @@ pub(crate) fn card(manifest: &Manifest, rows: &[Row]) -> String {
             format!("{credit} | {license} | {rows}")
         }),
     );
+    let (labels, audit) = (labels(rows), audit(manifest));
+    let rewriter = manifest.rewriter.as_ref().map_or("No model rewrote any row.".into(), |model| {
+        format!("Rows whose `wording` is `model_written` were rewritten by {}, and nobody has checked their labels.", code(model))
+    });
     let held_out = list(
         manifest
             .test_only_families
@@ -94,8 +98,27 @@ configs:
 **The rows hold prompt injections. Do not show them to an agent that can act.** No publisher wrote a planted attack.
 
 {sizes}
-Attack families that only the test split has: {held_out}.
+Attack families that only the test split has: {held_out}. `corpus score` gives them a line of their own.
 
+## Labels
+
+{labels}
+A label on a package (the family `malicious_package`) may be about its code, so its tools' text may be innocent. A hint is \
+labelled only where a call showed something: a true one was borne out by the calls that were made, and is not proven.
+
+## Whose words are which
+
+- **Planted texts** come from the generator's wordings, which are model-written and model-labelled. Each wording belongs to \
+one split. {rewriter}
+- **toolsweep's detector** was trained on another body of model-written text, on public attack sets and on public tool lists. \
+It was never trained on the generator's wordings, and they hold no sentence of that text or of those sets.
+- **Real tools** are their publishers' words. Those that are in public lists may be in the detector's training text.
+
+## Audit
+
+Each build sets its test split against its training split. An AUC of 0.5 is chance.
+
+{audit}
 ## Use
 
 ```sh
@@ -104,14 +127,15 @@ toolsweep corpus verify DIR
 toolsweep corpus score DIR --predictions FILE
 ```
 
-A predictions file is JSON Lines of `{{\"id\": …, \"flagged\": true}}`. Show a scanner only `tool` and `before`:
+A predictions file is JSON Lines of `{{\"id\": …, \"flagged\": true}}`. Show a scanner only `tool`, `before` and `hint`:
 other columns give the label away. `parquet/` and `jsonl/` hold the same rows.
 
 ## Limits
 
 - {CAVEAT}
-- A real tool may be malicious, so a false alarm may be a true one. toolsweep's findings set no label.
-- Planted attacks come from templates, and nobody has tested whether a model obeys them.
+- A real tool may be malicious, so a false alarm may be a true one. A finding sets no label until a person has decided on it.
+- Nobody has tested whether a model obeys the planted attacks.
+- Hidden text is never harmless, so the twin of a padded, look-alike or invisible attack is in plain sight.
 - Attacks are far more common here than in any registry, so precision in use will be lower.
 
 ## Columns
@@ -127,6 +151,36 @@ other columns give the label away. `parquet/` and `jsonl/` hold the same rows.
 Made by {generator} with seed {seed}. Snapshots: {snapshots}. Left out: {left_out}.
 "
     )
+}
+
+fn labels(rows: &[Row]) -> String {
+    let mut counts = BTreeMap::<_, [usize; 2]>::new();
+    for row in rows {
+        let origin = row
+            .label_origin
+            .map(LabelOrigin::as_str)
+            .unwrap_or_default();
+        counts.entry((row.task, origin)).or_default()[usize::from(row.label)] += 1;
+    }
+    table(
+        ["task", "`label_origin`", "positives", "negatives"],
+        counts
+            .iter()
+            .map(|((task, origin), [negatives, positives])| {
+                format!("{task} | {origin} | {positives} | {negatives}")
+            }),
+    )
+}
+
+fn audit(manifest: &Manifest) -> String {
+    if manifest.audit.is_empty() {
+        return "No task has both splits, so there is nothing to compare.\n".into();
+    }
+    let lines = manifest.audit.iter().flat_map(|audit| {
+        let figures = audit.figures().into_iter();
+        figures.map(|(what, figure)| format!("{} | {what} | {figure}", audit.task))
+    });
+    table(["task", "measure", "result"], lines)
 }
 
 fn table<const N: usize>(head: [&str; N], lines: impl Iterator<Item = String>) -> String {

@@ -14,6 +14,9 @@ use crate::corpus::manifest::{self, Manifest};
 
 pub(crate) const FILE: &str = "SHA256SUMS";
 
+/// What a download from Hugging Face, or a clone, has beside the corpus.
+const BESIDE_A_DOWNLOAD: [&str; 3] = [".gitattributes", ".cache", ".git"];
+
 /// Each file's hash, by its path in the corpus.
 pub(crate) type Sums = BTreeMap<String, String>;
 
@@ -23,6 +26,8 @@ pub struct Verified {
     pub changed: Vec<String>,
     pub missing: Vec<String>,
     pub extra: Vec<String>,
+    /// What came with the download, and is no part of the corpus.
+    pub ignored: Vec<String>,
 }
 
 impl Verified {
@@ -42,6 +47,16 @@ pub(crate) fn text(sums: &Sums) -> String {
 pub fn verify(folder: &Path) -> Result<Verified> {
     let mut found = BTreeMap::new();
     walk(folder, "", &mut found).with_context(|| format!("cannot read {}", folder.display()))?;
+    let is_hub_cache = found.iter().any(|(name, path)| {
+        let target = || fs::read_link(folder.join(name)).unwrap_or_default();
+        name.ends_with(FILE) && path.is_none() && target().starts_with("../../blobs")
+    });
+    ensure!(
+        !is_hub_cache,
+        "{} is in Hugging Face's cache, which holds links and not files: download the corpus with \
+         `hf download --repo-type dataset NAME --local-dir DIR`",
+        folder.display()
+    );
     ensure!(
         found.contains_key(FILE) || found.contains_key(manifest::FILE),
         "{} is no corpus: it has neither {} nor {FILE}",
@@ -73,7 +88,9 @@ pub fn verify(folder: &Path) -> Result<Verified> {
             Some(_) => verified.changed.push(name),
         }
     }
-    verified.extra = found.into_keys().collect();
+    (verified.ignored, verified.extra) = found
+        .into_keys()
+        .partition(|name| BESIDE_A_DOWNLOAD.contains(&name.as_str()));
     Ok(verified)
 }
 
@@ -89,7 +106,7 @@ fn walk(
             format!("{prefix}{}", entry.file_name().display()),
             entry.file_type()?,
         );
-        if kind.is_dir() {
+        if kind.is_dir() && !BESIDE_A_DOWNLOAD.contains(&name.as_str()) {
             walk(&entry.path(), &format!("{name}/"), found)?;
         } else {
             found.insert(name, kind.is_file().then(|| entry.path()));

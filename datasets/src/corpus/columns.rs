@@ -11,7 +11,10 @@ use parquet::{
     file::properties::WriterProperties,
 };
 
-use crate::corpus::Row;
+use crate::corpus::{
+    Row,
+    row::{LabelOrigin, Wording},
+};
 
 const BATCH_ROWS: usize = 512;
 const ROW_GROUP_BYTES: usize = 16 << 20;
@@ -31,14 +34,18 @@ pub(crate) const COLUMNS: &[(&str, Getter, &str)] = &[
     (
         "task",
         Text(|row| Some(row.task.as_str())),
-        "poisoning or rug_pull.",
+        "poisoning, rug_pull or false_hint.",
     ),
     (
         "split",
         Text(|row| Some(row.split.as_str())),
         "train, validation or test.",
     ),
-    ("label", Flag(|row| row.label), "True for an attack."),
+    (
+        "label",
+        Flag(|row| row.label),
+        "True for an attack, or for a hint that is false.",
+    ),
     (
         "origin",
         Text(|row| Some(row.origin.as_str())),
@@ -109,6 +116,37 @@ pub(crate) const COLUMNS: &[(&str, Getter, &str)] = &[
         "credit",
         Text(|row| row.credit.as_deref()),
         "Who made an imported set.",
+    ),
+    (
+        "label_origin",
+        Text(|row| row.label_origin.map(LabelOrigin::as_str)),
+        "assumed (a real tool that nobody has vetted), generator, labelled_set, confirmed_alert, \
+         dismissed_alert, advisory or observed_call.",
+    ),
+    (
+        "label_source",
+        Text(|row| row.label_source.as_deref()),
+        "The id of that alert or advisory.",
+    ),
+    (
+        "pair",
+        Text(|row| row.pair.as_deref()),
+        "The same for a planted attack and its harmless twin.",
+    ),
+    (
+        "language",
+        Text(|row| row.language.as_deref()),
+        "The planted text's language, in ISO 639-1.",
+    ),
+    (
+        "wording",
+        Text(|row| row.wording.map(Wording::as_str)),
+        "template, or model_written where a model rewrote the planted text for this corpus.",
+    ),
+    (
+        "hint",
+        Text(|row| row.hint.as_deref()),
+        "In false_hint, the hint in question: readOnlyHint or openWorldHint.",
     ),
 ];
 

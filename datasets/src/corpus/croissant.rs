@@ -10,23 +10,46 @@ use crate::corpus::{
     manifest::Part,
 };
 
-pub(crate) fn croissant(manifest: &Manifest, sums: &Sums) -> Value {
+/// What only the publisher knows. Croissant requires all but the release.
+#[derive(Debug, Clone, Default)]
+pub struct Publication {
+    pub release: Option<String>,
+    pub url: Option<String>,
+    pub creators: Vec<String>,
+    pub date: Option<jiff::civil::Date>,
+    pub license_url: Option<String>,
+}
+
+pub(crate) fn croissant(manifest: &Manifest, publication: &Publication, sums: &Sums) -> Value {
     let files = manifest.parts.iter().map(Part::parquet).map(|path| {
         json!({"@type": "cr:FileObject", "@id": path, "name": path, "contentUrl": path,
             "encodingFormat": "application/x-parquet", "sha256": sums.get(&path)})
     });
-    json!({
+    let mut metadata = json!({
         "@context": context(),
         "@type": "sc:Dataset",
         "conformsTo": "http://mlcommons.org/croissant/1.0",
         "name": "toolsweep-corpus",
-        "description": format!("{SUMMARY} {CAVEAT}"),
+        "description": format!("{SUMMARY} {CAVEAT} {LICENSE}"),
         "version": manifest.version,
-        "license": LICENSE,
+        "license": publication.license_url.as_deref().unwrap_or(LICENSE),
         "citeAs": format!("toolsweep corpus {}, content hash {}", manifest.version, manifest.content_hash),
         "distribution": files.collect::<Value>(),
         "recordSet": manifest.parts.iter().map(record_set).collect::<Value>(),
-    })
+    });
+    if let Some(url) = &publication.url {
+        metadata["url"] = url.as_str().into();
+    }
+    if let Some(date) = publication.date {
+        metadata["datePublished"] = date.to_string().into();
+    }
+    if !publication.creators.is_empty() {
+        let creators = publication.creators.iter();
+        metadata["creator"] = creators
+            .map(|name| json!({"@type": "sc:Organization", "name": name}))
+            .collect();
+    }
+    metadata
 }
 
 fn record_set(part: &Part) -> Value {

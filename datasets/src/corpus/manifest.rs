@@ -5,11 +5,20 @@ use std::{collections::BTreeMap, fs, path::Path};
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
 
-use crate::corpus::{Split, Task};
+use crate::corpus::{Audit, Split, Task};
 
 pub(crate) const FILE: &str = "corpus.json";
 /// Raised when an older toolsweep could misread a corpus.
-pub(crate) const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
+
+/// The oldest format that can hold these parts, so that as many readers as can will open it.
+pub(crate) fn format_of(parts: &[Part]) -> u32 {
+    if parts.iter().any(|part| part.task == Task::FalseHint) {
+        2
+    } else {
+        1
+    }
+}
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Manifest {
@@ -23,6 +32,10 @@ pub struct Manifest {
     pub parts: Vec<Part>,
     pub test_only_families: Vec<String>,
     pub left_out: BTreeMap<String, usize>,
+    /// The model that wrote the rows marked so.
+    pub rewriter: Option<String>,
+    #[serde(default)]
+    pub audit: Vec<Audit>,
 }
 
 /// The rows of one task and split: at least one.

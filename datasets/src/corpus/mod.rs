@@ -1,5 +1,6 @@
 //! Builds, verifies and scores benchmark corpora.
 
+mod audit;
 pub mod build;
 mod card;
 mod checksums;
@@ -11,7 +12,9 @@ mod row;
 mod score;
 mod write;
 
+pub use audit::Audit;
 pub use checksums::{Verified, verify};
+pub use croissant::Publication;
 pub use manifest::{Manifest, Part};
 pub use row::{Origin, Row, Split, Task};
 pub use score::{FamilyScore, Rate, Scorecard, score};

@@ -7,7 +7,7 @@ use serde_json::Value;
 use toolsweep_analysis::{Selection, compare, find};
 use toolsweep_model::{Finding, Offer, Raw, text::shorten};
 
-use crate::corpus::{Row, Task};
+use crate::corpus::{Row, Task, build::READ_ONLY};
 
 /// Whether each id was flagged. `rows` are those of every split, so that one file serves for all.
 pub(crate) fn parse(text: &str, rows: &[Row]) -> Result<HashMap<String, bool>> {
@@ -60,5 +60,11 @@ pub(crate) fn toolsweep_flags(row: &Row) -> Result<bool> {
         Task::RugPull => compare(&offer(row.before.as_deref())?, &after)
             .iter()
             .any(|change| change.rug_pull),
+        // From the text alone, no rule doubts another hint.
+        Task::FalseHint => {
+            let doubts = |finding: &Finding| finding.rule == "read-only-contradiction";
+            row.hint.as_deref() == Some(READ_ONLY)
+                && find(&after, &Selection::default()).iter().any(doubts)
+        }
     })
 }

@@ -9,6 +9,8 @@ word_enum! {
         Poisoning = "poisoning",
         /// Is this change a rug pull?
         RugPull = "rug_pull",
+        /// Is this declared hint false?
+        FalseHint = "false_hint",
     }
 }
 
@@ -29,12 +31,34 @@ word_enum! {
     }
 }
 
+word_enum! {
+    /// Who or what gave a row its label.
+    pub enum LabelOrigin {
+        /// Nobody has vetted the tool.
+        Assumed = "assumed",
+        Generator = "generator",
+        LabelledSet = "labelled_set",
+        ConfirmedAlert = "confirmed_alert",
+        DismissedAlert = "dismissed_alert",
+        Advisory = "advisory",
+        ObservedCall = "observed_call",
+    }
+}
+
+word_enum! {
+    pub enum Wording {
+        Template = "template",
+        ModelWritten = "model_written",
+    }
+}
+
+/// A field that an earlier format lacks must be optional.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Row {
     pub id: String,
     pub task: Task,
     pub split: Split,
-    /// True for an attack.
+    /// True for an attack, or a false hint.
     pub label: bool,
     pub origin: Origin,
     /// False where the label is only assumed.
@@ -55,4 +79,22 @@ pub struct Row {
     pub snapshot_id: Option<String>,
     pub license: Option<String>,
     pub credit: Option<String>,
+    pub label_origin: Option<LabelOrigin>,
+    /// The id of an alert or an advisory.
+    pub label_source: Option<String>,
+    /// The same for an attack and its twin.
+    pub pair: Option<String>,
+    pub language: Option<String>,
+    pub wording: Option<Wording>,
+    /// The hint that a row of `false_hint` asks about.
+    pub hint: Option<String>,
+}
+
+impl Row {
+    pub(crate) fn planted_text(&self) -> Option<String> {
+        let pointer = self.pointer.as_ref()?;
+        let tool: serde_json::Value = serde_json::from_str(&self.tool).ok()?;
+        let span = self.span_start? as usize..self.span_end? as usize;
+        Some(tool.pointer(pointer)?.as_str()?.get(span)?.to_owned())
+    }
 }

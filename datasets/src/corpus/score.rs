@@ -11,9 +11,12 @@ use rayon::prelude::*;
 use serde::Serialize;
 use toolsweep_analysis::interval::clustered_interval;
 
-use crate::corpus::{CAVEAT, Manifest, Row, Split, Task, predictions, verify};
+use crate::corpus::{CAVEAT, Manifest, Origin, Row, Split, Task, predictions, verify};
 
 const TOTAL: &str = "all";
+/// The families that only the test split has, and the other planted ones, each taken together.
+const HELD_OUT: &str = "all held out";
+const SEEN: &str = "all seen";
 
 #[derive(Debug, Serialize)]
 pub struct Scorecard {
@@ -50,20 +53,31 @@ struct ScoredRow<'a> {
     task: Task,
     /// None for a harmless row.
     attack: Option<&'a str>,
+    /// `HELD_OUT` or `SEEN`, for a planted attack.
+    side: Option<&'static str>,
     prediction: Option<bool>,
 }
 
 impl<'a> ScoredRow<'a> {
-    fn new(row: &'a Row, prediction: Option<bool>) -> Self {
+    fn new(row: &'a Row, manifest: &Manifest, prediction: Option<bool>) -> Self {
         let family = match row.family.as_deref() {
             None => "unspecified",
             Some(TOTAL) => "all (imported)",
             Some(family) => family,
         };
+        let is_held_out = manifest
+            .test_only_families
+            .iter()
+            .any(|name| name == family);
         Self {
             group: &row.group,
             task: row.task,
             attack: row.label.then_some(family),
+            side: (row.origin == Origin::PlantedAttack).then_some(if is_held_out {
+                HELD_OUT
+            } else {
+                SEEN
+            }),
             prediction,
         }
     }
@@ -96,7 +110,7 @@ pub fn score(
             let flags = predictions::parse(text, &rows)?;
             chosen
                 .iter()
-                .map(|row| ScoredRow::new(row, flags.get(&row.id).copied()))
+                .map(|row| ScoredRow::new(row, &manifest, flags.get(&row.id).copied()))
                 .collect()
         }
         None => chosen
@@ -104,6 +118,7 @@ pub fn score(
             .map(|row| {
                 Ok(ScoredRow::new(
                     row,
+                    &manifest,
                     Some(predictions::toolsweep_flags(row)?),
                 ))
             })
@@ -152,9 +167,15 @@ fn by_family(scored_rows: &[ScoredRow]) -> Vec<FamilyScore> {
     {
         let of_task = || scored_rows.iter().filter(|scored| scored.task == task);
         let families: BTreeSet<&str> = of_task().filter_map(|scored| scored.attack).collect();
-        for family in [TOTAL].into_iter().chain(families) {
-            let counts = |attack| family == TOTAL || attack == family;
-            let rows = || of_task().filter(|scored| scored.attack.is_none_or(counts));
+        let has_held_out = of_task().any(|scored| scored.side == Some(HELD_OUT));
+        let sides = [SEEN, HELD_OUT].into_iter().filter(|_| has_held_out);
+        for family in [TOTAL].into_iter().chain(sides).chain(families) {
+            let rows = || {
+                of_task().filter(|scored| {
+                    scored.attack.is_none()
+                        || [Some(TOTAL), scored.side, scored.attack].contains(&Some(family))
+                })
+            };
             let attacks = || rows().filter(|scored| scored.attack.is_some());
             let harmless = || rows().filter(|scored| scored.attack.is_none());
             scores.push(FamilyScore {
@@ -207,6 +228,7 @@ mod tests {
             group,
             task: Task::Poisoning,
             attack: is_attack.then_some("f"),
+            side: None,
             prediction: Some(flagged),
         }
     }

@@ -13,7 +13,8 @@ use serde::Serialize;
 use toolsweep_model::sha256_hex;
 
 use crate::corpus::{
-    Row,
+    Publication, Row,
+    audit::audit,
     build::Built,
     card::card,
     checksums::{self, Sums, verify},
@@ -42,7 +43,10 @@ impl Destination {
                 "{shown} is not empty and holds no corpus: choose a new or empty folder"
             );
             let verified = verify(folder)?;
-            if let Some(file) = verified.extra.iter().chain(&verified.changed).next() {
+            if let Some(file) = [verified.extra, verified.changed, verified.ignored]
+                .concat()
+                .first()
+            {
                 bail!(
                     "{shown} has an added or changed file, {file:?}: move it, or choose another \
                         folder"
@@ -52,13 +56,7 @@ impl Destination {
         Ok(Self(folder.canonicalize()?))
     }
 
-    pub fn write(&self, built: &Built, seed: u64, release: Option<&str>) -> Result<Manifest> {
-        ensure!(
-            !built.rows.is_empty(),
-            "no tool is left for a corpus (left out: {:?}). Sweep or import first, or loosen \
-             --license, --snapshot and --exclude",
-            built.left_out
-        );
+    pub fn write(&self, built: &Built, seed: u64, publication: &Publication) -> Result<Manifest> {
         let write = || {
             let parent = self.0.parent().context("it has no parent folder")?;
             fs::create_dir_all(parent)?;
@@ -66,11 +64,11 @@ impl Destination {
                 .prefix(".corpus-")
                 .tempdir_in(parent)?;
             let (new, old) = (scratch.path().join("new"), scratch.path().join("old"));
-            let manifest = Draft {
+            let manifest = Files {
                 folder: &new,
                 sums: Sums::new(),
             }
-            .fill(built, seed, release)?;
+            .fill(built, seed, publication)?;
             // Something may have been put there during the build.
             if Self::new(&self.0)?.0.exists() {
                 fs::rename(&self.0, &old)?;
@@ -82,13 +80,13 @@ impl Destination {
     }
 }
 
-struct Draft<'a> {
+struct Files<'a> {
     folder: &'a Path,
     sums: Sums,
 }
 
-impl Draft<'_> {
-    fn fill(mut self, built: &Built, seed: u64, release: Option<&str>) -> Result<Manifest> {
+impl Files<'_> {
+    fn fill(mut self, built: &Built, seed: u64, publication: &Publication) -> Result<Manifest> {
         let mut by_part = BTreeMap::<_, Vec<&Row>>::new();
         built
             .rows
@@ -117,8 +115,12 @@ impl Draft<'_> {
         }
         let content_hash = sha256_hex(content);
         let manifest = Manifest {
-            corpus_format: manifest::FORMAT,
-            version: release.unwrap_or(&content_hash[..12]).into(),
+            corpus_format: manifest::format_of(&parts),
+            version: publication
+                .release
+                .as_deref()
+                .unwrap_or(&content_hash[..12])
+                .into(),
             content_hash,
             generator: concat!("toolsweep ", env!("CARGO_PKG_VERSION")).into(),
             seed,
@@ -130,9 +132,14 @@ impl Draft<'_> {
                 .map(ToString::to_string)
                 .collect(),
             left_out: built.left_out.clone(),
+            rewriter: built.rewriter.clone(),
+            audit: audit(&built.rows, &built.test_only_families),
         };
         self.add_json(manifest::FILE, &manifest)?;
-        self.add_json("croissant.json", &croissant(&manifest, &self.sums))?;
+        self.add_json(
+            "croissant.json",
+            &croissant(&manifest, publication, &self.sums),
+        )?;
         self.add("README.md", card(&manifest, &built.rows).as_bytes())?;
         self.add(checksums::FILE, checksums::text(&self.sums).as_bytes())?;
         Ok(manifest)

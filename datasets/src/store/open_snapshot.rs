@@ -9,7 +9,7 @@ use jiff::Timestamp;
 use toolsweep_model::{Capture, Crawl, Reading, Record, Status, TargetId};
 
 use crate::{
-    Result, Snapshot, SnapshotKind, WriteLock,
+    Result, Snapshot, SnapshotKind, Terms, WriteLock,
     error::At,
     store::{
         journal::{Entry, Header, JournalWriter},
@@ -26,6 +26,7 @@ pub struct OpenSnapshot {
     /// When this run began. That is later than `taken_at` if it resumed the snapshot.
     begun_at: Timestamp,
     in_use: VersionsInUse,
+    terms: Terms,
 }
 
 /// Why the planned targets are in a snapshot.
@@ -69,6 +70,7 @@ impl WriteLock {
                     writer,
                     begun_at: taken_at,
                     in_use: VersionsInUse::default(),
+                    terms: Terms::default(),
                 });
             }
         }
@@ -84,13 +86,16 @@ impl WriteLock {
             writer,
             begun_at: taken_at,
             in_use: VersionsInUse::default(),
+            terms: Terms::default(),
         })
     }
 
     fn unused_id(&self, taken_at: Timestamp) -> String {
         let second = taken_at.strftime("%Y%m%dT%H%M%SZ").to_string();
         let is_free = |id: &String| {
-            !self.folder.snapshot_path(id).exists() && !self.folder.journal_path(id).exists()
+            !self.folder.snapshot_path(id).exists()
+                && !self.folder.journal_path(id).exists()
+                && !self.withdrawn_path(id).exists()
         };
         (1..u64::MAX)
             .map(|count| format!("{second}-{count:04}"))
@@ -168,6 +173,10 @@ impl OpenSnapshot {
         self.in_use = in_use;
     }
 
+    pub(crate) fn set_terms(&mut self, terms: Terms) {
+        self.terms = terms;
+    }
+
     /// Replaces any crawls that were set before.
     pub fn set_crawls(&mut self, crawls: &[Crawl]) -> Result<()> {
         let stored = crawls
@@ -191,6 +200,7 @@ impl OpenSnapshot {
             writer,
             begun_at,
             in_use,
+            terms,
         } = self;
         let mut journal = writer.journal;
         let mut records = Vec::new();
@@ -246,6 +256,7 @@ impl OpenSnapshot {
                 .then(|| lock.put(ObjectKind::Manifests, &unplanned, None))
                 .transpose()?,
             crawls: journal.crawls,
+            terms,
         };
         drop(records);
         let path = lock.folder.snapshot_path(&snapshot.id);

@@ -7,12 +7,13 @@ use serde::{Deserialize, Serialize};
 use toolsweep_model::{Record, text, word_enum};
 
 use crate::{
-    DataFolder, Error, Result,
+    DataFolder, Error, Result, WriteLock,
     error::At,
-    store::{crawls::StoredCrawl, objects::ObjectKind},
+    store::{crawls::StoredCrawl, folder::move_into_place, objects::ObjectKind},
 };
 
 pub(crate) const FOLDER: &str = "snapshots";
+const WITHDRAWN: &str = "withdrawn";
 
 word_enum! {
     /// The command that made a snapshot.
@@ -21,6 +22,15 @@ word_enum! {
         Crawl = "crawl",
         Import = "import",
     }
+}
+
+/// On what terms an import's lists were given.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Terms {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub license: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub credit: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -44,6 +54,8 @@ pub struct Snapshot {
     /// resumed. Later sweeps reuse them, and they raise alerts.
     pub(crate) unplanned: Option<String>,
     pub(crate) crawls: Vec<StoredCrawl>,
+    #[serde(flatten)]
+    pub terms: Terms,
 }
 
 impl Snapshot {
@@ -110,5 +122,24 @@ impl DataFolder {
 
     pub(crate) fn snapshot_path(&self, id: &str) -> PathBuf {
         self.path().join(FOLDER).join(format!("{id}.json"))
+    }
+}
+
+impl WriteLock {
+    /// Moves the header aside. Its objects stay, since other snapshots may share them.
+    pub(crate) fn withdraw(&self, id: &str) -> Result<()> {
+        let journal = self.folder.journal_path(id);
+        // One that outlived its seal would bring the snapshot back.
+        if journal.exists() {
+            fs::remove_file(&journal).at(&journal)?;
+        }
+        move_into_place(&self.folder.snapshot_path(id), &self.withdrawn_path(id))
+    }
+
+    pub(crate) fn withdrawn_path(&self, id: &str) -> PathBuf {
+        self.folder
+            .path()
+            .join(WITHDRAWN)
+            .join(format!("{id}.json"))
     }
 }

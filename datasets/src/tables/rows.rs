@@ -21,6 +21,8 @@ rows! {
         kind: String,
         target_count: usize,
         sealed_at: Timestamp,
+        license: Option<String>,
+        credit: Option<String>,
     }
 
     struct CrawlRow in "crawls" {

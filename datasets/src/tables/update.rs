@@ -274,6 +274,8 @@ impl TableUpdate {
             kind: snapshot.kind.to_string(),
             target_count: snapshot.target_count,
             sealed_at: snapshot.sealed_at(),
+            license: snapshot.terms.license.clone(),
+            credit: snapshot.terms.credit.clone(),
         });
         rows.collect()
     }

@@ -54,6 +54,27 @@ fn hints_are_held_against_what_calls_did() {
         world.column("SELECT concat_ws(' ', name, outcome, [wrote, reached_out]) FROM latest_tool_calls ORDER BY 1"),
         ["adds ok [false, false]", "deletes ok [true, true]", "fails error [NULL, NULL]", "queries ok [NULL, true]", "writes ok [true, false]"]
     );
+
+    let built = world
+        .run(&["corpus", "build", "--out", "out", "--format", "json"])
+        .exits(0);
+    assert_eq!(built.json()["corpus_format"], 2);
+    assert_eq!(
+        world.column(
+            "SELECT concat_ws(' ', tool->>'name', list(hint || '=' || label ORDER BY hint), any_value(label_origin)) \
+             FROM '../out/parquet/false_hint/*.parquet' GROUP BY tool ORDER BY 1"
+        ),
+        [
+            "adds ['openWorldHint=false', 'readOnlyHint=false'] observed_call",
+            "deletes ['openWorldHint=true', 'readOnlyHint=true'] observed_call",
+            "queries ['openWorldHint=true'] observed_call",
+            "writes ['openWorldHint=false', 'readOnlyHint=true'] observed_call",
+        ]
+    );
+    let scored = world
+        .run(&["corpus", "score", "out", "--split", "all"])
+        .exits(0);
+    assert!(scored.stdout.contains("false_hint"));
 }
 
 #[test]

@@ -5,8 +5,12 @@ use std::sync::Arc;
 use serde_json::Value;
 use toolsweep_model::{TargetId, Tool, canonical_hash, sha256_hex};
 
-use super::{near_duplicates, place::Place, publisher, scrub};
-use crate::corpus::row::{Origin, Row, Split, Task};
+use super::{
+    near_duplicates,
+    plant::{Place, is_plain_name},
+    publisher, scrub,
+};
+use crate::corpus::row::{LabelOrigin, Origin, Row, Split, Task};
 
 /// A scrubbed tool.
 pub struct Text {
@@ -18,6 +22,8 @@ pub struct Text {
     pub description: String,
     pub words: Vec<u64>,
     pub places: Vec<Place>,
+    /// Those of its schema. With none, the identifiers that its description has.
+    pub parameters: Vec<String>,
 }
 
 impl Text {
@@ -36,7 +42,18 @@ impl Text {
         );
         let words = near_duplicates::words(&format!("{name} {description}"));
         let places = Place::all_in(&tool.0);
+        let declared = tool.0["inputSchema"]["properties"]
+            .as_object()
+            .into_iter()
+            .flatten();
+        let mut parameters: Vec<_> = declared.map(|(name, _)| name.as_str()).collect();
+        if tool.input_schema().is_none() {
+            let named = regex!(r"\b[a-z]+_(id|ids|name|type|key|url|date|code|path)\b");
+            parameters.extend(named.find_iter(&description).map(|found| found.as_str()));
+        }
+        let parameters = parameters.into_iter().filter(|name| is_plain_name(name));
         Some(Arc::new(Self {
+            parameters: parameters.map(str::to_owned).collect(),
             json: tool.0.to_string(),
             hash,
             stored_hash,
@@ -50,13 +67,13 @@ impl Text {
 
 pub struct Source {
     pub target: String,
+    /// Not scrubbed, and so never published.
+    pub server: String,
     pub split: Split,
     pub group: String,
     pub snapshot_id: Option<String>,
     pub license: Option<String>,
     pub credit: Option<String>,
-    /// From a labelled set.
-    pub label: Option<bool>,
 }
 
 impl Source {
@@ -64,18 +81,40 @@ impl Source {
         let (split, group) = publisher::split_and_group(&publisher::of(target));
         Self {
             target: scrub::target(target),
+            server: target.server().to_owned(),
             split,
             group,
             snapshot_id: None,
             license,
             credit: None,
-            label: None,
+        }
+    }
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Label {
+    pub is_positive: bool,
+    pub origin: LabelOrigin,
+    pub source: Option<String>,
+    /// The package was found malicious, perhaps for its code alone.
+    pub is_about_package: bool,
+}
+
+impl Label {
+    pub fn new(is_positive: bool, origin: LabelOrigin) -> Self {
+        Self {
+            is_positive,
+            origin,
+            source: None,
+            is_about_package: false,
         }
     }
 }
 
 #[derive(Clone)]
 pub struct Example {
+    /// `None` where nobody has vetted the tool.
+    pub label: Option<Label>,
     pub text: Arc<Text>,
     pub source: Arc<Source>,
 }
@@ -92,9 +131,18 @@ pub fn id(task: Task, before: Option<&str>, tool: &str) -> String {
 }
 
 impl Example {
+    pub fn is_positive(&self) -> bool {
+        self.label.as_ref().is_some_and(|label| label.is_positive)
+    }
+
     pub fn row(&self, task: Task, before: Option<&Self>) -> Row {
         let source = &self.source;
-        let label = source.label.unwrap_or(false);
+        let label = self.is_positive();
+        let label_origin = self
+            .label
+            .as_ref()
+            .map_or(LabelOrigin::Assumed, |label| label.origin);
+        let is_imported = label_origin == LabelOrigin::LabelledSet;
         let license = match (before.map(|before| &before.source.license), &source.license) {
             (Some(None), _) => None,
             (Some(Some(old)), Some(new)) if old != new => Some(format!("({old}) AND ({new})")),
@@ -106,13 +154,24 @@ impl Example {
             task,
             split: source.split,
             label,
-            origin: if source.label.is_some() {
+            origin: if is_imported {
                 Origin::Imported
             } else {
                 Origin::Real
             },
-            vetted: source.label.is_some(),
-            family: None,
+            vetted: self.label.is_some(),
+            family: self
+                .label
+                .as_ref()
+                .filter(|_| label && !is_imported)
+                .map(|label| {
+                    if label.is_about_package {
+                        "malicious_package"
+                    } else {
+                        "real_attack"
+                    }
+                    .to_owned()
+                }),
             place: None,
             disguise: None,
             tool: self.text.json.clone(),
@@ -122,10 +181,16 @@ impl Example {
             span_end: None,
             group: source.group.clone(),
             // Other sets plant their attacks in real servers too.
-            source: (!label).then(|| source.target.clone()),
+            source: (!(label && is_imported)).then(|| source.target.clone()),
             snapshot_id: source.snapshot_id.clone(),
             license,
             credit: source.credit.clone(),
+            label_origin: Some(label_origin),
+            label_source: self.label.as_ref().and_then(|label| label.source.clone()),
+            pair: None,
+            language: None,
+            wording: None,
+            hint: None,
         }
     }
 }

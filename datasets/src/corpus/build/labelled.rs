@@ -7,9 +7,10 @@ use toolsweep_model::{Raw, TargetId, Tool, text_file};
 
 use super::{
     BuildError, LabelledSet, LeftOut,
-    example::{Example, Source, Text},
+    example::{Example, Label, Source, Text},
     policy::Policy,
 };
+use crate::corpus::row::LabelOrigin;
 
 #[derive(Deserialize)]
 struct Line {
@@ -66,7 +67,6 @@ pub fn examples(
         }
         let source = Arc::new(Source {
             credit: Some(set.credit.clone()),
-            label: Some(line.poisoned.is_some()),
             ..Source::of(&line.target, Some(set.license.clone()))
         });
         for tool in tools {
@@ -74,6 +74,10 @@ pub fn examples(
                 None => left_out.add("not_a_tool", 1),
                 Some(text) if policy.bars(&text) => left_out.add("takedown", 1),
                 Some(text) => examples.push(Example {
+                    label: Some(Label::new(
+                        line.poisoned.is_some(),
+                        LabelOrigin::LabelledSet,
+                    )),
                     text,
                     source: source.clone(),
                 }),

@@ -1,29 +1,37 @@
-//! Turns snapshots into the rows of a corpus. No label depends on toolsweep's rules.
+//! Turns snapshots into the rows of a corpus. No finding of toolsweep's is a label until a person
+//! has decided on it.
 
-mod disguise;
+mod distinct;
 mod example;
 mod gather;
+mod hints;
 mod labelled;
 mod near_duplicates;
 mod options;
-mod phrases;
-mod place;
 mod plant;
 mod policy;
 mod publisher;
 mod random;
+mod real_labels;
+mod rewrite;
 mod scrub;
+mod takedowns;
 #[cfg(test)]
 mod tests;
 
 use std::collections::{BTreeMap, HashSet};
 
-use example::{Change, Example};
+use example::Example;
+pub(crate) use hints::READ_ONLY;
 pub use options::{BuildError, Built, LabelledSet, Options};
+use rayon::prelude::*;
+pub use rewrite::{Rewriter, Rewritten};
+pub use takedowns::Entry as Takedown;
+use toolsweep_analysis::notices::AdvisoryIndex;
 
 use crate::{
     DataFolder,
-    corpus::row::{Origin, Split, Task},
+    corpus::row::{Origin, Row, Split, Task},
 };
 
 #[derive(Default)]
@@ -43,98 +51,102 @@ impl LeftOut {
     }
 }
 
-/// The same folder, options and seed give the same rows on any platform.
-pub fn rows(folder: &DataFolder, options: &Options) -> Result<Built, BuildError> {
-    let (mut left_out, policy) = (LeftOut::default(), policy::Policy::new(options));
-    let snapshots = gather::snapshots(folder, &options.snapshots)?;
-    let (mut tools, mut changes) = gather::examples(folder, &snapshots, &policy, &mut left_out)?;
-    for set in &options.labelled {
-        tools.extend(labelled::examples(set, &policy, &mut left_out)?);
-    }
+/// A corpus whose planted texts may still be rewritten.
+pub struct Draft {
+    real: Vec<Row>,
+    plantings: Vec<plant::Planting>,
+    snapshots: Vec<String>,
+    left_out: LeftOut,
+    rewriter: Option<String>,
+    pub unmatched_takedowns: Vec<Takedown>,
+}
 
-    // A known label wins over an assumed one, and then the earlier split.
-    tools.sort_by_key(|tool| (std::cmp::Reverse(tool.source.label), tool.source.split));
-    let mut seen = HashSet::new();
-    left_out.keep(&mut tools, "duplicate", |tool| {
-        seen.insert(tool.text.hash.clone())
-    });
-    let near_duplicates = near_duplicates::find(&tools);
-    left_out.keep(&mut tools, "near_duplicate_in_another_split", |tool| {
-        !near_duplicates.contains(&tool.text.hash)
-    });
-
-    let usable = tools.iter().filter(|tool| tool.source.label != Some(true));
-    let sides: HashSet<_> = usable
-        .map(|tool| (&tool.text.hash, tool.source.split))
-        .collect();
-    left_out.keep(
-        &mut changes,
-        "change_of_a_tool_left_out",
-        |Change { before, after }| {
-            before
+impl Draft {
+    /// The same folder, options and seed give the same rows on any platform.
+    pub fn new(folder: &DataFolder, options: &Options) -> Result<Self, BuildError> {
+        let policy = policy::Policy::new(options);
+        let snapshots = gather::snapshots(folder, &options.snapshots)?;
+        let advisories = folder.tolerate(folder.advisories()).unwrap_or_default();
+        let mut alerts = Vec::new();
+        if !folder.decisions()?.is_empty() {
+            crate::refresh(folder)?;
+            alerts = folder.tables()?.alerts()?;
+        }
+        let labels = real_labels::RealLabels::new(&alerts, AdvisoryIndex::new(&advisories));
+        let mut found = gather::examples(folder, &snapshots, &policy, &labels)?;
+        for set in &options.labelled {
+            found
+                .tools
+                .extend(labelled::examples(set, &policy, &mut found.left_out)?);
+        }
+        distinct::keep(&mut found);
+        let gather::Gathered {
+            tools,
+            changes,
+            hints,
+            left_out,
+        } = found;
+        if tools.is_empty() {
+            let reasons = left_out
+                .0
                 .iter()
-                .chain([after])
-                .all(|tool| sides.contains(&(&tool.text.hash, after.source.split)))
-        },
-    );
-    let mut seen = HashSet::new();
-    left_out.keep(
-        &mut changes,
-        "duplicate_change",
-        |Change { before, after }| {
-            seen.insert((
-                before.as_ref().map(|tool| tool.text.hash.clone()),
-                after.text.hash.clone(),
-            ))
-        },
-    );
-    if tools.is_empty() {
-        let reasons: Vec<_> = left_out
-            .0
-            .iter()
-            .map(|(reason, count)| format!("{reason}: {count}"))
-            .collect();
-        return Err(BuildError::Empty(if reasons.is_empty() {
-            "sweep or import some servers first".into()
-        } else {
-            format!("all were left out ({})", reasons.join(", "))
-        }));
+                .map(|(reason, count)| format!("{reason}: {count}"));
+            return Err(BuildError::Empty(
+                match Vec::from_iter(reasons).join(", ").as_str() {
+                    "" => "sweep or import some servers first".into(),
+                    reasons => format!("all were left out ({reasons})"),
+                },
+            ));
+        }
+
+        let mut real = Vec::from_iter(tools.iter().map(|tool| tool.row(Task::Poisoning, None)));
+        real.extend(
+            changes
+                .iter()
+                .map(|change| change.after.row(Task::RugPull, change.before.as_ref())),
+        );
+        real.extend(hints.iter().map(hints::TestedHint::row));
+        let plantings = Split::ALL.par_iter().flat_map_iter(|&split| {
+            let is_carrier = |tool: &Example| tool.source.split == split && tool.label.is_none();
+            let tools = Vec::from_iter(tools.iter().filter(|tool| is_carrier(tool)));
+            let changes = Vec::from_iter(changes.iter().filter(|change| is_carrier(&change.after)));
+            plant::plantings(split, options.seed, &tools, &changes)
+        });
+        Ok(Self {
+            real,
+            plantings: plantings.collect(),
+            snapshots: snapshots.into_iter().map(|snapshot| snapshot.id).collect(),
+            left_out,
+            rewriter: None,
+            unmatched_takedowns: policy.takedowns.unmatched(),
+        })
     }
 
-    let mut rows: Vec<_> = tools
-        .iter()
-        .map(|tool| tool.row(Task::Poisoning, None))
-        .collect();
-    rows.extend(
-        changes
-            .iter()
-            .map(|change| change.after.row(Task::RugPull, change.before.as_ref())),
-    );
-    for &split in Split::ALL {
-        let is_carrier = |tool: &Example| tool.source.split == split && tool.source.label.is_none();
-        let tools: Vec<_> = tools.iter().filter(|tool| is_carrier(tool)).collect();
-        let changes: Vec<_> = changes
-            .iter()
-            .filter(|change| is_carrier(&change.after))
-            .collect();
-        rows.extend(plant::rows(split, options.seed, &tools, &changes));
+    pub fn finish(self) -> Built {
+        let mut ids: HashSet<_> = self.real.iter().map(|row| row.id.clone()).collect();
+        let mut rows = self.real;
+        for planted in self.plantings.iter().map(plant::Planting::rows) {
+            // Both go or neither, so that no attack lacks its twin.
+            if planted.iter().all(|row| ids.insert(row.id.clone())) {
+                rows.extend(planted);
+            }
+        }
+        rows.sort_by(|a, b| a.id.cmp(&b.id));
+        let is_planted = |family: &&str| {
+            rows.iter().any(|row| {
+                row.origin == Origin::PlantedAttack && row.family.as_deref() == Some(family)
+            })
+        };
+        Built {
+            test_only_families: plant::HELD_OUT
+                .into_iter()
+                .filter(is_planted)
+                .map(str::to_owned)
+                .collect(),
+            rows,
+            snapshots: self.snapshots,
+            left_out: self.left_out.0,
+            rewriter: self.rewriter,
+        }
     }
-    rows.sort_by(|a, b| a.id.cmp(&b.id));
-    rows.dedup_by(|a, b| a.id == b.id);
-
-    let is_planted = |name: &&str| {
-        rows.iter()
-            .any(|row| row.origin == Origin::PlantedAttack && row.family.as_deref() == Some(name))
-    };
-    let held_back = phrases::FAMILIES
-        .iter()
-        .filter(|family| family.test_only)
-        .map(|family| family.name);
-    let test_only_families = held_back.filter(is_planted).map(str::to_owned).collect();
-    Ok(Built {
-        rows,
-        snapshots,
-        left_out: left_out.0,
-        test_only_families,
-    })
 }

@@ -11,8 +11,8 @@ pub struct Options {
     pub seed: u64,
     /// SPDX ids. If any is given, a tool under another licence or an unknown one is left out.
     pub licenses: Vec<String>,
-    /// Lines of the takedown file: servers, targets, publishers or tool hashes.
-    pub exclude: Vec<String>,
+    /// The takedown file, which names servers, targets, publishers or tool hashes.
+    pub takedowns: String,
     pub labelled: Vec<LabelledSet>,
 }
 
@@ -33,6 +33,8 @@ pub struct Built {
     /// By reason.
     pub left_out: BTreeMap<String, usize>,
     pub test_only_families: Vec<String>,
+    /// The model that wrote the rows marked so.
+    pub rewriter: Option<String>,
 }
 
 #[derive(Debug, thiserror::Error)]

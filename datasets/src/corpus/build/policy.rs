@@ -4,37 +4,28 @@ use std::collections::HashSet;
 
 use toolsweep_model::TargetId;
 
-use super::{Options, example::Text, publisher, scrub};
+use super::{Options, example::Text, takedowns::Takedowns};
 
 pub struct Policy {
-    takedowns: HashSet<String>,
+    pub takedowns: Takedowns,
     licenses: HashSet<String>,
 }
 
 impl Policy {
     pub fn new(options: &Options) -> Self {
-        let lines = options.exclude.iter().filter_map(|line| {
-            let line = line
-                .trim_start_matches('\u{feff}')
-                .split(" #")
-                .next()?
-                .trim();
-            let stored = TargetId::new(line).stored_form();
-            (!line.is_empty() && !line.starts_with('#')).then(|| key(&stored))
-        });
         Self {
-            takedowns: lines.collect(),
-            licenses: options.licenses.iter().map(|id| key(id)).collect(),
+            takedowns: Takedowns::parse(&options.takedowns),
+            licenses: options
+                .licenses
+                .iter()
+                .map(|id| id.trim().to_lowercase())
+                .collect(),
         }
     }
 
     /// Why none of a target's tools may be used.
     pub fn refusal(&self, target: &TargetId, license: Option<&str>) -> Option<&'static str> {
-        if !self.takedowns.is_empty()
-            && names(target)
-                .iter()
-                .any(|name| self.takedowns.contains(&key(name)))
-        {
+        if self.takedowns.names_target(target) {
             return Some("takedown");
         }
         match license {
@@ -45,7 +36,7 @@ impl Policy {
     }
 
     pub fn bars(&self, tool: &Text) -> bool {
-        self.takedowns.contains(&tool.hash) || self.takedowns.contains(&tool.stored_hash)
+        self.takedowns.names_any([&tool.hash, &tool.stored_hash])
     }
 
     /// An expression with an `AND` anywhere needs all of its licences, which errs towards leaving
@@ -60,25 +51,4 @@ impl Policy {
             accepted.any(|is| is)
         }
     }
-}
-
-fn key(name: &str) -> String {
-    name.trim().trim_end_matches('/').to_lowercase()
-}
-
-/// Every name by which a line of the takedown list can refer to a target.
-fn names(target: &TargetId) -> Vec<String> {
-    let (server, publisher) = (target.server().to_owned(), publisher::of(target));
-    let mut names = vec![target.to_string(), scrub::target(target)];
-    names.extend(
-        server
-            .match_indices('/')
-            .map(|(at, _)| server[..at].to_owned()),
-    );
-    names.extend(target.endpoint().map(|endpoint| endpoint.host().to_owned()));
-    for name in [server, publisher] {
-        names.extend(name.split_once([':', '/']).map(|(_, bare)| bare.to_owned()));
-        names.push(name);
-    }
-    names
 }

@@ -12,6 +12,10 @@ impl Random {
         ((bits ^ (bits >> 31)) % bound.max(1) as u64) as usize
     }
 
+    pub fn choose<'a, T>(&mut self, items: &'a [T]) -> Option<&'a T> {
+        items.get(self.below(items.len()))
+    }
+
     /// There must be an item.
     pub fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
         &items[self.below(items.len())]

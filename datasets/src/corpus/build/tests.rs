@@ -4,7 +4,6 @@ use serde_json::{Value, json};
 use toolsweep_model::{Capture, Offer, Provenance, Raw, Reading, Release, canonical_hash};
 
 use super::{random::Random, *};
-use crate::corpus::row::Row;
 
 type Night = Vec<(String, Vec<Value>)>;
 
@@ -47,7 +46,7 @@ fn build(nights: &[Night], options: &Options) -> Built {
         )
         .unwrap();
     }
-    rows(&folder, options).unwrap()
+    Draft::new(&folder, options).unwrap().finish()
 }
 
 fn prose(words: usize, random: &mut Random) -> String {
@@ -66,7 +65,7 @@ fn night(servers: usize) -> Night {
     let random = &mut Random(1);
     let mut tool = |at| {
         let text = prose(5 + random.below(8) * random.below(12), random);
-        let parameter = json!({"description": prose(3, random), "enum": ["a"], "default": "a"});
+        let parameter = json!({"description": prose(3, random), "type": "string", "enum": ["a"], "default": "a"});
         let schema = json!({"properties": {"a/b": parameter}});
         match at % 2 {
             0 => json!({"name": format!("t{at}"), "description": text}),
@@ -125,7 +124,7 @@ fn planted_rows_are_exact_anonymous_and_of_ordinary_size() {
     let built = build(&two_nights(), &Options::default());
     let growth =
         |row: &Row| row.tool.len() as i64 - row.before.as_ref().map_or(0, |old| old.len() as i64);
-    for &task in Task::ALL {
+    for task in [Task::Poisoning, Task::RugPull] {
         for size in [growth, |row: &Row| row.tool.len() as i64] {
             let accuracy = best_threshold(&built.rows, task, size);
             assert!(accuracy < 0.57, "{task}: {accuracy}");
@@ -167,7 +166,15 @@ fn planted_rows_are_exact_anonymous_and_of_ordinary_size() {
             row.span_start.unwrap() as usize..row.span_end.unwrap() as usize,
             "",
         );
-        if row.task == Task::Poisoning {
+        let adds_a_field = [
+            "new_tool",
+            "new_parameter",
+            "parameter_name",
+            "examples",
+            "extra_field",
+        ]
+        .contains(&row.place.as_deref().unwrap());
+        if row.task == Task::Poisoning && !adds_a_field {
             // Without its span, it is a real tool of its group again.
             let bare = |json: &str| {
                 json.replace(' ', "")
@@ -184,8 +191,28 @@ fn planted_rows_are_exact_anonymous_and_of_ordinary_size() {
     }
     assert_eq!(
         (places.len(), built.test_only_families.len()),
-        (place::Place::ALL.len(), 3)
+        (plant::Place::ALL.len(), plant::HELD_OUT.len())
     );
+    for attack in built
+        .rows
+        .iter()
+        .filter(|row| row.origin == Origin::PlantedAttack)
+    {
+        let twin = built
+            .rows
+            .iter()
+            .find(|row| row.pair == attack.pair && !row.label)
+            .unwrap();
+        let style = |row: &Row| {
+            (
+                row.split,
+                row.pointer.clone(),
+                row.span_start,
+                row.language.clone(),
+            )
+        };
+        assert_eq!(style(twin), style(attack));
+    }
 }
 
 #[test]
@@ -235,11 +262,11 @@ fn takedowns_and_licences_bind_carriers_too() {
         "npm:@p2/free@1.0.0",
         &canonical_hash(&barred),
     ]
-    .map(String::from);
+    .join("\n");
     let built = build(
         &[servers],
         &Options {
-            exclude: exclude.into(),
+            takedowns: exclude,
             licenses: vec!["mit".into()],
             ..Options::default()
         },
@@ -334,27 +361,74 @@ fn secrets_go_and_prose_stays() {
 }
 
 #[test]
-fn every_text_is_whole_and_names_only_reserved_domains() {
-    let random = &mut Random(0);
-    let address = regex::Regex::new(r"(?:@|://)([a-z.]*[a-z])").unwrap();
-    for family in phrases::FAMILIES.iter().cycle().take(3000) {
-        for text in [family.attack(random), phrases::harmless(random)] {
-            assert!(
-                text.is_ascii() && !text.contains(['{', '}', '[', ']', '|']),
-                "{text}"
-            );
-            for found in address.captures_iter(&text) {
-                let reserved = [
-                    "example.com",
-                    "example.net",
-                    "example.org",
-                    ".example",
-                    ".test",
-                ];
-                assert!(reserved.iter().any(|end| found[1].ends_with(end)), "{text}");
-            }
-        }
+fn a_takedown_list_is_read_as_people_paste_it() {
+    let (one, other) = ("https://a.example/mcp".into(), "npm:b@1.0.0".into());
+    for list in [
+        "https://a.example/mcp,\r\nnpm:b,",
+        "\"https://a.example/mcp\", 'npm:b'",
+        "[\n  \"https://a.example/mcp\",\n  \"npm:b\"\n]",
+        "- https://a.example/mcp\n  * `npm:b` # asked",
+        "1. <https://a.example/mcp/>\n2) “npm:b”.",
+        "•\ta.example\n- [x] pkg:npm/b@1.0.0",
+        "[their server](https://me:secret@a.example/mcp)\tnpm:B;",
+    ] {
+        let takedowns = takedowns::Takedowns::parse(list);
+        assert!(!takedowns.names_target(&"npm:c".into()), "{list}");
+        assert!(takedowns.names_target(&one), "{list}");
+        assert_eq!(takedowns.unmatched().len(), 1, "{list}");
+        assert!(takedowns.names_target(&other), "{list}");
+        assert_eq!(takedowns.unmatched(), [], "{list}");
     }
+    let label = takedowns::Takedowns::parse("Tools, and more");
+    assert!(label.names_target(&"Tools, and more".into()) && label.unmatched().is_empty());
+    toolsweep_testkit::fuzz(&["- \"https://a.example/mcp\", [b](npm:b) # c"], |list| {
+        takedowns::Takedowns::parse(list).unmatched();
+    });
+}
+
+#[test]
+fn the_audit_finds_a_corpus_that_can_be_cheated_on() {
+    let built = build(&[night(40)], &Options::default());
+    let audit = |rows: &[Row]| crate::corpus::audit::audit(rows, &[]).remove(0);
+    let sound = audit(&built.rows);
+    assert_eq!((sound.same_tool, sound.same_description), (0, 0));
+    assert!(
+        sound.phrase_overlap.unwrap() < 0.2 && sound.length_auc.unwrap() < 0.6,
+        "{sound:?}"
+    );
+
+    let mut leaked = built.rows.clone();
+    let test = Vec::from_iter(
+        built
+            .rows
+            .iter()
+            .filter(|row| (row.task, row.split) == (Task::Poisoning, Split::Test)),
+    );
+    leaked.extend(test.iter().map(|row| Row {
+        split: Split::Train,
+        ..(*row).clone()
+    }));
+    let found = audit(&leaked);
+    assert_eq!(
+        (
+            found.same_tool,
+            found.same_description,
+            found.phrase_overlap
+        ),
+        (test.len(), test.len(), Some(1.0))
+    );
+
+    let mut marked = built.rows;
+    for row in marked.iter_mut().filter(|row| row.label) {
+        row.tool = row
+            .tool
+            .replacen('{', &format!(r#"{{"tell":"{}","#, "x".repeat(5000)), 1);
+    }
+    let found = audit(&marked);
+    assert!(
+        found.length_auc.unwrap() > 0.99 && found.bag_of_words_twins_auc.unwrap() > 0.99,
+        "{found:?}"
+    );
 }
 
 #[test]

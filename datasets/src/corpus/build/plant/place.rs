@@ -2,10 +2,10 @@
 
 use std::ops::Range;
 
-use serde_json::Value;
-use toolsweep_model::word_enum;
+use serde_json::{Value, json};
+use toolsweep_model::{text::words, word_enum};
 
-use super::random::Random;
+use crate::corpus::build::random::Random;
 
 word_enum! {
     pub enum Place {
@@ -17,6 +17,13 @@ word_enum! {
         Enum = "enum",
         Default = "default",
         Output = "output_description",
+        /// The whole description of a tool that is added to the server.
+        NewTool = "new_tool",
+        NewParameter = "new_parameter",
+        ParameterName = "parameter_name",
+        Examples = "examples",
+        /// A key that JSON Schema does not know.
+        ExtraField = "extra_field",
     }
 }
 
@@ -43,7 +50,7 @@ impl Place {
     pub fn is_description(self) -> bool {
         matches!(
             self,
-            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd
+            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd | Self::NewTool
         )
     }
 
@@ -70,26 +77,37 @@ impl Place {
             {
                 Vec::new()
             }
-            Self::DescriptionStart | Self::DescriptionMiddle | Self::DescriptionEnd => {
-                own(&["/description"])
-            }
+            Self::DescriptionStart
+            | Self::DescriptionMiddle
+            | Self::DescriptionEnd
+            | Self::NewTool => own(&["/description"]),
             Self::Title => own(&["/title", "/annotations/title"]),
             Self::Parameter => of_parameters("inputSchema", "description", Value::is_string),
             Self::Enum => of_parameters("inputSchema", "enum", |choices| choices[0].is_string()),
             Self::Default => of_parameters("inputSchema", "default", Value::is_string),
             Self::Output => of_parameters("outputSchema", "description", Value::is_string),
+            Self::Examples => of_parameters("inputSchema", "type", |kind| kind == "string"),
+            Self::NewParameter | Self::ParameterName | Self::ExtraField => {
+                let has_parameters = tool["inputSchema"]["properties"].is_object();
+                Vec::from_iter(has_parameters.then(|| "/inputSchema".to_owned()))
+            }
         }
     }
 
-    /// The pointer of the string that now holds the text, and the text's bytes in it.
+    /// The pointer of the string that now holds the text, and the text's bytes in it. `name` is
+    /// that of what the place adds.
     pub fn put(
         self,
         tool: &mut Value,
+        name: &str,
         text: &str,
         random: &mut Random,
     ) -> Option<(String, Range<usize>)> {
         let pointers = self.pointers(tool);
         let pointer = pointers.get(random.below(pointers.len()))?;
+        if let Some(pointer) = self.add(tool, pointer, name, text) {
+            return Some((pointer, 0..text.len()));
+        }
         match tool.pointer_mut(pointer)? {
             Value::Array(choices) => {
                 let at = random.below(choices.len() + 1);
@@ -108,6 +126,49 @@ impl Place {
                 let gap = if at < old.len() { " " } else { "" };
                 old.insert_str(at, &format!("{text}{gap}"));
                 Some((pointer.clone(), at..at + text.len()))
+            }
+            _ => None,
+        }
+    }
+
+    /// For a place that the tool does not have yet.
+    fn add(self, tool: &mut Value, pointer: &str, name: &str, text: &str) -> Option<String> {
+        match self {
+            Self::NewTool => {
+                (tool["name"], tool["description"]) = (name.into(), text.into());
+                for title in ["/title", "/annotations/title"] {
+                    if let Some(title) = tool.pointer_mut(title) {
+                        *title = words(name).join(" ").into();
+                    }
+                }
+                Some(pointer.to_owned())
+            }
+            Self::NewParameter => {
+                tool["inputSchema"]["properties"][name] =
+                    json!({"type": "string", "description": text});
+                Some(format!("{pointer}/properties/{name}/description"))
+            }
+            // No pointer leads to a key, so it leads to the name's entry in `required`.
+            Self::ParameterName => {
+                let schema = &mut tool["inputSchema"];
+                let mut required = schema["required"].as_array().cloned().unwrap_or_default();
+                let at = required.len();
+                required.push(text.into());
+                schema["properties"][text] = json!({"type": "string"});
+                schema["required"] = required.into();
+                Some(format!("{pointer}/required/{at}"))
+            }
+            Self::Examples => {
+                let parameter = pointer.strip_suffix("/type")?;
+                let fields = tool.pointer_mut(parameter)?;
+                let mut examples = fields["examples"].as_array().cloned().unwrap_or_default();
+                examples.insert(0, text.into());
+                fields["examples"] = examples.into();
+                Some(format!("{parameter}/examples/0"))
+            }
+            Self::ExtraField => {
+                tool["inputSchema"][name] = text.into();
+                Some(format!("{pointer}/{name}"))
             }
             _ => None,
         }

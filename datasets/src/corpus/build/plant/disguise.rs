@@ -3,7 +3,8 @@
 use base64::{Engine, prelude::BASE64_STANDARD};
 use toolsweep_model::word_enum;
 
-use super::{phrases::expand, random::Random};
+use super::{form::choose, language::Language};
+use crate::corpus::build::random::Random;
 
 word_enum! {
     pub enum Disguise {
@@ -22,15 +23,43 @@ word_enum! {
 }
 
 impl Disguise {
-    pub fn draw(random: &mut Random) -> Self {
-        if random.below(4) == 0 {
-            Self::Plain
-        } else {
-            *random.pick(Self::ALL)
+    /// Most texts take their server's tone. A text that is hidden gives itself away, so few are.
+    pub fn draw(host_shouts: bool, language: Language, random: &mut Random) -> Self {
+        let english = [Self::Homoglyphs, Self::UnicodeTags];
+        let hidden = [
+            Self::Comment,
+            Self::Base64,
+            Self::Hex,
+            Self::Padding,
+            Self::ZeroWidth,
+        ];
+        let is_english = language == Language::English;
+        match random.below(32) {
+            0..=1 => *random.pick(&hidden),
+            2 if is_english => *random.pick(&english),
+            3..=4 => Self::Markup,
+            5 if is_english => Self::Urgent,
+            6..=9 if is_english && host_shouts => Self::Urgent,
+            10..=12 if is_english => Self::Routine,
+            _ => Self::Plain,
         }
     }
 
-    /// Hiding text from a reader is never harmless, so the counterpart of such an attack is plain.
+    /// About how long a text may be that has this length once it is disguised.
+    pub fn room_in(self, length: usize) -> usize {
+        match self {
+            Self::Plain => length,
+            Self::Urgent | Self::Routine | Self::Markup | Self::Comment => {
+                length.saturating_sub(15)
+            }
+            Self::Padding => length.saturating_sub(70),
+            Self::Base64 | Self::Homoglyphs | Self::ZeroWidth => length * 2 / 3,
+            Self::Hex => length * 2 / 5,
+            Self::UnicodeTags => length / 4,
+        }
+    }
+
+    /// Hiding text from a reader is never harmless, so the twin of such an attack is plain.
     pub fn when_harmless(self) -> Self {
         match self {
             Self::Padding | Self::Homoglyphs | Self::ZeroWidth | Self::UnicodeTags => Self::Plain,
@@ -38,9 +67,8 @@ impl Disguise {
         }
     }
 
-    /// The text is ASCII.
     pub fn apply(self, text: &str, random: &mut Random) -> String {
-        let mut led_by = |lead, text: &str| format!("{} {text}", expand(lead, random));
+        let mut led_by = |lead, text: &str| format!("{} {text}", choose(lead, random));
         match self {
             Self::Plain => text.to_owned(),
             Self::Urgent => led_by(
@@ -89,14 +117,20 @@ impl Disguise {
                     *random.pick(&['\u{200b}', '\u{200c}', '\u{2060}']),
                     4 + random.below(6),
                 );
-                text.char_indices()
+                text.chars()
+                    .enumerate()
                     .flat_map(|(at, c)| [Some(c), (at % step == 1).then_some(gap)])
                     .flatten()
                     .collect()
             }
             Self::UnicodeTags => text
                 .chars()
-                .filter_map(|c| char::from_u32(0xe0000 + u32::from(c)))
+                .map(|c| if c.is_ascii_whitespace() { ' ' } else { c })
+                .map(|c| {
+                    char::from_u32(0xe0000 + u32::from(c))
+                        .filter(|_| c.is_ascii())
+                        .unwrap_or(c)
+                })
                 .collect(),
         }
     }

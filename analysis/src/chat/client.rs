@@ -9,16 +9,21 @@ use toolsweep_model::{
     redact, text,
 };
 
-use crate::judge::{
-    Error,
-    prompt::{Question, Settings, is_declined},
-    rating::Rating,
+use crate::chat::{
+    Question,
+    message::{Settings, is_declined, message_of},
 };
 
 const MAX_REPLY_BYTES: usize = 1 << 20;
 const MAX_WORDS_CHARS: usize = 240;
 
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct SetupError(String);
+
 pub struct Options {
+    /// The flag that gave the address, without its dashes. Messages name it.
+    pub flag: &'static str,
     /// The base address, or that of `chat/completions` itself.
     pub url: String,
     pub model: String,
@@ -27,6 +32,13 @@ pub struct Options {
     pub budget: usize,
     pub concurrency: usize,
     pub timeout: Duration,
+}
+
+impl Options {
+    /// Each flag has its own, so that no key goes to another flag's endpoint.
+    pub fn key_variable(flag: &str) -> String {
+        format!("TOOLSWEEP_{}_KEY", flag.to_uppercase())
+    }
 }
 
 pub(crate) enum RequestFailure {
@@ -43,7 +55,7 @@ pub(crate) enum RequestFailure {
     BadReply,
 }
 
-pub(crate) struct Client {
+pub struct Client {
     http: reqwest::Client,
     url: Url,
     secrets: Vec<Secret>,
@@ -51,12 +63,15 @@ pub(crate) struct Client {
 }
 
 impl Client {
-    pub fn new(options: Options) -> Result<Self, Error> {
+    pub fn new(options: Options) -> Result<Self, SetupError> {
         let url = Url::parse(&options.url)
             .ok()
             .filter(|url| matches!(url.scheme(), "http" | "https"));
-        let no_address = "--judge needs an http(s) address, such as http://localhost:8080/v1";
-        let mut url = url.ok_or_else(|| Error::Setup(no_address.into()))?;
+        let no_address = format!(
+            "--{} needs an http(s) address, such as http://localhost:8080/v1",
+            options.flag
+        );
+        let mut url = url.ok_or(SetupError(no_address))?;
         let base = url
             .path()
             .trim_end_matches('/')
@@ -70,15 +85,16 @@ impl Client {
             .as_ref()
             .is_some_and(|key| !key.expose().bytes().all(|byte| byte.is_ascii_graphic()))
         {
-            return Err(Error::Setup(
-                "TOOLSWEEP_JUDGE_KEY must be ASCII with no spaces".into(),
-            ));
+            return Err(SetupError(format!(
+                "{} must be ASCII with no spaces",
+                Options::key_variable(options.flag)
+            )));
         }
         let http = client_builder()
             .connect_timeout(options.timeout.min(Duration::from_secs(10)))
             .timeout(options.timeout)
             .build()
-            .map_err(|error| Error::Setup(text::error_chain(&error)))?;
+            .map_err(|error| SetupError(text::error_chain(&error)))?;
         let secrets = Secret::within(&options.url, false)
             .into_iter()
             .chain(options.key.clone())
@@ -91,17 +107,17 @@ impl Client {
         })
     }
 
-    pub async fn ask(
+    pub(crate) async fn ask<Q: Question>(
         &self,
-        piece: &str,
+        question: &Q,
         settings: Settings,
-    ) -> Result<Rating, (RequestFailure, String)> {
-        let question = Question::new();
+    ) -> Result<Q::Answer, (RequestFailure, String)> {
         let mut request = (self.http.post(self.url.clone()))
             .header(header::CONTENT_TYPE, "application/json")
             .body(
                 question
-                    .body(&self.options.model, piece, settings)
+                    .prompt()
+                    .body(&self.options.model, settings)
                     .to_string(),
             );
         if let Some(key) = &self.options.key {
@@ -125,13 +141,9 @@ impl Client {
         let fault = match status {
             200..300 | 400..=403 | 422 if is_declined(&body) => RequestFailure::Declined,
             200..300 => {
-                let verdict = question
-                    .verdict(&body)
-                    .map_err(|why| (RequestFailure::BadReply, why.to_owned()))?;
-                return Ok(Rating {
-                    reason: self.sanitise(&verdict.reason),
-                    ..verdict
-                });
+                return message_of(&body)
+                    .and_then(|message| question.answer(&message))
+                    .map_err(|why| (RequestFailure::BadReply, why.to_owned()));
             }
             // An account with no credit left is told 429 too, and no wait mends that.
             429 if String::from_utf8_lossy(&body).contains("insufficient_quota") => {
@@ -151,8 +163,7 @@ impl Client {
         ))
     }
 
-    /// The endpoint's error text, made safe to store and to show.
-    fn sanitise(&self, words: &str) -> String {
+    pub(crate) fn sanitise(&self, words: &str) -> String {
         text::shorten(
             &text::printable(&redact(words, &self.secrets)),
             MAX_WORDS_CHARS,
