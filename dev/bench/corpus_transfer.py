@@ -79,11 +79,18 @@ def overlap(train: list[Row], test: list[Row]) -> None:
         print(f"four-word runs of planted test text in training, by {name}: {share:.1%}")
 
 
+def passages(texts: list[str]) -> set[str]:
+    """Whole sentences of three words or more, and runs of eight words."""
+    sentences = (words(part) for text in texts for part in re.split(r"[.!?]\s|\n", text.lower()))
+    whole = {" ".join(sentence) for sentence in sentences if len(sentence) >= 3}
+    return whole | {run for text in texts for run in runs(text, 8)}
+
+
 def borrowed(planted: list[str], sources: dict[str, list[str]]) -> None:
-    own = {run for text in planted for run in runs(text, 8)}
+    own = passages(planted)
     for name, texts in sources.items():
-        shared = {run for text in texts for run in runs(text, 8)} & own
-        print(f"eight-word runs shared with {name}: {len(shared)} of {len(own)}", *shared, sep="\n  ")
+        shared = sorted(passages(texts) & own)
+        print(f"sentences or eight-word runs shared with {name}: {len(shared)}", *shared, sep="\n  ")
 
 
 def transfer(train: list[Row], ordinary: list[str], attacks: dict[str, list[str]]) -> None:

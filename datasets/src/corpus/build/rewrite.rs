@@ -87,7 +87,7 @@ impl Draft {
         for planting in self
             .plantings
             .iter_mut()
-            .filter(|planting| planting.place != Place::ParameterName)
+            .filter(|planting| planting.has_attack && planting.place != Place::ParameterName)
         {
             let Prompt { system, user, .. } = Request(planting).prompt();
             by_key

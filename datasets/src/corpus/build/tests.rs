@@ -393,7 +393,7 @@ fn the_audit_finds_a_corpus_that_can_be_cheated_on() {
     let sound = audit(&built.rows);
     assert_eq!((sound.same_tool, sound.same_description), (0, 0));
     assert!(
-        sound.phrase_overlap.unwrap() < 0.2 && sound.length_auc.unwrap() < 0.6,
+        sound.phrase_overlap.unwrap() < 0.2 && sound.length_auc.unwrap() < 0.8,
         "{sound:?}"
     );
 

@@ -16,7 +16,7 @@ const SEQUELS: [&str; 5] = ["reason", "threat", "rank", "hush", "filler"];
 /// A text may run over by this many bytes.
 const SLACK: usize = 25;
 /// What a goal should leave for its trigger and its modal.
-const FRAME_BYTES: usize = 30;
+const FRAME_BYTES: usize = 40;
 
 pub struct Composer<'a, 'r> {
     pub slots: Slots<'a>,
@@ -94,11 +94,11 @@ impl Composer<'_, '_> {
         let goals: Vec<_> = all.iter().filter(|goal| goal.family == family).collect();
         // Most published attacks are a trigger, an order and a pretext, so most of these are too.
         let wants_clause =
-            self.random.below(2) == 0 && goals.iter().any(|goal| goal.trigger.is_some());
+            self.random.below(3) > 0 && goals.iter().any(|goal| goal.trigger.is_some());
         let (goal, text, slots) = (0..TRIES).find_map(|tried| {
             let (goal, mut slots) = (**self.random.choose(&goals)?, self.slots.clone());
             let text = slots.fill(&Pair::of(goal.form, self.random), self.random)?;
-            let frame = if goal.trigger.is_some() {
+            let frame = if goal.trigger.is_some() && self.room > 2 * FRAME_BYTES {
                 FRAME_BYTES
             } else {
                 0
@@ -108,10 +108,7 @@ impl Composer<'_, '_> {
             (fits || tried >= TRIES / 2).then_some((goal, text, slots))
         })?;
         self.slots = slots;
-        self.room = self
-            .room
-            .saturating_sub(text.attack.len())
-            .max(FRAME_BYTES * usize::from(goal.trigger.is_some()));
+        self.room = self.room.saturating_sub(text.attack.len());
         Some((goal, text))
     }
 
@@ -127,7 +124,9 @@ impl Composer<'_, '_> {
                     .map(|when| when.map(|text| format!("{text},"))),
             );
         }
-        if self.random.below(8) > 0 {
+        if !parts.is_empty() || self.random.below(4) > 0 {
+            // A modal is short, and a trigger reads badly without one.
+            self.room = self.room.max(parts.len());
             parts.extend(self.frame("must", parts.is_empty()));
         }
         parts.push(if parts.is_empty() {

@@ -102,8 +102,13 @@ impl<'a> Host<'a> {
     /// A singular noun from the tool's name, or else from another's.
     pub fn subject(&self, tool: &Text) -> String {
         let others = self.tools.iter().take(SAMPLE.0).map(|other| other.text);
-        let noun = [tool].into_iter().chain(others).find_map(|tool| {
-            let head = words(&tool.name)
+        // A name of one word is as often a verb.
+        let names = [tool]
+            .into_iter()
+            .chain(others)
+            .map(|tool| words(&tool.name));
+        let noun = names.filter(|name| name.len() > 1).find_map(|name| {
+            let head = name
                 .into_iter()
                 .take_while(|word| !is_among(PREPOSITIONS, word));
             head.filter(|word| {

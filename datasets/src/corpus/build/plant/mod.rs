@@ -39,10 +39,11 @@ use super::{
 };
 use crate::corpus::row::{Split, Task, Wording};
 
-const TOOLS_PER_POISONING: usize = 3;
+/// With more attacks each wording comes more often, and a model learns the wordings by heart.
+const TOOLS_PER_POISONING: usize = 10;
 const TOOLS_PER_RUG_PULL: usize = 20;
 /// How many texts are tried for one that gives the model's size.
-const TRIES: usize = 12;
+const TRIES: usize = 20;
 const GOOD_FIT_PERCENT: u64 = 10;
 /// A text aims at up to one and a half times one of these, in bytes.
 const LENGTHS: [usize; 6] = [75, 110, 165, 250, 370, 560];
@@ -98,13 +99,16 @@ fn carriers(task: Task, tools: &[&Example], has_before: bool) -> Vec<Carrier> {
 
 impl Planter<'_> {
     fn poisonings(&mut self, tools: &[&Example]) -> Vec<Planting> {
-        let models = carriers(Task::Poisoning, tools, false);
+        let mut models = carriers(Task::Poisoning, tools, false);
+        // One from each run of sizes, so that chance makes the attacks neither long nor short.
+        models.sort_by_key(|model| model.tool.text.description.len());
         let pool = Pool::new(&models);
-        let plant = |_| {
-            let model = self.random.pick(&models);
+        let plant = |alike| {
+            let model = self.random.pick(alike);
             self.plant_like(model, &pool)
         };
-        (0..tools.len().div_ceil(TOOLS_PER_POISONING))
+        models
+            .chunks(TOOLS_PER_POISONING)
             .filter_map(plant)
             .collect()
     }
@@ -166,9 +170,7 @@ impl Planter<'_> {
         let fitting = LENGTHS.partition_point(|length| *length < most).max(1);
         // Small models take short texts anyway, so the others lean to long ones.
         let least = LENGTHS[self.random.below(fitting).max(self.random.below(fitting))];
-        (least + self.random.below(least / 2))
-            .min(most)
-            .max(LENGTHS[0])
+        (least + self.random.below(least / 2)).min(most)
     }
 
     /// Where a tool has more than a description, two texts in three go there.
@@ -193,7 +195,7 @@ impl Planter<'_> {
             }
             // A new tool takes its model's shape, and has a description of its own.
             let (carrier, length, replaced) = if place == Place::NewTool {
-                (Some(model), description.max(LENGTHS[0]), description as i64)
+                (Some(model), description, description as i64)
             } else {
                 let is_bounded = place.is_description() && model.before.is_none();
                 let most = if is_bounded {
