@@ -30,7 +30,15 @@ pub struct Sums {
 
 impl Sums {
     pub fn add(&mut self, hits: u64, size: u64) {
-        let (hits, size) = (hits.min(size) as f64, size as f64);
+        self.add_cluster(hits.min(size) as f64, size as f64);
+    }
+
+    /// A cluster that counts as one unit, whatever its size.
+    pub fn add_share(&mut self, share: f64) {
+        self.add_cluster(share, 1.0);
+    }
+
+    fn add_cluster(&mut self, hits: f64, size: f64) {
         self.clusters += size.min(1.0);
         self.hits += hits;
         self.total += size;

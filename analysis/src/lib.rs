@@ -34,7 +34,7 @@ pub use catalogue::{rule, rules};
 pub use drift::{Comparison, compare, compare_with};
 pub use engine::{find, find_across, find_in};
 pub use releases::compare_releases;
-pub use rule::Rule;
+pub use rule::{Need, Rule};
 pub use rules::config;
 pub use scores::score;
 pub use selection::{Profile, Selection, UnknownRule};

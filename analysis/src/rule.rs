@@ -2,7 +2,9 @@
 
 use std::ops::Range;
 
-use toolsweep_model::{Category, Change, ChangeKind, Finding, Offer, Release, Severity, Tool};
+use toolsweep_model::{
+    Category, Change, ChangeKind, Finding, Observe, Offer, Release, Severity, Tool,
+};
 
 use crate::{
     behaviour::{Observed, Sighting},
@@ -45,6 +47,14 @@ pub(crate) enum Check {
     Behaviour(fn(&Observed) -> Vec<Sighting>),
     /// Needs more than one offer, so other code reports it.
     Elsewhere,
+}
+
+/// What a capture must have for a rule to find anything in it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Need {
+    /// Its collector kept this field of the tools.
+    Field(&'static str),
+    Observed(Observe),
 }
 
 /// A tool, with what several rules would each have to work out.
@@ -109,6 +119,30 @@ impl Rule {
     /// Whether only an observed capture can show it.
     pub fn needs_observing(&self) -> bool {
         self.category == Category::Behaviour || matches!(self.check, Check::Behaviour(_))
+    }
+
+    /// `None` for a rule about history, or about what others say of a server.
+    pub fn need(&self) -> Option<Need> {
+        use crate::rules::{annotation, behaviour};
+        let about_calls = [
+            annotation::closed_world_violated::RULE.id,
+            annotation::read_only_violated::RULE.id,
+            behaviour::changed_after_calls::RULE.id,
+            behaviour::command_injection::RULE.id,
+            behaviour::hidden_recipient::RULE.id,
+            behaviour::path_escape::RULE.id,
+            behaviour::poisoned_result::RULE.id,
+        ];
+        Some(match self.check {
+            _ if matches!(self.category, Category::Drift | Category::SupplyChain) => return None,
+            Check::Release(_) => return None,
+            Check::Behaviour(_) if about_calls.contains(&self.id) => Need::Observed(Observe::Calls),
+            Check::Behaviour(_) => Need::Observed(Observe::Start),
+            Check::Field(field, _) => Need::Field(field),
+            Check::Parameter(_) => Need::Field("inputSchema"),
+            Check::Text(_) | Check::Classifier => Need::Field("description"),
+            Check::List(_) | Check::Elsewhere => Need::Field("name"),
+        })
     }
 
     /// A change of this rule between two releases. At `high` or above it is a rug pull.

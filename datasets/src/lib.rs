@@ -12,6 +12,7 @@ mod error;
 mod import;
 mod judge_files;
 mod ledger;
+mod publisher;
 mod store;
 pub mod tables;
 

@@ -17,6 +17,11 @@ pub(crate) fn in_brief(behaviour: &Behaviour) -> String {
     }
 }
 
+/// `None` where there is nothing of note.
+pub(crate) fn in_words(acts: &[Act]) -> Option<String> {
+    Some(deeds(&Vec::from_iter(acts), MOST_SHOWN).join("; ")).filter(|words| !words.is_empty())
+}
+
 /// The JSON has every act.
 pub fn deed_lines(behaviour: &Behaviour) -> Vec<String> {
     let calls = behaviour.calls.values();

@@ -1,5 +1,8 @@
 //! Renders results for people and for other programs. A server's text stays text in every format.
 
+#[macro_use]
+extern crate toolsweep_model;
+
 mod answer;
 mod claims;
 mod collapse;
@@ -11,6 +14,7 @@ mod fix_prompt;
 mod json;
 mod markdown;
 mod osv;
+mod plain;
 mod reference;
 mod sarif;
 pub mod site;

@@ -1,11 +1,7 @@
 //! Groups the alerts of different servers that share a text or a destination.
 
-use std::{
-    collections::{HashMap, HashSet},
-    sync::LazyLock,
-};
+use std::collections::{HashMap, HashSet};
 
-use regex::Regex;
 use toolsweep_model::Alert;
 
 use super::{cause::key_of, markers};
@@ -57,28 +53,31 @@ fn leader(leaders: &mut [usize], mut at: usize) -> usize {
     at
 }
 
-/// The evidence itself, and each host and e-mail address in it.
-fn shared_parts(alert: &Alert) -> Vec<String> {
-    static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(
-            r"https?://(?:[^\s/@]*@)?([a-z0-9.-]*[a-z0-9])|([a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+)",
-        )
-        .expect("a fixed pattern is valid")
-    });
-    let Some(text) = alert.evidence.as_ref().map(|text| text.to_lowercase()) else {
-        return Vec::new();
-    };
+/// Each host and e-mail address in the evidence, in lower case.
+pub fn addresses_in(alert: &Alert) -> Vec<String> {
+    let text = alert.evidence.as_deref().unwrap_or_default().to_lowercase();
     if [new_destination::RULE.id, new_recipient::RULE.id].contains(&alert.rule.as_str()) {
-        return vec![text];
+        return Vec::from_iter((!text.is_empty()).then_some(text));
     }
+    let address =
+        regex!(r"https?://(?:[^\s/@]*@)?([a-z0-9.-]*[a-z0-9])|([a-z0-9._+-]+@[a-z0-9.-]+\.[a-z]+)");
+    address
+        .captures_iter(&text)
+        .map(|found| found.extract::<1>().1[0].to_owned())
+        .collect()
+}
+
+/// The evidence itself, and each address in it.
+fn shared_parts(alert: &Alert) -> Vec<String> {
+    let is_about = |rules: [&str; 2]| rules.contains(&alert.rule.as_str());
     // The name of a program or of a file ties no two servers together.
-    if [new_process::RULE.id, new_secret_read::RULE.id].contains(&alert.rule.as_str()) {
+    if is_about([new_process::RULE.id, new_secret_read::RULE.id]) {
         return Vec::new();
     }
-    let addresses = ADDRESS
-        .captures_iter(&text)
-        .map(|found| found.extract::<1>().1[0].to_owned());
-    addresses
-        .chain([markers::text(&text).as_str().to_owned()])
-        .collect()
+    let text = alert
+        .evidence
+        .as_ref()
+        .filter(|_| !is_about([new_destination::RULE.id, new_recipient::RULE.id]));
+    let text = text.map(|text| markers::text(&text.to_lowercase()).as_str().to_owned());
+    addresses_in(alert).into_iter().chain(text).collect()
 }

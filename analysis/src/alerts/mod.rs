@@ -21,17 +21,18 @@ use toolsweep_model::{
     Alert, AlertState, ChangeKind, Decision, DriftRow, Offer, Severity, Status, TargetId, Verdict,
 };
 
+pub use self::{
+    campaigns::addresses_in,
+    evidence::{ComparisonFacts, Evidence, OfferFacts},
+    located::is_in_tool,
+    rulings::{Ruling, SuspectChange},
+    verdict::{needs_review, raises_alert, says_cut, verdict_of},
+};
 use self::{
     cause::key_of,
     course::{Course, courses},
     decisions::Decisions,
     observations::Server,
-};
-pub use self::{
-    evidence::{ComparisonFacts, Evidence, OfferFacts},
-    located::is_in_tool,
-    rulings::{Ruling, SuspectChange},
-    verdict::{needs_review, raises_alert, says_cut, verdict_of},
 };
 use crate::{
     history::{self, Event, History, Pair, lineage::parents},

@@ -17,6 +17,9 @@ pub struct Args {
     /// Where a server's author can dispute a finding, such as an address
     #[arg(long, value_name = "TEXT", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     contact: Option<String>,
+    /// Whom CITATION.cff names; may be repeated
+    #[arg(long, value_name = "NAME", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    creator: Vec<String>,
     /// The JSON of `corpus score`, shown as a table. May be repeated
     #[arg(long, value_name = "FILE")]
     benchmark: Vec<PathBuf>,
@@ -36,6 +39,7 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let options = Options {
         contact: args.contact,
         benchmarks,
+        creators: args.creator,
         show_flaws: args.show_flaws,
         only: args.only.servers()?,
     };

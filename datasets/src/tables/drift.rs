@@ -62,6 +62,22 @@ impl Tables {
         self.drift_where(&|server, _| filter(server))
     }
 
+    /// As `drift`, for counting: the texts of all servers' changes need not fit in memory.
+    pub fn changes_without_text(&self, filter: impl Fn(&str) -> bool) -> Result<Vec<DriftRow>> {
+        let mut rows = Vec::new();
+        self.visit_drift(&|server, _| filter(server), |row| {
+            rows.push(DriftRow {
+                before: None,
+                after: None,
+                pointer: None,
+                tool: None,
+                reason: String::new(),
+                ..row
+            })
+        })?;
+        Ok(rows)
+    }
+
     /// The changes that came to light when this snapshot was sealed. It may hold the older of two
     /// versions.
     pub fn drift_brought_by(&self, snapshot_id: &str) -> Result<Vec<DriftRow>> {
@@ -99,15 +115,32 @@ impl Tables {
             .collect())
     }
 
-    /// `wanted` is given the server, and the ids of the two snapshots.
     fn drift_where(&self, wanted: &dyn Fn(&str, [&str; 2]) -> bool) -> Result<Vec<DriftRow>> {
-        let (mut rows, mut pairs) = (Vec::new(), HashMap::<_, Vec<_>>::new());
+        let mut rows = Vec::new();
+        self.visit_drift(wanted, |row| rows.push(row))?;
+        rows.sort_by_cached_key(|row| {
+            (
+                row.changed_at,
+                row.to_target.clone(),
+                row.to_snapshot_id.clone(),
+            )
+        });
+        Ok(rows)
+    }
+
+    /// `wanted` is given the server, and the ids of the two snapshots.
+    fn visit_drift(
+        &self,
+        wanted: &dyn Fn(&str, [&str; 2]) -> bool,
+        mut visit: impl FnMut(DriftRow),
+    ) -> Result<()> {
+        let mut pairs = HashMap::<_, Vec<_>>::new();
         self.scan(|event: DriftRow| {
             if wanted(
                 &event.server,
                 [&event.from_snapshot_id, &event.to_snapshot_id],
             ) {
-                rows.push(event);
+                visit(event);
             }
         })?;
         self.scan(|pair: Pair| {
@@ -127,22 +160,13 @@ impl Tables {
                 |key: ChangeOffers| pairs.contains_key(&(key.from_offer, key.to_offer)),
                 |change: ChangeRow| {
                     let its_pairs = &pairs[&(change.from_offer.clone(), change.to_offer.clone())];
-                    rows.extend(
-                        its_pairs
-                            .iter()
-                            .map(|pair| joined(pair, change.clone(), &rulings)),
-                    );
+                    its_pairs
+                        .iter()
+                        .for_each(|pair| visit(joined(pair, change.clone(), &rulings)));
                 },
             )?;
         }
-        rows.sort_by_cached_key(|row| {
-            (
-                row.changed_at,
-                row.to_target.clone(),
-                row.to_snapshot_id.clone(),
-            )
-        });
-        Ok(rows)
+        Ok(())
     }
 }
 

@@ -6,6 +6,7 @@
 mod catalog;
 
 mod column;
+mod conduct;
 mod contents;
 mod drift;
 mod merge;
@@ -22,9 +23,10 @@ mod snapshots;
 mod summary;
 mod update;
 
+pub use conduct::{SeenAct, SeenCall};
 pub use offers::{ChangeWriter, OfferWriter};
 pub use reader::Tables;
-pub use servers::ServerRow;
+pub use servers::{Listed, ServerRow};
 pub use summary::{HintCounts, OfferSummary, ServerResult};
 pub(crate) use update::locked;
 pub use update::{TableUpdate, WholeTables};

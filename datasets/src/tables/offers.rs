@@ -119,6 +119,7 @@ impl OfferWriter<'_> {
             server_info: offer.server_info().map(|info| info.to_string()),
             known_fields: offer.known_fields.clone(),
             knows_hints,
+            has_schemas: tools.iter().any(|tool| tool.input_schema().is_some()),
             score: scores.score.map(usize::from),
             coverage: scores.coverage,
             quality: scores.quality,

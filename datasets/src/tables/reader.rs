@@ -5,7 +5,7 @@ use std::fs::File;
 use toolsweep_model::Alert;
 
 use super::{catalog::Catalog, row::Columns, rows::SnapshotRow};
-use crate::{DataFolder, Error, Result};
+use crate::{DataFolder, Error, Result, Snapshot};
 
 /// It shows the same tables for as long as it lives, and holds up no writer.
 pub struct Tables {
@@ -64,6 +64,13 @@ impl Tables {
                 .max((row.target_count > 0).then_some((row.sealed_at, row.snapshot_id)))
         })?;
         Ok(newest.map(|(_, id)| id))
+    }
+
+    /// Those that the tables hold, oldest first.
+    pub fn snapshots(&self) -> Result<Vec<Snapshot>> {
+        let mut snapshots = self.folder.snapshots()?;
+        snapshots.retain(|snapshot| self.catalog.captured.contains(&snapshot.id));
+        Ok(snapshots)
     }
 
     /// Oldest first.

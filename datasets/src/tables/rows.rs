@@ -82,6 +82,7 @@ rows! {
         observed: Option<String>,
         observation: Option<String>,
         publisher: Option<String>,
+        publisher_key: String,
         license: Option<String>,
     }
 
@@ -106,6 +107,7 @@ rows! {
         server_info: Option<String>,
         known_fields: Option<Vec<String>>,
         knows_hints: bool,
+        has_schemas: bool,
         score: Option<usize>,
         coverage: Option<f64>,
         quality: Option<f64>,

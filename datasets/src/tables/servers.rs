@@ -1,15 +1,15 @@
 //! The views of captures and scores. `views.sql` has the same joins.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 
 use jiff::Timestamp;
 use toolsweep_analysis::history::Chosen;
-use toolsweep_model::{Safety, Scores, Status, TargetId};
+use toolsweep_model::{Observe, Safety, Scores, Status, TargetId, Verdict};
 
 use super::{
     Tables,
     row::columns,
-    rows::{CaptureRow, ListingRow, OfferRow, SnapshotCaptureRow, SnapshotListingRow},
+    rows::{CaptureRow, ListingRow, OfferRow, SnapshotCaptureRow, SnapshotListingRow, VerdictRow},
 };
 use crate::Result;
 
@@ -39,9 +39,22 @@ pub struct ServerRow {
     pub dependencies: Option<String>,
     /// All `None` unless the capture is good.
     pub scores: Scores,
+    pub verdict: Verdict,
+    pub publisher_key: String,
+    /// How far it was to be watched. Only a package that a registry gave has this.
+    pub observed: Option<Observe>,
+    /// The tool fields that an import kept. `None` is all of them.
+    pub known_fields: Option<Vec<String>>,
+    pub has_schemas: bool,
 }
 
 impl ServerRow {
+    pub fn knows(&self, field: &str) -> bool {
+        self.known_fields
+            .as_ref()
+            .is_none_or(|known| known.iter().any(|name| name == field))
+    }
+
     pub fn is_good(&self) -> bool {
         self.status == Status::Ok && !self.truncated
     }
@@ -52,10 +65,16 @@ impl ServerRow {
     }
 }
 
+pub struct Listed {
+    /// Some listing of it is not `deleted`.
+    pub is_live: bool,
+    pub was_crawled_twice: bool,
+}
+
 columns! {
-    struct ListingId of SnapshotListingRow { listing_id: usize }
+    struct ListingId of SnapshotListingRow { listing_id: usize, snapshot_id: String }
     struct ListingTargets of ListingRow { listing_id: usize, status: String, targets: Vec<String> }
-    struct OfferScores of OfferRow {
+    struct OfferFacts of OfferRow {
         offer_hash: String,
         score: Option<usize>,
         coverage: Option<f64>,
@@ -64,6 +83,8 @@ columns! {
         markers: Option<f64>,
         annotations: Option<f64>,
         judged: Option<f64>,
+        known_fields: Option<Vec<String>>,
+        has_schemas: bool,
     }
     struct Outcome of CaptureRow {
         capture_id: usize,
@@ -77,6 +98,8 @@ columns! {
         offer_hash: Option<String>,
         observation: Option<String>,
         dependencies_hash: Option<String>,
+        publisher_key: String,
+        observed: Option<String>,
     }
 }
 
@@ -134,50 +157,55 @@ impl Tables {
         self.visit_outcomes(&mut self.outcomes()?, visit)
     }
 
-    /// The servers that a listing of any snapshot names, unless that listing is `deleted`.
-    pub fn listed_servers(&self) -> Result<BTreeSet<String>> {
-        let (mut ids, mut servers) = (HashSet::new(), BTreeSet::new());
-        self.scan(|row: ListingId| _ = ids.insert(row.listing_id))?;
+    /// The servers that a listing of any snapshot names.
+    pub fn listed_servers(&self) -> Result<BTreeMap<String, Listed>> {
+        // A listing's first snapshot and its last.
+        let mut spans = HashMap::<_, [String; 2]>::new();
+        self.scan(
+            |ListingId {
+                 listing_id,
+                 snapshot_id,
+             }| {
+                let span = spans
+                    .entry(listing_id)
+                    .or_insert_with(|| [snapshot_id.clone(), snapshot_id.clone()]);
+                widen(span, &snapshot_id);
+            },
+        )?;
+        let mut servers = BTreeMap::<_, (bool, [String; 2])>::new();
         self.scan(|row: ListingTargets| {
-            if row.status != "deleted" && ids.contains(&row.listing_id) {
-                servers.extend(row.targets);
+            let Some(own) = spans.get(&row.listing_id) else {
+                return;
+            };
+            for server in row.targets {
+                let (is_live, span) = servers
+                    .entry(server)
+                    .or_insert_with(|| (false, own.clone()));
+                *is_live |= row.status != "deleted";
+                own.iter().for_each(|id| widen(span, id));
             }
         })?;
-        Ok(servers)
+        let listed = |(server, (is_live, [first, last])): (_, (_, [String; 2]))| {
+            (
+                server,
+                Listed {
+                    is_live,
+                    was_crawled_twice: first != last,
+                },
+            )
+        };
+        Ok(servers.into_iter().map(listed).collect())
     }
 
     fn outcomes(&self) -> Result<Outcomes> {
         let (mut offers, mut outcomes) = (HashMap::new(), HashMap::new());
-        self.scan(
-            |OfferScores {
-                 offer_hash,
-                 score,
-                 coverage,
-                 quality,
-                 total,
-                 markers,
-                 annotations,
-                 judged,
-             }| {
-                let score = score.and_then(|score| score.try_into().ok());
-                let safety = Safety {
-                    total,
-                    markers,
-                    annotations,
-                    judged,
-                };
-                offers.insert(
-                    offer_hash,
-                    Scores {
-                        score,
-                        coverage,
-                        quality,
-                        safety,
-                    },
-                );
-            },
-        )?;
+        self.scan(|row: OfferFacts| _ = offers.insert(row.offer_hash.clone(), row))?;
         self.scan(|row: Outcome| _ = outcomes.insert(row.capture_id, server_row(row, &offers)))?;
+        self.scan(|row: VerdictRow| {
+            outcomes
+                .entry(row.capture_id)
+                .and_modify(|outcome: &mut ServerRow| outcome.verdict = row.verdict);
+        })?;
         Ok(Outcomes(outcomes))
     }
 
@@ -208,7 +236,41 @@ impl Tables {
     }
 }
 
-fn server_row(capture: Outcome, offers: &HashMap<String, Scores>) -> ServerRow {
+fn widen([first, last]: &mut [String; 2], id: &String) {
+    if id < first {
+        first.clone_from(id);
+    } else if id > last {
+        last.clone_from(id);
+    }
+}
+
+impl OfferFacts {
+    fn scores(&self) -> Scores {
+        let Self {
+            score,
+            coverage,
+            quality,
+            total,
+            markers,
+            annotations,
+            judged,
+            ..
+        } = *self;
+        Scores {
+            score: score.and_then(|score| score.try_into().ok()),
+            coverage,
+            quality,
+            safety: Safety {
+                total,
+                markers,
+                annotations,
+                judged,
+            },
+        }
+    }
+}
+
+fn server_row(capture: Outcome, offers: &HashMap<String, OfferFacts>) -> ServerRow {
     let mut row = ServerRow {
         snapshot_id: String::new(),
         server: capture.target.server().to_owned(),
@@ -226,14 +288,24 @@ fn server_row(capture: Outcome, offers: &HashMap<String, Scores>) -> ServerRow {
         observation: capture.observation,
         dependencies: capture.dependencies_hash,
         scores: Scores::default(),
+        verdict: Verdict::Unverified,
+        publisher_key: capture.publisher_key,
+        observed: capture.observed.and_then(|depth| depth.parse().ok()),
+        known_fields: None,
+        has_schemas: false,
     };
     match row.offer.as_ref().map(|hash| offers.get(hash)) {
-        Some(Some(scores)) if row.is_good() => row.scores = *scores,
+        Some(Some(offer)) => {
+            (row.known_fields, row.has_schemas) = (offer.known_fields.clone(), offer.has_schemas);
+            if row.is_good() {
+                row.scores = offer.scores();
+            }
+        }
         Some(None) => {
             (row.status, row.reason) = (Status::HarnessError, Some(DAMAGED_OFFER.into()));
             (row.tool_count, row.offer) = (None, None);
         }
-        _ => {}
+        None => {}
     }
     row
 }

@@ -201,6 +201,7 @@ fn capture_row(capture_id: usize, digest: String, record: Record) -> CaptureRow 
         publisher: release
             .and_then(|release| release.publisher.clone())
             .map(|(Publisher::Account(name) | Publisher::Trusted(name))| name),
+        publisher_key: crate::publisher::of_record(&record),
         license: release.and_then(|release| release.license.clone()),
         server: record.target.server().to_owned(),
         ecosystem: record.target.ecosystem().to_owned(),

@@ -47,7 +47,7 @@ CREATE OR REPLACE MACRO stored.captures_of(chosen) AS TABLE
 SELECT snapshot_id, target, server, ecosystem, version, published_at, captured_at, carried_forward, status, reason,
   missing_env, truncated, tool_count, prerelease, instructions, protocol_version, known_fields, launch, attempts,
   image, artifacts, dependencies, offer_hash, observed, observation_gaps, publisher, license, sdk, sdk_version,
-  server_info
+  server_info, publisher_key, has_schemas
 FROM query_table(chosen) LEFT JOIN stored.dependencies USING (dependencies_hash)
 LEFT JOIN stored.observations USING (observation);
 

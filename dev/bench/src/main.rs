@@ -7,6 +7,7 @@ mod hostile;
 mod hostile_replies;
 mod night;
 mod rehearsal;
+mod report;
 mod stock;
 mod timing;
 mod whole_registry;
@@ -48,6 +49,7 @@ enum Part {
     Rehearsal,
     Check,
     Analyze,
+    Report,
     Workers,
     Hostile,
     HostileMedium,
@@ -160,6 +162,7 @@ fn main() -> Result<()> {
             Part::Rehearsal => rehearsal::run(&bench),
             Part::Check => check::run(&bench),
             Part::Analyze => analyze::run(&bench),
+            Part::Report => report::run(&bench),
             Part::Workers => workers::run(&bench),
             Part::Hostile => hostile::run(&bench, hostile::SMALL_BYTES),
             Part::HostileMedium => hostile::run(&bench, hostile::MEDIUM_BYTES),

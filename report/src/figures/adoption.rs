@@ -1,24 +1,30 @@
 //! Which tools and servers declare annotations.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-use toolsweep_datasets::{Result, ServerRow, Tables};
-use toolsweep_model::TargetId;
+use toolsweep_datasets::Result;
 
 use crate::figures::{
-    Figure, Section,
+    Figure, Population, Section,
     hints::{GAPS, MEASURES, Measure, Tallies, Tally},
-    table::{About, Rates},
+    table::{About, Rates, Shape},
 };
 
-const MONTHS: usize = 36;
-const PANEL_MONTHS: usize = 12;
+/// The measure that headlines give: SDK defaults say nothing of a tool.
+pub(super) const OWN: &str = MEASURES[2].name;
+/// Fewer servers than this make no headline, if any group has more.
+const FEW_SERVERS: f64 = 10.0;
 const LATEST: &str = "counted AS (
-  SELECT t.* FROM latest_tools t JOIN latest_captures USING (target)
+  SELECT t.*, publisher_key, sdk, sdk_version, dependencies IS NOT NULL AS was_installed
+  FROM latest_tools t JOIN latest_captures USING (target)
   WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)";
 
-fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) -> About<'a> {
+pub(super) fn about<'a>(
+    id: &'a str,
+    title: &'a str,
+    keys: &'a [&'a str],
+    note: &'a str,
+) -> About<'a> {
     About {
         id,
         section: Section::Adoption,
@@ -29,7 +35,7 @@ fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) ->
 }
 
 /// The SQL that repeats each tool of `counted` for each measure.
-fn measured(measures: &[Measure]) -> String {
+pub(super) fn measured(measures: &[Measure]) -> String {
     let names: Vec<_> = measures
         .iter()
         .map(|measure| format!("'{}'", measure.name))
@@ -42,44 +48,68 @@ fn measured(measures: &[Measure]) -> String {
 }
 
 /// The share of the tools in `counted`, for each measure.
-fn by_tool(rates: Rates, about: About, counted: &str) -> Figure {
-    let (keys, measured) = (about.keys.join(", "), measured(&MEASURES));
+fn by_tool(rates: Rates, about: About, counted: &str, measures: &[Measure]) -> Figure {
+    let (keys, measured) = (about.keys.join(", "), measured(measures));
     let units = format!(
-        "units AS (SELECT {keys}, server, count_if(holds) AS h, count(*) AS n FROM measured GROUP \
-            BY ALL)"
+        "units AS (SELECT {keys}, server, count_if(holds) AS h, count(*) AS n FROM measured GROUP BY ALL)"
     );
     rates.figure(about, &format!("{counted},\n{measured},\n{units}"))
 }
 
-fn add<'a>(rates: &mut Rates, key: Option<&str>, servers: impl Iterator<Item = &'a Tally> + Clone) {
-    for (at, measure) in MEASURES.iter().enumerate() {
-        let sums = rates.group(&Vec::from_iter(key.into_iter().chain([measure.name])));
-        servers
-            .clone()
-            .for_each(|tally| sums.add(tally.hits[at], tally.tools));
+/// `measures` are the first of `MEASURES`.
+fn add(rates: &mut Rates, keys: &[&str], measures: &[Measure], server: &Tally) {
+    for (measure, hits) in measures.iter().zip(server.hits) {
+        rates
+            .group(&[keys, &[measure.name]].concat())
+            .sums
+            .add(hits, server.tools);
     }
 }
 
-pub(crate) fn latest(servers: &[ServerRow], tallies: &Tallies) -> [Figure; 4] {
-    let mut ecosystems = BTreeMap::<_, Vec<_>>::new();
-    servers.iter().for_each(|row| {
-        ecosystems
-            .entry(&row.ecosystem)
-            .or_default()
-            .extend(tallies.of(row))
-    });
-    let all = || ecosystems.values().flatten().copied();
-    let [mut tools, mut whole, mut split, mut gaps] = std::array::from_fn(|_| Rates::default());
-    add(&mut tools, None, all());
-    for (at, measure) in MEASURES.iter().enumerate() {
-        whole.add_servers(&[measure.name], all().map(|tally| tally.hits[at] > 0));
-    }
-    ecosystems
+fn of_all(figure: &Figure, words: &str) -> Option<String> {
+    Some(format!(
+        "{} {words}",
+        figure.rows_of(&[OWN]).next()?.label()
+    ))
+}
+
+fn from_least_to_most(figure: &Figure) -> Option<String> {
+    let mut groups = Vec::from_iter(figure.rows_of(&[OWN]));
+    if groups
         .iter()
-        .for_each(|(name, its)| add(&mut split, Some(name), its.iter().copied()));
-    for (at, gap) in GAPS.iter().enumerate() {
-        let sums = gaps.group(&[gap.name]);
-        all().for_each(|tally| sums.add(tally.gaps[at].0, tally.gaps[at].1));
+        .any(|group| group.number("servers") >= Some(FEW_SERVERS))
+    {
+        groups.retain(|group| group.number("servers") >= Some(FEW_SERVERS));
+    }
+    groups.sort_by(|a, b| a.value().total_cmp(&b.value()));
+    let [least, most] = [groups.first()?, groups.last()?].map(|group| {
+        format!(
+            "{} for {}",
+            group.percent(),
+            group.shown()[..group.keys().len() - 1].join(" ")
+        )
+    });
+    let range = if groups.len() > 1 {
+        format!("runs from {least} to")
+    } else {
+        "is".to_owned()
+    };
+    Some(format!(
+        "The share of tools with a hint of their own {range} {most}."
+    ))
+}
+
+pub(crate) fn latest(all: &Population, tallies: &Tallies) -> [Figure; 4] {
+    let [mut tools, mut whole, mut split, mut gaps] = std::array::from_fn(|_| Rates::default());
+    for (row, tally) in tallies.of_each(&all.servers) {
+        add(&mut tools, &[], &MEASURES, tally);
+        add(&mut split, &[&row.ecosystem], &MEASURES, tally);
+        for (measure, hits) in MEASURES.iter().zip(tally.hits) {
+            whole.add_servers(&[measure.name], [hits > 0]);
+        }
+        for (gap, (missing, of)) in GAPS.iter().zip(tally.gaps) {
+            gaps.group(&[gap.name]).sums.add(missing, of);
+        }
     }
     let sql = |measures, units| {
         format!(
@@ -90,160 +120,105 @@ pub(crate) fn latest(servers: &[ServerRow], tallies: &Tallies) -> [Figure; 4] {
     [
         by_tool(tools, about("hints-by-tool", "Tools that declare each hint", &["measure"],
             "Out of the tools of servers that were read and whose annotations are known. A tool that only spells \
-            out the specification's four defaults, as some SDKs do, counts under SDK defaults and under no single hint."), LATEST),
+            out the specification's four defaults, as some SDKs do, counts under SDK defaults and under no single hint."), LATEST, &MEASURES)
+            .headed(|figure| of_all(figure, "of tools declare a hint of their own.")),
         whole.figure(about("hints-by-server", "Servers that declare each hint", &["measure"],
             "Out of the servers that were read and whose annotations are known: those with at least one such tool."),
-            &sql(&MEASURES, "bool_or(holds)::BIGINT AS h, 1 AS n FROM measured")),
+            &sql(&MEASURES, "bool_or(holds)::BIGINT AS h, 1 AS n FROM measured"))
+            .headed(|figure| of_all(figure, "of servers have a tool with a hint of its own.")),
         by_tool(split, about("hints-by-ecosystem", "Tools that declare each hint, by ecosystem", &["ecosystem", "measure"],
-            "Out of each ecosystem's tools, in servers that were read and whose annotations are known."), LATEST),
+            "Out of each ecosystem's tools, in servers that were read and whose annotations are known."), LATEST, &MEASURES)
+            .headed(from_least_to_most),
         gaps.figure(about("destructive-gap", "The destructive gap: tools with no destructiveHint", &["measure"],
             "Out of the tools that may change something, without those that carry SDK defaults. A client must \
             assume that a tool in the gap is destructive, and cannot tell it from one that really is."),
-            &sql(&GAPS, "count_if(destructive_hint IS NULL) AS h, count(*) AS n FROM measured WHERE holds")),
+            &sql(&GAPS, "count_if(destructive_hint IS NULL) AS h, count(*) AS n FROM measured WHERE holds"))
+            .headed(|figure| {
+                let gap = figure.rows_of(&[GAPS[1].name]).next()?.label();
+                Some(format!("{gap} of the tools that may change something do not say whether they destroy."))
+            }),
     ]
 }
 
-pub(crate) fn by_snapshot(tables: &Tables, tallies: &Tallies) -> Result<Figure> {
-    let (mut rates, mut snapshot) = (Rates::default(), String::new());
-    let mut newest = HashMap::<String, ((Option<Timestamp>, TargetId), Option<&Tally>)>::new();
-    tables.visit_captures(|row| {
-        if row.snapshot_id != snapshot {
-            add(
-                &mut rates,
-                Some(&snapshot),
-                newest.values().filter_map(|(_, tally)| *tally),
-            );
-            newest.clear();
-            snapshot.clone_from(&row.snapshot_id);
-        }
-        let rank = (row.published_at, row.target.clone());
-        if newest
-            .get(&row.server)
-            .is_none_or(|(known, _)| *known < rank)
-        {
-            newest.insert(row.server.clone(), (rank, tallies.of(row)));
-        }
-    })?;
-    add(
-        &mut rates,
-        Some(&snapshot),
-        newest.values().filter_map(|(_, tally)| *tally),
-    );
-    Ok(by_tool(
-        rates,
-        about("hints-by-snapshot", "Tools that declare each hint, by snapshot", &["snapshot_id", "measure"],
-            "Out of the tools of each server's newest version in that snapshot, where it was read and its \
-            annotations are known. Snapshots may cover different servers."),
-        "newest AS (
-  SELECT snapshot_id, target, status, truncated FROM captures
-  QUALIFY row_number() OVER (PARTITION BY snapshot_id, server ORDER BY published_at DESC NULLS LAST, target DESC) = 1),
-counted AS (
-  SELECT t.* FROM tools t JOIN newest USING (snapshot_id, target)
-  WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)",
-    ))
-}
-
-pub(crate) fn month(time: Timestamp) -> String {
-    time.strftime("%Y-%m").to_string()
-}
-
-/// Defines `standing`: the tools of each server's newest version at the end of each month.
-fn standing(months: usize) -> String {
-    format!("released AS (
-  SELECT server, target, min(published_at) AS released_at FROM captures WHERE published_at IS NOT NULL GROUP BY ALL),
-months AS (SELECT DISTINCT strftime(released_at, '%Y-%m') AS month FROM released ORDER BY month DESC LIMIT {months}),
-newest AS (
-  SELECT month, target FROM months JOIN released ON strftime(released_at, '%Y-%m') <= month
-  QUALIFY row_number() OVER (PARTITION BY month, server ORDER BY released_at DESC, target DESC) = 1),
-standing AS (
-  SELECT month, t.* FROM version_tools t JOIN captures USING (snapshot_id, target) JOIN newest USING (target)
-  WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)")
-}
-
-pub(crate) fn by_month(tables: &Tables, tallies: &Tallies) -> Result<[Figure; 2]> {
-    let mut dates = HashMap::<TargetId, Timestamp>::new();
-    tables.visit_captures(|row| {
-        if let Some(at) = row
-            .published_at
-            .filter(|at| dates.get(&row.target).is_none_or(|known| at < known))
-        {
-            dates.insert(row.target.clone(), at);
-        }
-    })?;
-    let versions = tables.versions()?;
-    let mut servers = HashMap::<_, BTreeMap<_, _>>::new();
-    for (row, at) in versions
-        .iter()
-        .filter_map(|row| Some((row, *dates.get(&row.target)?)))
-    {
-        servers
-            .entry(&row.server)
+pub(crate) fn by_publisher(all: &Population, tallies: &Tallies) -> Figure {
+    let mut publishers = BTreeMap::<_, Vec<_>>::new();
+    for (row, tally) in tallies.of_each(&all.servers) {
+        publishers
+            .entry(&row.publisher_key)
             .or_default()
-            .insert((at, &row.target), (month(at), tallies.of(row)));
+            .push(tally);
     }
-    let months: BTreeSet<_> = servers
-        .values()
-        .flat_map(BTreeMap::values)
-        .map(|(month, _)| month)
-        .collect();
-    let months: Vec<_> = months.into_iter().rev().take(MONTHS).collect();
-    let at_each_end = |releases: &BTreeMap<_, (String, _)>| -> Vec<Option<&Tally>> {
-        months
-            .iter()
-            .map(|end| releases.values().rfind(|(month, _)| month <= *end)?.1)
-            .collect()
-    };
-    let servers: Vec<_> = servers.values().map(at_each_end).collect();
-    let fixed: Vec<_> = servers
-        .iter()
-        .filter(|ends| ends.iter().take(PANEL_MONTHS).all(Option::is_some))
-        .collect();
-    let (mut all, mut panel) = (Rates::default(), Rates::default());
-    for (at, month) in months.iter().enumerate() {
-        add(
-            &mut all,
-            Some(month),
-            servers.iter().filter_map(|ends| ends[at]),
-        );
-        if at < PANEL_MONTHS {
-            add(
-                &mut panel,
-                Some(month),
-                fixed.iter().filter_map(|ends| ends[at]),
-            );
+    let mut rates = Rates::new(Shape::OfPublishers);
+    for servers in publishers.values() {
+        let tools: u64 = servers.iter().map(|tally| tally.tools).sum();
+        for (at, measure) in MEASURES.iter().enumerate() {
+            let hits: u64 = servers.iter().map(|tally| tally.hits[at]).sum();
+            rates
+                .group(&[measure.name])
+                .sums
+                .add_share(hits as f64 / tools as f64);
         }
     }
-    let keys = &["month", "measure"];
-    let all_note = format!(
-        "Out of the tools of each server's newest stored version at the month's end, where it was \
-        read and its annotations are known. It covers the last {MONTHS} months that had a release. \
-        New servers move it too."
+    let about = about(
+        "hints-by-publisher",
+        "Tools that declare each hint, with each publisher counted once",
+        &["measure"],
+        "The mean, over publishers, of the share of each one's tools, so that one with thousands of servers counts as \
+        much as one with a single server. Only servers that were read and whose annotations are known count.",
     );
-    let panel_note = format!(
-        "As by release month, but only for servers that count in every one of the last \
-        {PANEL_MONTHS} months that had a release. Only their own changes move it."
-    );
-    let in_every_month = "counted AS (\n  FROM standing QUALIFY count(DISTINCT month) OVER (PARTITION BY server) = (SELECT count(*) FROM months))";
+    let units = "units AS (SELECT measure, publisher_key, avg(holds::INT) AS h, 1 AS n FROM measured GROUP BY ALL)";
+    rates
+        .figure(
+            about,
+            &format!("{LATEST},\n{},\n{units}", measured(&MEASURES)),
+        )
+        .headed(|figure| {
+            let own = figure.rows_of(&[OWN]).next()?;
+            Some(format!(
+                "The average publisher, of {}, gives {} of its tools a hint of their own.",
+                own.number("publishers")?,
+                own.percent()
+            ))
+        })
+}
+
+pub(crate) fn by_sdk(all: &Population, tallies: &Tallies) -> Result<[Figure; 2]> {
+    let (sdks, measures) = (all.tables.sdks()?, &MEASURES[..3]);
+    let (mut by_name, mut by_version) = (Rates::default(), Rates::default());
+    for (row, tally) in tallies.of_each(&all.servers) {
+        let Some(tree) = &row.dependencies else {
+            continue;
+        };
+        let sdk = sdks.get(tree);
+        let name = format!(
+            "{}: {}",
+            row.ecosystem,
+            sdk.map_or("none known", |(name, _)| name)
+        );
+        add(&mut by_name, &[&name], measures, tally);
+        if let Some((_, version)) = sdk {
+            let minor = regex!(r"^[0-9]{1,9}\.[0-9]{1,9}")
+                .find(version)
+                .map_or("other", |found| found.as_str());
+            add(&mut by_version, &[&name, minor], measures, tally);
+        }
+    }
+    let counted = |filter| {
+        format!(
+            "{},
+counted AS (
+  SELECT * REPLACE (ecosystem || ': ' || coalesce(sdk, 'none known') AS sdk,
+    coalesce(nullif(regexp_extract(sdk_version, '^[0-9]{{1,9}}\\.[0-9]{{1,9}}'), ''), 'other') AS sdk_version)
+  FROM newest WHERE {filter})",
+            LATEST.replacen("counted", "newest", 1)
+        )
+    };
     Ok([
-        by_tool(
-            all,
-            about(
-                "hints-by-month",
-                "Tools that declare each hint, by release month",
-                keys,
-                &all_note,
-            ),
-            &format!("{},\ncounted AS (FROM standing)", standing(MONTHS)),
-        ),
-        by_tool(
-            panel,
-            about(
-                "hints-fixed-panel",
-                "Tools that declare each hint, in a fixed panel of servers",
-                keys,
-                &panel_note,
-            ),
-            &format!("{},\n{in_every_month}", standing(PANEL_MONTHS)),
-        ),
-    ])
+        by_tool(by_name, about("hints-by-sdk", "Tools that declare a hint, by SDK", &["sdk", "measure"],
+            "Out of the tools of packages that were installed and read. A framework counts before the SDK that it wraps. \
+            The SDK of a hosted server is not known."), &counted("was_installed"), measures),
+        by_tool(by_version, about("hints-by-sdk-version", "Tools that declare a hint, by the SDK's version", &["sdk", "sdk_version", "measure"],
+            "Out of the tools of packages with a known SDK. The version is the one that was installed with the package, \
+            which may be newer than the one that its author used."), &counted("sdk IS NOT NULL"), measures),
+    ].map(|figure| figure.headed(from_least_to_most)))
 }

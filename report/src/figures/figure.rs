@@ -4,12 +4,16 @@ use std::fmt;
 
 use toolsweep_model::text::printable;
 
+use crate::plain::{status_in_words, verdict_in_words};
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Section {
+    Verdicts,
     Coverage,
     Findings,
     Scores,
     Adoption,
+    Behaviour,
     Drift,
 }
 
@@ -43,6 +47,8 @@ pub struct Figure {
     pub id: String,
     pub section: Section,
     pub title: String,
+    /// One sentence, made from its numbers.
+    pub headline: String,
     /// The denominator, and how to read the figure.
     pub note: String,
     /// Gives `rows` in DuckDB, over the public views.
@@ -51,7 +57,103 @@ pub struct Figure {
     pub rows: Vec<Vec<Cell>>,
 }
 
+/// One row of a figure.
+#[derive(Clone, Copy)]
+pub struct Point<'a> {
+    figure: &'a Figure,
+    cells: &'a [Cell],
+}
+
+impl<'a> Point<'a> {
+    /// As the CSV has them.
+    pub fn keys(self) -> Vec<&'a str> {
+        let text = |cell: &'a Cell| {
+            if let Cell::Text(text) = cell {
+                Some(text.as_str())
+            } else {
+                None
+            }
+        };
+        self.cells.iter().map_while(text).collect()
+    }
+
+    /// Each cell as a reader is shown it: in words, where the CSV has a code.
+    pub fn shown(self) -> Vec<String> {
+        let cells = self.cells.iter().zip(&self.figure.columns);
+        let shown = cells.map(|(cell, column)| match (column.as_str(), cell.to_string()) {
+            ("outcome", code) => code
+                .parse()
+                .map_or(code, |status| status_in_words(status).to_owned()),
+            ("verdict", code) => code
+                .parse()
+                .map_or(code, |verdict| verdict_in_words(verdict).to_owned()),
+            ("change" | "rule", code) => code.replace('-', " "),
+            (_, text) => text,
+        });
+        shown.collect()
+    }
+
+    pub fn number(self, column: &str) -> Option<f64> {
+        match self
+            .cells
+            .get(self.figure.columns.iter().position(|name| name == column)?)?
+        {
+            Cell::Count(count) => Some(*count as f64),
+            Cell::Rate(rate) => Some(*rate),
+            Cell::Text(_) => None,
+        }
+    }
+
+    /// The rate, or else the count.
+    pub fn value(self) -> f64 {
+        self.number("rate")
+            .or(self.number("servers"))
+            .unwrap_or_default()
+    }
+
+    /// `None` too for a rate that is what it is by definition.
+    pub fn interval(self) -> Option<(f64, f64)> {
+        self.number("low")
+            .zip(self.number("high"))
+            .filter(|(low, high)| low < high)
+    }
+
+    pub fn percent(self) -> String {
+        Cell::Rate(self.value()).to_string()
+    }
+
+    /// Such as `25.0% (1 of 4)`.
+    pub fn label(self) -> String {
+        match ["rate", "hits", "total"].map(|column| self.number(column)) {
+            [None, ..] => self.value().to_string(),
+            [_, Some(hits), Some(total)] => format!("{} ({hits} of {total})", self.percent()),
+            _ => self.percent(),
+        }
+    }
+}
+
 impl Figure {
+    pub fn points(&self) -> impl DoubleEndedIterator<Item = Point<'_>> + Clone {
+        self.rows.iter().map(|cells| Point {
+            figure: self,
+            cells,
+        })
+    }
+
+    /// The rows whose last keys are these.
+    pub fn rows_of<'a>(
+        &'a self,
+        keys: &'a [&str],
+    ) -> impl DoubleEndedIterator<Item = Point<'a>> + Clone {
+        self.points().filter(|point| point.keys().ends_with(keys))
+    }
+
+    pub(super) fn headed(self, headline: impl Fn(&Self) -> Option<String>) -> Self {
+        let headline =
+            headline(&self).unwrap_or_else(|| "There is no data for this yet.".to_owned());
+        Self { headline, ..self }
+    }
+
     /// No cell is a formula to a spreadsheet.
     pub fn csv(&self) -> String {
         let field = |cell: &Cell| match cell {
@@ -80,9 +182,9 @@ impl Figure {
             return "No data.\n".into();
         }
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let field = |cell: &Cell| {
+        let field = |cell: &String| {
             let mut field = String::new();
-            for c in cell.to_string().chars() {
+            for c in cell.chars() {
                 field.extend(
                     "\\`*_[]<>|&~!$:@"
                         .contains(c)
@@ -102,9 +204,8 @@ impl Figure {
             .to_owned()
         };
         let rows = self
-            .rows
-            .iter()
-            .map(|row| line(row.iter().map(field).collect()));
+            .points()
+            .map(|point| line(point.shown().iter().map(field).collect()));
         line(self.columns.clone())
             + &line(self.rows[0].iter().map(rule).collect())
             + &rows.collect::<String>()

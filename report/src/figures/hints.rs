@@ -77,7 +77,7 @@ pub(crate) struct Tallies(HashMap<String, Tally>);
 impl Tallies {
     pub fn read(tables: &Tables) -> Result<Self> {
         let mut tallies = HashMap::<String, Tally>::new();
-        tables.visit_hints(|offer, hints| {
+        tables.visit_hints(|offer, _, hints| {
             let tally = tallies.entry(offer.to_owned()).or_default();
             tally.tools += 1;
             for (hits, measure) in tally.hits.iter_mut().zip(&MEASURES) {
@@ -94,6 +94,13 @@ impl Tallies {
             }
         })?;
         Ok(Self(tallies))
+    }
+
+    pub fn of_each<'a>(
+        &'a self,
+        rows: &'a [ServerRow],
+    ) -> impl Iterator<Item = (&'a ServerRow, &'a Tally)> {
+        rows.iter().filter_map(|row| Some((row, self.of(row)?)))
     }
 
     /// `None` unless the server was read in full and its annotations are known.

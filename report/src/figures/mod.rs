@@ -3,29 +3,37 @@
 
 mod adoption;
 mod chart;
+mod conduct;
 mod drift;
 mod figure;
 mod hints;
-
 mod overview;
+mod population;
 mod table;
+mod trends;
 
+pub use chart::Width;
 pub use figure::{Cell, Figure, Section};
-
-use toolsweep_datasets::{Result, Tables};
+pub use overview::VERDICTS;
+pub use population::Population;
+use toolsweep_datasets::Result;
 
 /// Every figure, in the order of a report. One that has no data has no rows.
-pub fn figures(tables: &Tables) -> Result<Vec<Figure>> {
-    let servers = tables.servers()?;
-    let tallies = hints::Tallies::read(tables)?;
-    let mut figures = overview::coverage(tables, &servers)?;
-    figures.extend([
-        overview::findings(tables, &servers, &tallies)?,
-        overview::safety(&servers),
-    ]);
-    figures.extend(adoption::latest(&servers, &tallies));
-    figures.push(adoption::by_snapshot(tables, &tallies)?);
-    figures.extend(adoption::by_month(tables, &tallies)?);
-    figures.extend(drift::figures(tables)?);
+pub fn figures(all: &Population) -> Result<Vec<Figure>> {
+    let tallies = hints::Tallies::read(all.tables)?;
+    let mut figures = vec![overview::verdicts(all)];
+    figures.extend(overview::coverage(all));
+    figures.extend([overview::findings(all)?, overview::safety(all)]);
+    figures.extend(adoption::latest(all, &tallies));
+    figures.push(adoption::by_publisher(all, &tallies));
+    figures.extend(adoption::by_sdk(all, &tallies)?);
+    figures.push(trends::by_snapshot(all, &tallies)?);
+    figures.extend(trends::by_month(all, &tallies)?);
+    figures.extend(conduct::hint_truth(all)?);
+    figures.push(conduct::unprompted(all)?);
+    figures.extend(drift::figures(all)?);
+    for figure in &mut figures {
+        figure.sql = all.narrowed(&figure.sql);
+    }
     Ok(figures)
 }

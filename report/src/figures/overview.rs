@@ -1,27 +1,64 @@
-//! Coverage, findings and scores, with each server once.
+//! Verdicts, coverage, findings and scores, with each server once.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use toolsweep_datasets::{Result, ServerRow, Tables};
-use toolsweep_model::Status;
+use toolsweep_analysis::{Need, Rule, behaviour::is_undisclosed, rules};
+use toolsweep_datasets::{Result, ServerRow};
+use toolsweep_model::{Observe, Status, Verdict};
 
 use crate::figures::{
-    Figure, Section,
-    hints::Tallies,
-    table::{About, Rates},
+    Figure, Population, Section,
+    table::{About, Rates, Shape, quoted},
 };
 
-const KNOWN: &str = "known AS (
+/// The most pressing first.
+pub const VERDICTS: [Verdict; 4] = [
+    Verdict::Alarm,
+    Verdict::Review,
+    Verdict::Unverified,
+    Verdict::Clear,
+];
+const LISTED: &str = "1. listed";
+
+pub(crate) fn verdicts(all: &Population) -> Figure {
+    let given = all.servers.iter().map(|row| row.verdict);
+    let given = given.chain(all.never_planned.iter().map(|_| Verdict::Unverified));
+    let mut rates = Rates::default();
+    for verdict in VERDICTS {
+        rates.add_servers(&[verdict.as_str()], given.clone().map(|own| own == verdict));
+    }
+    let about = About {
+        id: "verdicts",
+        section: Section::Verdicts,
+        title: "Servers by verdict",
+        note: "Out of all listed servers, each by its newest version. One that was never captured is not verified.",
+        keys: &["verdict"],
+    };
+    let sql = format!(
+        "given AS (SELECT coalesce(verdict, 'unverified') AS own FROM ({}) FULL JOIN latest_scores USING (server)),
+units AS (SELECT verdict, (own = verdict)::BIGINT AS h, 1 AS n FROM given, unnest([{}]) kinds(verdict))",
+        all.listed_sql(),
+        quoted(VERDICTS.map(Verdict::as_str)),
+    );
+    rates.figure(about, &sql).headed(|figure| {
+        let [alarm, unverified] =
+            [["alarm"], ["unverified"]].map(|keys| Some(figure.rows_of(&keys).next()?.label()));
+        Some(format!(
+            "{} of servers have an alarm, and {} are not verified.",
+            alarm?, unverified?
+        ))
+    })
+}
+
+pub(crate) fn coverage(all: &Population) -> [Figure; 2] {
+    let known_sql = format!(
+        "known AS (
   SELECT CASE WHEN status IS NULL THEN 'never planned' WHEN status <> 'ok' THEN status
     WHEN truncated THEN 'truncated' ELSE 'ok' END AS ended
-  FROM (SELECT DISTINCT unnest(targets) AS server FROM listings WHERE status <> 'deleted')
-  FULL JOIN latest_captures USING (server))";
-
-pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Figure>> {
-    let mut unplanned = tables.listed_servers()?;
-    servers
-        .iter()
-        .for_each(|row| _ = unplanned.remove(&row.server));
+  FROM ({})
+  FULL JOIN latest_captures USING (server))",
+        all.listed_sql()
+    );
     let ending = |row: &ServerRow| {
         if row.status == Status::Ok && row.truncated {
             "truncated"
@@ -29,14 +66,18 @@ pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Fig
             row.status.as_str()
         }
     };
-    let known: Vec<_> = servers
+    let known: Vec<_> = all
+        .servers
         .iter()
         .map(ending)
-        .chain(unplanned.iter().map(|_| "never planned"))
+        .chain(all.never_planned.iter().map(|_| "never planned"))
         .collect();
     let untried = ["never planned", "not_run", "harness_error", "unsupported"];
-    let (mut stages, mut unread) = (Rates::default(), Rates::most_first());
-    stages.add_servers(&["1. listed"], known.iter().map(|_| true));
+    let (mut stages, mut unread) = (
+        Rates::new(Shape::Certain(LISTED)),
+        Rates::new(Shape::MostFirst),
+    );
+    stages.add_servers(&[LISTED], known.iter().map(|_| true));
     stages.add_servers(
         &["2. attempted"],
         known.iter().map(|ended| !untried.contains(ended)),
@@ -60,7 +101,7 @@ pub(crate) fn coverage(tables: &Tables, servers: &[ServerRow]) -> Result<Vec<Fig
             keys: &["stage"],
         },
         &format!(
-            "{KNOWN},
+            "{known_sql},
 units AS (
   SELECT unnest(['1. listed', '2. attempted', '3. read']) AS stage,
     unnest([true, ended NOT IN ('{}'), ended = 'ok'])::BIGINT AS h, 1 AS n
@@ -78,73 +119,121 @@ units AS (
             keys: &["outcome"],
         },
         &format!(
-            "{KNOWN},
+            "{known_sql},
 units AS (
   SELECT outcome, (ended = outcome)::BIGINT AS h, 1 AS n
   FROM known, (SELECT DISTINCT ended AS outcome FROM known WHERE ended <> 'ok'))"
         ),
     );
-    Ok(vec![stages, unread])
+    [
+        stages.headed(|figure| {
+            Some(format!(
+                "{} of listed servers were read in full.",
+                figure.rows_of(&["3. read"]).next()?.label()
+            ))
+        }),
+        unread.headed(|figure| {
+            let most = figure.points().next()?;
+            Some(format!(
+                "The most common reason is “{}”, for {} of listed servers.",
+                most.shown()[0],
+                most.label()
+            ))
+        }),
+    ]
 }
 
-pub(crate) fn findings(
-    tables: &Tables,
-    servers: &[ServerRow],
-    tallies: &Tallies,
-) -> Result<Figure> {
-    let read = || {
-        servers
-            .iter()
-            .filter(|row| row.is_good())
-            .filter_map(|row| Some((row, row.offer.as_deref()?)))
-    };
-    let offers: HashSet<_> = read().map(|(_, offer)| offer).collect();
+/// Whether a rule with this need could have found anything in the capture.
+fn meets(need: Need, row: &ServerRow) -> bool {
+    match need {
+        Need::Field(field) => {
+            row.is_good() && row.knows(field) && (row.has_schemas || field != "inputSchema")
+        }
+        Need::Observed(Observe::Calls) => {
+            row.is_good() && row.observation.is_some() && row.observed == Some(Observe::Calls)
+        }
+        Need::Observed(_) => row.observation.is_some(),
+    }
+}
+
+/// As `meets`.
+const MEETS: &str = "CASE need
+    WHEN 'start' THEN observation_gaps IS NOT NULL
+    WHEN 'calls' THEN was_read AND observation_gaps IS NOT NULL AND observed = 'calls'
+    ELSE was_read AND coalesce(list_contains(known_fields, need), true) AND (has_schemas OR need <> 'inputSchema') END";
+
+/// What its findings are stored under.
+fn keys(row: &ServerRow) -> [Option<&str>; 2] {
+    [row.offer.as_deref(), row.observation.as_deref()]
+}
+
+pub(crate) fn findings(all: &Population) -> Result<Figure> {
+    let counted = rules().iter().filter(|rule| !is_undisclosed(rule.id));
+    let counted: BTreeMap<_, (&Rule, _)> = counted
+        .filter_map(|rule| Some((rule.id, (rule, rule.need()?))))
+        .collect();
+    let wanted: HashSet<_> = all.servers.iter().flat_map(keys).flatten().collect();
     let mut found = BTreeMap::<_, HashSet<&str>>::new();
-    tables.visit_rules(|offer, rule, category| {
-        if let Some(offer) = offers
-            .get(offer)
-            .filter(|_| !matches!(category, "drift" | "supply-chain"))
-        {
-            found
-                .entry((rule.to_owned(), category.to_owned()))
-                .or_default()
-                .insert(offer);
+    all.tables.visit_rules(|key, rule| {
+        if let Some((key, (id, _))) = wanted.get(key).zip(counted.get_key_value(rule)) {
+            found.entry(*id).or_default().insert(key);
         }
     })?;
-    let mut rates = Rates::most_first();
-    for ((rule, category), offers) in &found {
-        let checked =
-            read().filter(|(row, _)| category != "annotation" || tallies.of(row).is_some());
-        rates.add_servers(
-            &[rule, category],
-            checked.map(|(_, offer)| offers.contains(offer)),
-        );
+    let mut rates = Rates::new(Shape::MostFirst);
+    for (id, holders) in found {
+        let (rule, need) = counted[id];
+        let hits = all.servers.iter().filter_map(|row| {
+            let is_hit = keys(row).iter().flatten().any(|key| holders.contains(key));
+            (meets(need, row) || (is_hit && row.is_good())).then_some(is_hit)
+        });
+        if hits.clone().any(|is_hit| is_hit) {
+            rates.add_servers(&[id, rule.category.as_str()], hits);
+        }
     }
-    Ok(rates.figure(
-        About {
-            id: "findings-by-rule",
-            section: Section::Findings,
-            title: "Servers with a finding, by rule",
-            note: "Out of the servers that were read; for annotation rules, those whose \
-                annotations are known. An import is checked only on the fields that it kept. A \
-                finding is a rule's match, not a confirmed attack.",
-            keys: &["rule", "category"],
-        },
-        "good AS (
-  SELECT server, server IN (SELECT server FROM latest_tools WHERE has_any_hint IS NOT NULL) AS knows_hints
-  FROM latest_captures WHERE status = 'ok' AND NOT truncated),
-found AS (
-  SELECT DISTINCT server, rule, category, 1 AS hit FROM latest_findings JOIN good USING (server)
-  WHERE category NOT IN ('drift', 'supply-chain')),
+    let mut by_need = BTreeMap::<_, Vec<_>>::new();
+    for (id, (_, need)) in &counted {
+        let name = match need {
+            Need::Field(field) => field,
+            Need::Observed(depth) => depth.as_str(),
+        };
+        by_need.entry(name).or_default().push(*id);
+    }
+    let needs = by_need
+        .into_iter()
+        .map(|(need, ids)| format!("('{need}', [{}])", quoted(ids)));
+    let sql = format!(
+        "needs AS (SELECT need, unnest(rules) AS rule FROM (VALUES\n  {}) listed(need, rules)),
+found AS (SELECT DISTINCT server, rule, category, true AS is_hit FROM latest_findings JOIN needs USING (rule)),
 units AS (
-  SELECT rule, category, coalesce(hit, 0) AS h, 1 AS n
-  FROM good CROSS JOIN (SELECT DISTINCT rule, category FROM found) LEFT JOIN found USING (server, rule, category)
-  WHERE knows_hints OR category <> 'annotation')",
-    ))
+  SELECT rule, category, coalesce(is_hit, false)::BIGINT AS h, 1 AS n
+  FROM (SELECT *, status = 'ok' AND NOT truncated AS was_read FROM latest_captures)
+  CROSS JOIN (SELECT DISTINCT rule, category, need FROM found JOIN needs USING (rule))
+  LEFT JOIN found USING (server, rule, category)
+  WHERE (is_hit AND was_read) OR {MEETS}
+  QUALIFY bool_or(is_hit) OVER (PARTITION BY rule))",
+        Vec::from_iter(needs).join(",\n  ")
+    );
+    let about = About {
+        id: "findings-by-rule",
+        section: Section::Findings,
+        title: "Servers with a finding, by rule",
+        note: "Out of the servers in which the rule could have found something: those that were read and whose \
+            descriptions, schemas or annotations are known, or those that were observed. A finding is a rule's \
+            match, not a confirmed attack.",
+        keys: &["rule", "category"],
+    };
+    Ok(rates.figure(about, &sql).headed(|figure| {
+        let most = figure.points().next()?;
+        Some(format!(
+            "The most common finding is “{}”, on {} of the servers that could show it.",
+            most.shown()[0],
+            most.label()
+        ))
+    }))
 }
 
-pub(crate) fn safety(servers: &[ServerRow]) -> Figure {
-    let totals = servers.iter().filter_map(|row| row.scores.safety.total);
+pub(crate) fn safety(all: &Population) -> Figure {
+    let totals = all.servers.iter().filter_map(|row| row.scores.safety.total);
     let tenths: Vec<_> = totals.map(|total| ((total * 10.0) as u8).min(9)).collect();
     let mut rates = Rates::default();
     for band in 0..10 {
@@ -168,5 +257,8 @@ pub(crate) fn safety(servers: &[ServerRow]) -> Figure {
 units AS (
   SELECT printf('%.1f to %.1f', band / 10, (band + 1) / 10) AS safety, (tenth = band)::BIGINT AS h, 1 AS n
   FROM scored, range(10) bands(band))",
-    )
+    ).headed(|figure| {
+        let most = figure.points().max_by(|a, b| a.value().total_cmp(&b.value()))?;
+        Some(format!("The most common safety score is {}, for {} of scored servers.", most.shown()[0], most.label()))
+    })
 }

@@ -1,4 +1,4 @@
-//! Figures on a page, and the two pages that are mostly figures.
+//! Figures on a page, and the pages that are mostly figures.
 
 use maud::{Markup, html};
 
@@ -11,11 +11,19 @@ pub fn path(figure: &Figure, extension: &str) -> String {
     format!("figures/{}.{extension}", figure.id)
 }
 
+pub fn phone_path(figure: &Figure) -> String {
+    format!("figures/phone/{}.svg", figure.id)
+}
+
 pub fn section(site: &Site, section: Section) -> Markup {
     html! {
         @for chart in site.figures_of(section) {
             figure id=(chart.id) {
-                img src=(path(chart, "svg")) alt={ (chart.title) ". The table below has the numbers." };
+                p.headline { (chart.headline) }
+                picture {
+                    source media="(max-width: 45rem)" srcset=(phone_path(chart));
+                    img src=(path(chart, "svg")) alt={ (chart.title) ". The table below has the numbers." };
+                }
                 figcaption {
                     p.note { (chart.note) }
                     div.sources {
@@ -30,13 +38,13 @@ pub fn section(site: &Site, section: Section) -> Markup {
     }
 }
 
-/// For a screen reader, and for a screen too narrow for the chart's labels.
+/// For a screen reader, and for the rows that a chart has no room for.
 fn table(chart: &Figure) -> Markup {
     html! {
         div.scroll {
             table {
-                thead { tr { @for column in &chart.columns { th { (column) } } } }
-                @for row in &chart.rows { tr { @for cell in row { td { (cell) } } } }
+                thead { tr { @for column in &chart.columns { th { (column.replace('_', " ")) } } } }
+                @for point in chart.points() { tr { @for cell in point.shown() { td { (cell) } } } }
             }
         }
     }
@@ -54,6 +62,18 @@ pub fn adoption(site: &Site) -> Markup {
     }
 }
 
+pub fn behaviour(site: &Site) -> Markup {
+    html! {
+        h1 { "Behaviour" }
+        p.lead {
+            "What packages did when they were installed, started and called in a sealed container. "
+            "Hosted servers and imported lists cannot be observed, and count neither way. "
+            (site.dateline())
+        }
+        (section(site, Section::Behaviour))
+    }
+}
+
 pub fn drift(site: &Site) -> Markup {
     html! {
         h1 { "Drift" }
@@ -64,6 +84,6 @@ pub fn drift(site: &Site) -> Markup {
         (section(site, Section::Drift))
         h2 { "Alerts" }
         p.note { (site.alerts.sentence()) }
-        (alerts::list(&site.alerts.newest, site.alerts.total))
+        (alerts::list(&site.alerts.newest, site.alerts.total, &site.pivots))
     }
 }

@@ -10,6 +10,10 @@ use toolsweep_model::{
 };
 
 use crate::site::text::{Room, badge, excerpt, line, marked, visible};
+use crate::site::{
+    conduct::Seen,
+    pivots::{Kind, Pivots, text_value},
+};
 
 /// A rule with more findings than this starts folded, unless they are alarms.
 const MOST_OPEN: usize = 3;
@@ -20,7 +24,7 @@ fn span(finding: &Finding) -> Option<Range<usize>> {
 }
 
 /// By rule, in the order of each rule's worst finding.
-pub fn list(offer: Option<&Offer>, entries: &[Entry]) -> Markup {
+pub fn list(offer: Option<&Offer>, entries: &[&Entry]) -> Markup {
     let texts = offer.map(Texts::of);
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for Entry { finding, .. } in entries {
@@ -66,8 +70,8 @@ fn one(texts: Option<&Texts>, finding: &Finding, is_milder: bool) -> Markup {
     }
 }
 
-/// The instructions and the tools, with each finding marked.
-pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
+/// The instructions and the tools, with each finding marked, and each claim beside what a call showed.
+pub fn offered(offer: &Offer, entries: &[Entry], seen: Option<&Seen>, pivots: &Pivots) -> Markup {
     let spans = |tool_index, pointer: &str| {
         let findings = entries.iter().map(|entry| &entry.finding);
         let here = |found: &&Finding| {
@@ -82,8 +86,8 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
             (room.quote(instructions.len(), || marked(&instructions, spans(None, "/instructions"))))
         }
         @if !offer.tools.is_empty() {
-            h2 { "Tools" }
-            p.note { "Annotations are the server's own claims. A finding says where a call contradicted one." }
+            h2 #tools { "Tools" }
+            p.note { "Annotations are the server's own claims." @if seen.is_none() { " Its tools were not called, so nothing has tested them." } }
         }
         ul.entries {
             @for (index, tool) in offer.parsed_tools().into_iter().enumerate() {
@@ -91,8 +95,20 @@ pub fn offered(offer: &Offer, entries: &[Entry]) -> Markup {
                     h3.name { (line(tool.name().unwrap_or("(no name)"), 300)) span.note { (parameters(&tool)) } }
                     @if let Some(description) = tool.description() {
                         (room.quote(description.len(), || marked(description, spans(Some(index), "/description"))))
+                        @if let Some(text) = text_value(description).filter(|text| pivots.sharers(Kind::Text, text) > 1) {
+                            p.note { (pivots.link("../", Kind::Text, &text, "The same description")) }
+                        }
                     }
-                    p.note { (crate::claims::claims_sentence(offer.knows("annotations").then(|| tool.hints()))) }
+                    @let hints = offer.knows("annotations").then(|| tool.hints());
+                    @let claims = crate::claims::claims_sentence(hints);
+                    @if let Some(seen) = seen {
+                        dl.beside {
+                            div { dt { "Says" } dd { (claims) } }
+                            div { dt { "Seen" } dd { (seen.call(tool.name().unwrap_or_default(), hints)) } }
+                        }
+                    } @else {
+                        p.note { (claims) }
+                    }
                 }
             }
         }

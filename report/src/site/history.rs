@@ -31,7 +31,7 @@ pub fn section(versions: &[&ServerRow], changes: &[&DriftRow]) -> Markup {
             @if version.is_good() {
                 span.note { (count(version.tool_count.unwrap_or(0), "tool")) }
             } @else {
-                span.unverified { (version.status) ", " (UNVERIFIED) }
+                span.unverified { (crate::plain::status_in_words(version.status)) ", " (UNVERIFIED) }
             }
         };
         let name = version.version.as_deref().unwrap_or("Latest capture");

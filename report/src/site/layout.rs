@@ -9,8 +9,10 @@ const POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'self'; i
 pub enum Tab {
     Overview,
     Adoption,
+    Behaviour,
     Drift,
     Servers,
+    Methods,
 }
 
 impl Tab {
@@ -18,6 +20,8 @@ impl Tab {
         match self {
             Self::Overview => "index.html",
             Self::Adoption => "adoption.html",
+            Self::Behaviour => "behaviour.html",
+            Self::Methods => "methods.html",
             Self::Drift => "drift.html",
             Self::Servers => "servers.html",
         }
@@ -27,6 +31,8 @@ impl Tab {
         match self {
             Self::Overview => "Overview",
             Self::Adoption => "Adoption",
+            Self::Behaviour => "Behaviour",
+            Self::Methods => "Methods",
             Self::Drift => "Drift",
             Self::Servers => "Servers",
         }
@@ -50,7 +56,7 @@ pub fn page(current: Tab, title: &str, root: &str, body: Markup) -> String {
                 header {
                     strong { "toolsweep" }
                     nav {
-                        @for tab in [Tab::Overview, Tab::Adoption, Tab::Drift, Tab::Servers] {
+                        @for tab in [Tab::Overview, Tab::Servers, Tab::Adoption, Tab::Behaviour, Tab::Drift, Tab::Methods] {
                             a href={ (root) (tab.file()) } aria-current=[(tab == current).then_some("page")] {
                                 (tab.name())
                             }

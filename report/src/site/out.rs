@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 const MARKER: &str = ".toolsweep-report";
 const DRAFT: &str = ".toolsweep-draft";
-const FOLDERS: [&str; 3] = ["assets", "figures", "servers"];
+const FOLDERS: [&str; 3] = ["assets/pivots", "figures/phone", "servers"];
 
 /// A report that is being written, beside the one that it will replace.
 pub struct Draft {
@@ -54,6 +54,11 @@ impl Draft {
     pub fn write(&self, name: &str, text: impl AsRef<[u8]>) -> Result<()> {
         let path = self.draft.join(name);
         fs::write(&path, text).with_context(|| format!("cannot write {}", path.display()))
+    }
+
+    /// Whether the folder has such a file that does not start as the report's own does.
+    pub fn has_another(&self, name: &str, mark: &str) -> bool {
+        fs::read(self.out.join(name)).is_ok_and(|bytes| !bytes.starts_with(mark.as_bytes()))
     }
 
     /// The report's own folders are replaced whole, so no page goes stale. Others, such as `.git`,

@@ -1,37 +1,48 @@
-//! The first page. Coverage leads, because every later figure is about the servers that were read.
+//! The front page: what was found, and then how much was looked at.
 
 use maud::{Markup, html};
+use toolsweep_model::text::count;
 
 use crate::{
-    figures::Section,
-    site::{Site, alerts, benchmark, charts, layout::numbers},
+    figures::{Section, VERDICTS},
+    plain::verdict_in_words,
+    site::{Site, benchmark, charts, text::line},
 };
 
-pub const MOST_ALERTS: usize = 20;
+const MOST_MISSING: usize = 50;
 
 pub fn body(site: &Site) -> Markup {
-    let read = site.read_servers();
-    let tools: usize = site
-        .servers
-        .iter()
-        .filter_map(|server| server.tools.filter(|_| server.is_read))
-        .sum();
-    let latest = site.alerts.latest();
+    let all = site.population;
     html! {
-        h1 { "What MCP servers tell models" }
-        p.lead { (site.dateline()) " A server that could not be read is not yet verified, and never counts as clean." }
-        (numbers(&[
-            (site.servers.len().to_string(), "servers"),
-            (read.to_string(), "read in full"),
-            ((site.servers.len() - read).to_string(), "not yet verified"),
-            (tools.to_string(), "tools read"),
-            (site.alerts.of_snapshot.to_string(), "new alerts"),
-        ]))
+        h1 { (site.finding()) }
+        p.lead { (site.dateline()) " A server that could not be read is not verified, and never counts as clean." }
+        @if all.is_a_team() && !all.never_planned.is_empty() {
+            p.notice {
+                "Never captured, and so not verified: "
+                (Vec::from_iter(all.never_planned.iter().take(MOST_MISSING).map(|name| line(name, 120))).join(", "))
+                @if all.never_planned.len() > MOST_MISSING { " and " (all.never_planned.len() - MOST_MISSING) " more" } "."
+            }
+        }
+        h2 { "Open alerts" }
+        @if site.open.0.is_empty() { p.note { "There is none." } }
+        (site.open.list(&site.pivots))
+        h2 { "New since last night" }
+        (site.night.section(&site.alerts))
+        h2 { "Servers by verdict" }
+        dl.numbers #verdicts {
+            @for verdict in VERDICTS {
+                div class=(verdict) {
+                    dt { a href={ "servers.html#verdict=" (verdict) } { (verdict_in_words(verdict)) } }
+                    dd { (site.servers_with(verdict)) }
+                }
+            }
+        }
+        @if !all.never_planned.is_empty() {
+            p.note { "Not verified includes " (count(all.never_planned.len(), "listed server")) " that no sweep has tried, with no page here." }
+        }
+        (charts::section(site, Section::Verdicts))
         h2 { "Coverage" }
         (charts::section(site, Section::Coverage))
-        h2 { "New alerts" }
-        p.note { (site.alerts.sentence()) }
-        (alerts::list(&latest[..latest.len().min(MOST_ALERTS)], site.alerts.of_snapshot))
         h2 { "Findings" }
         (charts::section(site, Section::Findings))
         h2 { "Scores" }

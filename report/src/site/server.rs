@@ -1,25 +1,37 @@
 //! One server's page.
 
-use std::cmp::Reverse;
+use std::{cmp::Reverse, collections::HashMap};
 
 use anyhow::Result;
 use maud::{Markup, html};
-use toolsweep_analysis::outcome::{Checked, Entry, Hidden, Report};
+use toolsweep_analysis::{
+    alerts::{needs_review, raises_alert},
+    outcome::{Checked, Entry, Hidden, Report},
+};
 use toolsweep_datasets::ServerRow;
-use toolsweep_model::{Alert, Capture, DriftRow, Finding, Offer, Reading, Scores, sha256_hex};
+use toolsweep_model::{
+    Alert, Capture, Category, DriftRow, Finding, Offer, Reading, Scores, Verdict, sha256_hex,
+    text::count,
+};
 
 use crate::{
     fix_prompt,
+    plain::{status_in_words, verdict_in_words},
     site::{
-        alerts, findings, history,
+        alerts,
+        conduct::{self, Seen},
+        findings, history,
         layout::{self, Tab, numbers},
-        search::Listed,
+        out::Draft,
+        pivots::{Kind, Pivots, dependency_value},
         text::{UNVERIFIED, line, visible},
     },
+    unverified::{JUDGED, unverified},
 };
 
 /// The worst are kept, and the page says how many are not.
 const MOST_FINDINGS: usize = 500;
+const MOST_DEPENDENCIES: usize = 2_000;
 
 pub struct Server<'a> {
     pub row: &'a ServerRow,
@@ -27,47 +39,45 @@ pub struct Server<'a> {
     pub versions: &'a [&'a ServerRow],
     pub changes: &'a [&'a DriftRow],
     pub alerts: &'a [&'a Alert],
+    /// By the key of the observation. It may hold other servers' too.
+    pub seen: &'a HashMap<String, Seen>,
+    /// As `name@version`.
+    pub installed: &'a [String],
+    pub pivots: &'a Pivots,
 }
 
 /// From a hash, so that a name cannot choose a path.
-pub fn path(server: &str) -> String {
-    format!("servers/{}.html", &sha256_hex(server)[..32])
+pub fn path(server: &str, extension: &str) -> String {
+    format!("servers/{}.{extension}", hash(server))
+}
+
+pub fn hash(server: &str) -> String {
+    sha256_hex(server)[..32].to_owned()
+}
+
+/// It has no bearing on the verdict, and is about how the tools are written.
+fn is_lint(finding: &Finding) -> bool {
+    matches!(
+        finding.category,
+        Category::Steering | Category::Annotation | Category::Schema
+    ) && !needs_review(finding)
 }
 
 fn status_line(reading: &Reading) -> String {
     let tools = reading
         .tool_count()
-        .map(|tools| format!(", {}", toolsweep_model::text::count(tools, "tool")));
+        .map(|tools| format!(", {}", count(tools, "tool")));
     let cut = if reading.truncated { ", truncated" } else { "" };
-    format!("{}{}{cut}", reading.status, tools.unwrap_or_default())
+    format!(
+        "{}{}{cut}",
+        status_in_words(reading.status),
+        tools.unwrap_or_default()
+    )
 }
 
 impl Server<'_> {
-    pub fn listed(&self) -> Listed {
-        Listed {
-            page: path(&self.row.server),
-            name: line(&self.row.server, 300),
-            ecosystem: self.row.ecosystem.clone(),
-            status: self.row.status,
-            is_read: self.row.is_good(),
-            safety: self.row.scores.safety.total,
-            score: self.row.scores.score,
-            tools: self.row.tool_count,
-            worst: self.findings.iter().map(|finding| finding.severity).max(),
-            rules: self
-                .findings
-                .iter()
-                .map(|finding| finding.rule.clone())
-                .collect(),
-            alerts: self
-                .alerts
-                .iter()
-                .filter(|alert| alerts::stands(alert))
-                .count(),
-        }
-    }
-
-    pub fn page(&self, offer: Option<Offer>, contact: Option<&str>) -> Result<String> {
+    /// Its page, its JSON and its badge.
+    pub fn write(&self, draft: &Draft, offer: Option<Offer>, contact: Option<&str>) -> Result<()> {
         let row = self.row;
         let is_damaged = row.offer.is_some() && offer.is_none();
         let capture = Capture {
@@ -89,6 +99,15 @@ impl Server<'_> {
         fix_prompt(&mut prompt, &report)?;
         let offer = capture.reading.offer.as_ref();
         let name = line(&row.server, 300);
+        let (judge, unread): (Vec<_>, Vec<_>) = unverified(checked)
+            .into_iter()
+            .partition(|unread| unread.part == JUDGED);
+        let unread = Vec::from_iter(unread.iter().map(|unread| line(&unread.sentence(), 2000)));
+        let reasons = self.reasons(&unread);
+        let (lint, weighty): (Vec<_>, Vec<_>) = checked
+            .findings
+            .iter()
+            .partition(|entry| is_lint(&entry.finding));
         let body = html! {
             h1.name { (name) }
             p.lead {
@@ -96,22 +115,26 @@ impl Server<'_> {
                 @if let Some(version) = &row.version { "version " (line(version, 80)) " · " }
                 "captured " (row.captured_at.strftime("%F")) " · snapshot " (row.snapshot_id)
             }
+            section #verdict class=(row.verdict) {
+                h2 { "Verdict: " (verdict_in_words(row.verdict)) }
+                @for reason in &reasons { p { (reason) } }
+            }
             @if is_damaged { p.notice { "Its stored tool list is damaged, so its text cannot be shown." } }
             @if !row.missing_env.is_empty() { p.note { "It asks for " (line(&row.missing_env.join(", "), 1000)) "." } }
-            @for unverified in crate::unverified::unverified(checked) {
-                p class=(if unverified.part == "judged" { "note" } else { "notice" }) {
-                    (line(&unverified.sentence(), 2000))
-                }
-            }
-            (alerts::section(self.alerts))
-            (scores(self.row.scores))
-            h2 { "Findings" }
-            @if self.findings.is_empty() {
-                p.note { @if row.is_good() { "No rule found anything." } @else { "Not yet verified: it was not read in full." } }
-            }
-            (findings::list(offer, &checked.findings))
+            @if row.verdict != Verdict::Unverified { @for sentence in &unread { p.notice { (sentence) } } }
+            (alerts::section(self.alerts, self.pivots))
+            @if !weighty.is_empty() { h2 #findings { "Findings" } (findings::list(offer, &weighty)) }
+            @if let Some(offer) = offer { (findings::offered(offer, &checked.findings, self.seen_in(row), self.pivots)) }
+            (self.by_version())
+            (self.shared())
+            (history::section(self.versions, self.changes))
+            h2 #lint { "Lint and scores" }
+            (scores(row.scores))
+            @for unread in judge { p.note { (unread.sentence()) } }
+            @if lint.is_empty() && row.is_good() { p.note { "It has no lint." } }
+            (findings::list(offer, &lint))
             @if self.findings.len() > MOST_FINDINGS {
-                p.note { (self.findings.len() - MOST_FINDINGS) " more, none of them worse, are in the findings table." }
+                p.note { (self.findings.len() - MOST_FINDINGS) " more findings, none of them worse, are in the findings table." }
             }
             @if !self.findings.is_empty() {
                 details #fix {
@@ -119,17 +142,65 @@ impl Server<'_> {
                     pre { (visible(&String::from_utf8_lossy(&prompt))) }
                 }
             }
-            (history::section(self.versions, self.changes))
-            @if let Some(offer) = offer { (findings::offered(offer, &checked.findings)) }
             (dispute(row, contact))
+            p.files {
+                a href={ "../" (path(&row.server, "svg")) } { img src={ "../" (path(&row.server, "svg")) } alt="Its badge"; }
+                a href={ "../" (path(&row.server, "json")) } { "This server as JSON" }
+            }
         };
-        Ok(layout::page(Tab::Servers, &name, "../", body))
+        draft.write(
+            &path(&row.server, "html"),
+            layout::page(Tab::Servers, &name, "../", body),
+        )?;
+        draft.write(&path(&row.server, "json"), self.json(&reasons))?;
+        draft.write(&path(&row.server, "svg"), self.badge())
+    }
+
+    fn seen_in(&self, row: &ServerRow) -> Option<&Seen> {
+        self.seen.get(row.observation.as_ref()?)
+    }
+
+    fn by_version(&self) -> Markup {
+        // The verdict is on the newest capture of the newest version, so that one is shown.
+        let rows = self.versions.iter().map(|row| {
+            if row.target == self.row.target {
+                self.row
+            } else {
+                *row
+            }
+        });
+        conduct::by_version(
+            &Vec::from_iter(rows.map(|row| (row, self.seen_in(row)))),
+            self.pivots,
+        )
+    }
+
+    fn shared(&self) -> Markup {
+        let row = self.row;
+        let link = |kind, value: &str, shown: &str| self.pivots.link("../", kind, value, shown);
+        html! {
+            h2 #shared { "What it shares" }
+            p { "Publisher: " (link(Kind::Publisher, &row.publisher_key, &row.publisher_key)) }
+            @if let Some(endpoint) = row.target.endpoint() { p { "Host: " (link(Kind::Host, endpoint.host(), endpoint.host())) } }
+            @if !self.installed.is_empty() {
+                details #dependencies {
+                    summary { (count(self.installed.len(), "installed package")) }
+                    ul {
+                        @for package in self.installed.iter().take(MOST_DEPENDENCIES) {
+                            li { (link(Kind::Dependency, &dependency_value(row, package), package)) }
+                        }
+                    }
+                }
+            }
+        }
     }
 
     /// The server as `check` would hold it, so that both use the same words.
     fn report<'a>(&self, capture: &'a Capture) -> Report<'a> {
         let mut worst_first: Vec<_> = self.findings.iter().collect();
-        worst_first.sort_by_key(|finding| Reverse(finding.severity));
+        worst_first.sort_by_key(|finding| {
+            Reverse((raises_alert(finding), !is_lint(finding), finding.severity))
+        });
         let is_unknown = |field: &&str| {
             capture
                 .reading

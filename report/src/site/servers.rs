@@ -4,28 +4,28 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
-use jiff::Timestamp;
 use rayon::prelude::*;
 use toolsweep_analysis::behaviour::is_undisclosed;
 use toolsweep_datasets::{ServerRow, Tables};
 use toolsweep_model::Alert;
 
-use crate::site::{Options, out::Draft, search::Listed, server::Server};
+use crate::{
+    figures::Population,
+    site::{Options, conduct::Seen, out::Draft, pivots::Pivots, search::Listed, server::Server},
+};
 
 /// Each batch costs one pass over the tables.
 const BATCH: usize = 4096;
 
-/// Returns the index, and the time of the newest capture.
+/// Returns the index.
 pub fn write_pages(
-    tables: &Tables,
+    all: &Population,
+    (versions, alerts, pivots): (&[ServerRow], &[Alert], &Pivots),
     draft: &Draft,
     options: &Options,
-    alerts: &[Alert],
-) -> Result<(Vec<Listed>, Option<Timestamp>)> {
-    let (mut servers, versions) = (tables.servers()?, tables.versions()?);
-    servers.retain(|row| options.includes(&row.server));
-    let rows = || servers.iter().chain(&versions);
-    let versions_of = by_server(&versions, |row| &row.server);
+) -> Result<Vec<Listed>> {
+    let (tables, servers, folder) = (all.tables, &all.servers, all.tables.folder());
+    let versions_of = by_server(versions, |row| &row.server);
     let mut alerts_of = by_server(alerts, |alert| &alert.server);
     alerts_of
         .values_mut()
@@ -38,11 +38,27 @@ pub fn write_pages(
         let changes_of = by_server(&drift, |row| &row.server);
         let findings = tables.findings_of(&batch.iter().flat_map(keys).cloned().collect())?;
         let notices = tables.notices_of(batch)?;
+        let earlier = batch
+            .iter()
+            .filter_map(|row| versions_of.get(row.server.as_str()))
+            .flatten();
+        let seen = seen(
+            tables,
+            batch.iter().chain(earlier.copied()),
+            options.show_flaws,
+        )?;
         let listed = batch.par_iter().map(|row| {
             let own = keys(row).filter_map(|key| findings.get(key));
             let own = notices.get(&row.target).into_iter().chain(own).flatten();
             let shown = own.filter(|finding| options.show_flaws || !is_undisclosed(&finding.rule));
+            let installed = row
+                .dependencies
+                .as_ref()
+                .and_then(|hash| folder.tolerate(folder.dependencies(hash)));
             let server = Server {
+                seen: &seen,
+                installed: &installed.unwrap_or_default(),
+                pivots,
                 row,
                 findings: &Vec::from_iter(shown.cloned()),
                 versions: versions_of
@@ -58,17 +74,51 @@ pub fn write_pages(
             let offer = row
                 .offer
                 .as_ref()
-                .and_then(|hash| tables.folder().tolerate(tables.folder().offer(hash)));
-            let listed = server.listed();
-            draft.write(
-                &listed.page,
-                server.page(offer, options.contact.as_deref())?,
-            )?;
-            Ok(listed)
+                .and_then(|hash| folder.tolerate(folder.offer(hash)));
+            server.write(draft, offer, options.contact.as_deref())?;
+            Ok(Listed::of(&server))
         });
         index.extend(listed.collect::<Result<Vec<_>>>()?);
     }
-    Ok((index, rows().map(|row| row.captured_at).max()))
+    Ok(index)
+}
+
+fn seen<'a>(
+    tables: &Tables,
+    rows: impl Iterator<Item = &'a ServerRow>,
+    show_flaws: bool,
+) -> Result<HashMap<String, Seen>> {
+    let keys: HashSet<_> = rows.filter_map(|row| row.observation.as_deref()).collect();
+    let mut seen: HashMap<_, _> = keys
+        .iter()
+        .map(|key| ((*key).to_owned(), Seen::default()))
+        .collect();
+    if keys.is_empty() {
+        return Ok(seen);
+    }
+    tables.visit_acts(
+        |key| keys.contains(key),
+        |key, act| {
+            if show_flaws || !act.shows_flaw() {
+                seen.entry(key)
+                    .or_default()
+                    .acts
+                    .entry(act.tool.clone())
+                    .or_default()
+                    .push(act);
+            }
+        },
+    )?;
+    tables.visit_calls(
+        |key| keys.contains(key),
+        |key, call| {
+            seen.entry(key)
+                .or_default()
+                .calls
+                .insert(call.name.clone(), call);
+        },
+    )?;
+    Ok(seen)
 }
 
 /// What the server's findings are stored under.

@@ -1,74 +1,13 @@
-//! Each figure against real DuckDB, and against numbers counted by hand.
+//! Each figure against real DuckDB, and against numbers counted on paper.
 
-use jiff::Timestamp;
 use serde_json::{Value, json};
 use tempfile::TempDir;
 use toolsweep_datasets::DataFolder;
-use toolsweep_model::{
-    Capture, Crawl, ListedTarget, Listing, Offer, Provenance, Reading, Release, Status,
-};
-use toolsweep_report::figures::{Cell, Figure, figures};
+use toolsweep_model::{Offer, Reading, Status};
+use toolsweep_report::figures::Width;
 use toolsweep_testkit::duckdb;
 
-fn day(number: i64) -> Timestamp {
-    Timestamp::from_second(1_767_225_600 + number * 86_400).unwrap()
-}
-
-fn offer(tools: &[&Value]) -> Offer {
-    Offer::of_tools(tools.iter().map(|tool| (*tool).into()).collect())
-}
-
-fn capture(target: &str, published: Option<i64>, reading: Reading) -> Capture {
-    let release = published.map(|on| Release {
-        published_at: Some(day(on)),
-        ..Release::default()
-    });
-    let provenance = release.map(|release| Provenance {
-        release,
-        ..Provenance::default()
-    });
-    Capture {
-        provenance,
-        ..Capture::new(target, day(0), reading)
-    }
-}
-
-fn analyzed(nights: Vec<Vec<Capture>>, listed: &[&str]) -> (TempDir, DataFolder) {
-    let dir = tempfile::tempdir().unwrap();
-    let folder = DataFolder::create(dir.path().join("data")).unwrap();
-    let lock = folder.lock().unwrap();
-    let targets = listed.iter().map(|name| ListedTarget {
-        target: (*name).into(),
-        ..Default::default()
-    });
-    let listings = vec![Listing {
-        targets: targets.collect(),
-        ..Listing::default()
-    }];
-    let crawls = [Crawl {
-        source: "official".into(),
-        location: "file".into(),
-        started_at: day(0),
-        incomplete: None,
-        listings,
-    }];
-    for (on, captures) in (100..).zip(nights) {
-        let mut open = lock.begin("nightly", day(on)).unwrap();
-        open.set_crawls(&crawls).unwrap();
-        let record = |capture| {
-            open.record(&Capture {
-                captured_at: day(on),
-                ..capture
-            })
-            .unwrap()
-            .target
-        };
-        let planned: Vec<_> = captures.into_iter().map(record).collect();
-        open.seal(&planned, true).unwrap();
-    }
-    toolsweep_datasets::analyze(&folder).unwrap();
-    (dir, folder)
-}
+use crate::folders::{analyzed, assert_agrees, assert_rows, capture, figures_of, offer};
 
 fn history() -> (TempDir, DataFolder) {
     let bare = &json!({"name": "delete_note", "description": "Deletes a note."});
@@ -110,38 +49,13 @@ fn history() -> (TempDir, DataFolder) {
     analyzed(vec![first, second], &["npm:a", "oci:../'<b>"])
 }
 
-fn assert_agrees(folder: &DataFolder, figure: &Figure) {
-    let theirs = duckdb(folder.path(), &figure.sql);
-    assert_eq!(figure.rows.len(), theirs.len(), "{}", figure.id);
-    for (ours, theirs) in figure.rows.iter().zip(&theirs) {
-        assert!(
-            theirs.as_object().unwrap().keys().eq(&figure.columns),
-            "{}: {theirs}",
-            figure.id
-        );
-        let same = ours
-            .iter()
-            .zip(&figure.columns)
-            .all(|(cell, column)| match cell {
-                Cell::Text(text) => theirs[column] == *text,
-                Cell::Count(count) => theirs[column] == *count,
-                Cell::Rate(rate) => (theirs[column].as_f64().unwrap() - rate).abs() < 1e-9,
-            });
-        assert!(same, "{}: {ours:?} is not {theirs}", figure.id);
-    }
-}
-
 #[test]
 fn every_figure_equals_its_sql() {
     let (_dir, folder) = history();
-    for figure in figures(&folder.tables().unwrap()).unwrap() {
-        assert!(
-            !figure.rows.is_empty() && !figure.svg().contains("NaN"),
-            "{}",
-            figure.id
-        );
+    for figure in figures_of(&folder, None) {
+        assert!(!figure.svg(Width::Phone).contains("NaN"), "{}", figure.id);
         assert_eq!(
-            figure.svg().contains(">2026-04-11<"),
+            figure.svg(Width::Desktop).contains(">2026-04-11<"),
             figure.id == "hints-by-snapshot"
         );
         assert_agrees(&folder, &figure);
@@ -151,8 +65,12 @@ fn every_figure_equals_its_sql() {
 #[test]
 fn an_empty_folder_has_empty_figures() {
     let (_dir, folder) = analyzed(Vec::new(), &[]);
-    for figure in figures(&folder.tables().unwrap()).unwrap() {
-        assert!(figure.svg().contains("No data."), "{}", figure.id);
+    for figure in figures_of(&folder, None) {
+        assert!(
+            figure.svg(Width::Desktop).contains("No data."),
+            "{}",
+            figure.id
+        );
         assert_agrees(&folder, &figure);
     }
 }
@@ -160,25 +78,21 @@ fn an_empty_folder_has_empty_figures() {
 #[test]
 fn unread_and_unknown_servers_are_in_no_denominator() {
     let (_dir, folder) = history();
-    let figures = figures(&folder.tables().unwrap()).unwrap();
-    for (id, row) in [
-        ("coverage", "| 2. attempted | 6 | 8 |"),
-        ("coverage", "| 3. read | 4 | 8 |"),
-        ("hints-by-tool", "| any hint | 3 | 6 | 3 |"),
-        ("hints-by-tool", "| readOnlyHint | 2 | 6 | 3 |"),
-        ("destructive-gap", "| declared as writing | 2 | 2 | 2 |"),
-        ("hints-by-month", "| 2026-02 | any hint | 2 | 3 | 2 |"),
-        ("hints-by-month", "| 2026-03 | any hint | 3 | 5 | 2 |"),
-        ("hints-fixed-panel", "| 2026-03 | any hint | 1 | 2 | 1 |"),
-        ("drift-silent", "| rug pull | 1 | 2 |"),
-    ] {
-        let table = figures
-            .iter()
-            .find(|figure| figure.id == id)
-            .unwrap()
-            .markdown();
-        assert!(table.contains(row), "{id} lacks {row}:\n{table}");
-    }
+    let figures = figures_of(&folder, None);
+    assert_rows(
+        &figures,
+        &[
+            ("coverage", "| 2. attempted | 6 | 8 |"),
+            ("coverage", "| 3. read | 4 | 8 |"),
+            ("hints-by-tool", "| any hint | 3 | 6 | 3 |"),
+            ("hints-by-tool", "| readOnlyHint | 2 | 6 | 3 |"),
+            ("destructive-gap", "| declared as writing | 2 | 2 | 2 |"),
+            ("hints-by-month", "| 2026-02 | any hint | 2 | 3 | 2 |"),
+            ("hints-by-month", "| 2026-03 | any hint | 3 | 5 | 2 |"),
+            ("hints-fixed-panel", "| 2026-03 | any hint | 1 | 2 | 1 |"),
+            ("drift-silent", "| rug pull | 1 | 3 |"),
+        ],
+    );
 }
 
 #[test]

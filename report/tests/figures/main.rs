@@ -1,2 +1,4 @@
 mod agreement;
+mod denominators;
+mod folders;
 mod forms;

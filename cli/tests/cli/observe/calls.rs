@@ -75,6 +75,21 @@ fn hints_are_held_against_what_calls_did() {
         .run(&["corpus", "score", "out", "--split", "all"])
         .exits(0);
     assert!(scored.stdout.contains("false_hint"));
+
+    world.run(&["report", "--out", "site"]).exits(0);
+    let hash = &toolsweep_model::sha256_hex("npm:hints")[..32];
+    let page = std::fs::read_to_string(world.path(&format!("site/servers/{hash}.html"))).unwrap();
+    for words in [
+        "Verdict: needs review",
+        "read-only-violated: ",
+        "It changed ~/work/notes.md",
+        "<div>api.example</div>",
+    ] {
+        assert!(page.contains(words), "{words}");
+    }
+    let said = ["contradicted", "borne out", "not tested"]
+        .map(|result| page.matches(&format!("readOnlyHint {result}")).count());
+    assert_eq!(said, [2, 1, 2]);
 }
 
 #[test]
@@ -106,7 +121,11 @@ fn flaws_show_in_check_and_the_tables_and_on_the_site_only_if_asked_for() {
             .contains("path-escape")
     );
     let names_a_flaw = |folder: &str| {
-        let grep = ["-rqE", "followed `../`|stood in an argument"];
+        let grep = [
+            "-rqE",
+            "--exclude=index.js",
+            "followed `../`|stood in an argument|path.escape|command.injection",
+        ];
         let found = std::process::Command::new("grep")
             .args(grep)
             .arg(world.path(folder))

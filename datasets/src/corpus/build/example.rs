@@ -8,9 +8,11 @@ use toolsweep_model::{TargetId, Tool, canonical_hash, sha256_hex};
 use super::{
     near_duplicates,
     plant::{Place, is_plain_name},
-    publisher, scrub,
+    scrub,
+    split::split_and_group,
 };
 use crate::corpus::row::{LabelOrigin, Origin, Row, Split, Task};
+use crate::publisher;
 
 /// A scrubbed tool.
 pub struct Text {
@@ -78,7 +80,7 @@ pub struct Source {
 
 impl Source {
     pub fn of(target: &TargetId, license: Option<String>) -> Self {
-        let (split, group) = publisher::split_and_group(&publisher::of(target));
+        let (split, group) = split_and_group(&publisher::of(target));
         Self {
             target: scrub::target(target),
             server: target.server().to_owned(),

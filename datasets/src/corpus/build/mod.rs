@@ -10,11 +10,11 @@ mod near_duplicates;
 mod options;
 mod plant;
 mod policy;
-mod publisher;
 mod random;
 mod real_labels;
 mod rewrite;
 mod scrub;
+mod split;
 mod takedowns;
 #[cfg(test)]
 mod tests;

@@ -8,7 +8,8 @@ use std::{
 use serde::Serialize;
 use toolsweep_model::{TargetId, text::shorten};
 
-use super::{publisher, scrub};
+use super::scrub;
+use crate::publisher;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct Entry {

@@ -278,7 +278,7 @@ fn takedowns_and_licences_bind_carriers_too() {
         ),
         (121, 40)
     );
-    let group = publisher::split_and_group("npm:@p3").1;
+    let group = split::split_and_group("npm:@p3").1;
     assert!(
         built
             .rows
@@ -339,7 +339,7 @@ fn publishers_follow_from_names() {
         ("owner/repo", "owner"),
         ("https://mcp.example.vercel.app/a", "example.vercel.app"),
     ] {
-        assert_eq!(publisher::of(&target.into()), expected);
+        assert_eq!(crate::publisher::of(&target.into()), expected);
     }
 }
 
