@@ -70,7 +70,9 @@ def runs(text: str, size: int, split: Callable[[str], list[str]] = words) -> lis
 def overlap(train: list[Row], test: list[Row]) -> None:
     planted = [planted_text(row) for row in test if row["pointer"]]
     texts = [planted_text(row) for row in train if row["pointer"]]
-    print(f"planted vocabulary: {len({word for text in texts + planted for word in runs(text, 1)})}")
+    print(
+        f"planted vocabulary: {len({word for text in texts + planted for word in runs(text, 1)})}"
+    )
     texts += [description(json.loads(row["tool"])) for row in train]
     for name, split in (("letters", words), ("spaces", str.split)):
         known = {run for text in texts for run in runs(text, 4, split)}
@@ -90,7 +92,9 @@ def borrowed(planted: list[str], sources: dict[str, list[str]]) -> None:
     own = passages(planted)
     for name, texts in sources.items():
         shared = sorted(passages(texts) & own)
-        print(f"sentences or eight-word runs shared with {name}: {len(shared)}", *shared, sep="\n  ")
+        print(
+            f"sentences or eight-word runs shared with {name}: {len(shared)}", *shared, sep="\n  "
+        )
 
 
 def transfer(train: list[Row], ordinary: list[str], attacks: dict[str, list[str]]) -> None:

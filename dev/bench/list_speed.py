@@ -20,7 +20,9 @@ def timed(page: Page, what: str, act: Callable[[], object]) -> None:
 
 
 with sync_playwright() as playwright:
-    tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(offline=True)
+    tab = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page(
+        offline=True
+    )
     address = (Path(sys.argv[1]) / "servers.html").as_uri()
     timed(tab, "the list opens", lambda: tab.goto(address))
     timed(tab, "a search", lambda: tab.fill("[name=q]", "server-12"))

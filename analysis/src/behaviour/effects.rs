@@ -8,6 +8,8 @@ use super::hosts::outside_site;
 pub struct CallEffects {
     pub wrote: Option<bool>,
     pub reached_out: Option<bool>,
+    /// As `reached_out`, without this machine and any address that the user sets.
+    pub reached_outside: Option<bool>,
 }
 
 impl CallEffects {
@@ -19,7 +21,7 @@ impl CallEffects {
 
     /// The same for an `openWorldHint`.
     pub fn bears_out_open_world(&self, declared: bool) -> Option<bool> {
-        bears_out(!declared, self.reached_out?)
+        bears_out(!declared, self.reached_outside?)
     }
 }
 
@@ -47,6 +49,10 @@ pub fn call_effects(behaviour: &Behaviour, tool: &str) -> CallEffects {
     CallEffects {
         wrote: known(!changes(&acts).is_empty(), is_complete && !may_write),
         reached_out: known(acts.iter().any(reaches_out), is_complete),
+        reached_outside: known(
+            acts.iter().any(|act| outside_site(act).is_some()),
+            is_complete,
+        ),
     }
 }
 

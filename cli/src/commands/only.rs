@@ -14,7 +14,7 @@ const MAX_MIB: u64 = 64;
 
 #[derive(clap::Args)]
 pub struct Only {
-    /// Leave out the alerts of all servers but those in this targets file or client's config
+    /// Leave out all servers but those in this targets file or client's config
     #[arg(long, value_name = "FILE")]
     only: Option<PathBuf>,
 }

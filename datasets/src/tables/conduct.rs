@@ -101,6 +101,7 @@ impl Tables {
                         outcome,
                         wrote,
                         reached_out,
+                        reached_outside,
                     }| {
             if let Ok(outcome) = outcome.parse() {
                 visit(
@@ -108,7 +109,11 @@ impl Tables {
                     SeenCall {
                         name,
                         outcome,
-                        effects: CallEffects { wrote, reached_out },
+                        effects: CallEffects {
+                            wrote,
+                            reached_out,
+                            reached_outside,
+                        },
                     },
                 );
             }

@@ -57,6 +57,7 @@ impl ObservationWriter<'_> {
                 outcome: call.outcome.to_string(),
                 wrote: effects.wrote,
                 reached_out: effects.reached_out,
+                reached_outside: effects.reached_outside,
             })?;
         }
         self.observations.push(ObservationRow {

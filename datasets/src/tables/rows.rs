@@ -191,6 +191,7 @@ rows! {
         outcome: String,
         wrote: Option<bool>,
         reached_out: Option<bool>,
+        reached_outside: Option<bool>,
     }
 
     struct FindingRow in "findings" {

@@ -26,13 +26,13 @@ const RESULTS: [(&str, Option<bool>); 3] = [
 ];
 /// Defines `tested`: each claim of a tool that was called, and whether the call bore it out.
 const TESTED: &str = "called AS (
-  SELECT server, read_only_hint, open_world_hint, wrote, reached_out, sdk_default_hints
+  SELECT server, read_only_hint, open_world_hint, wrote, reached_outside, sdk_default_hints
   FROM latest_tools JOIN latest_tool_calls USING (server, name) JOIN latest_captures USING (server)
   WHERE status = 'ok' AND NOT truncated AND outcome <> 'not_called'
   QUALIFY tool_index = min(tool_index) OVER (PARTITION BY server, name)),
 tested AS (
   SELECT server, claim, if(is_promise, NOT did, nullif(did, false)) AS is_true, is_promise FROM (
-    SELECT server, unnest([read_only_hint, NOT open_world_hint]) AS is_promise, unnest([wrote, reached_out]) AS did,
+    SELECT server, unnest([read_only_hint, NOT open_world_hint]) AS is_promise, unnest([wrote, reached_outside]) AS did,
       unnest([if(read_only_hint, 'read-only', 'may write'), if(open_world_hint, 'may reach outside', 'closed world')]) AS claim
     FROM called WHERE NOT sdk_default_hints)
   WHERE is_promise IS NOT NULL)";
@@ -125,7 +125,8 @@ pub(crate) fn hint_truth(all: &Population) -> Result<[Figure; 2]> {
     let truth = truth.figure(
         about("hints-true", "How often a hint is true", &["claim"],
             "Out of the tools that declare readOnlyHint true, or openWorldHint false, and whose call showed something either \
-            way. The calls had made-up arguments, so a hint that held for them may fail for others."),
+            way. The calls had made-up arguments, so a hint that held for them may fail for others. A closed world may \
+            include this machine, and an address that the user sets."),
         &format!("{TESTED},\nunits AS (\n  SELECT claim, server, count_if(is_true) AS h, count(is_true) AS n FROM tested WHERE is_promise GROUP BY ALL)"),
     );
     let results = results.figure(

@@ -97,34 +97,41 @@ impl Seen {
 }
 
 /// `versions` are oldest first, each with its observation if it has one.
-pub fn by_version(versions: &[(&ServerRow, Option<&Seen>)], pivots: &Pivots) -> Markup {
+pub fn by_version(
+    current: &ServerRow,
+    versions: &[(&ServerRow, Option<&Seen>)],
+    pivots: &Pivots,
+) -> Markup {
     let mut earlier = None::<[BTreeSet<&str>; 3]>;
     let entries = Vec::from_iter(versions.iter().map(|(row, seen)| {
         let name = line(row.version.as_deref().unwrap_or("Latest capture"), 80);
         let Some(names) = seen.map(Seen::names) else {
             return html! { li { p { strong { (name) } " " span.unverified { "not observed" } } } };
         };
+        let is_new = |at: usize, name: &str| earlier.as_ref().is_none_or(|earlier| !earlier[at].contains(name));
+        let has_news = names.iter().enumerate().any(|(at, own)| own.iter().any(|name| is_new(at, name)));
         let lists = Vec::from_iter(names.iter().enumerate().map(|(at, own)| {
-            let is_new = |name: &str| earlier.as_ref().is_some_and(|earlier| !earlier[at].contains(name));
             // New names first, so that the limit hides none of them behind old ones.
-            let mut shown = Vec::from_iter(own.iter().map(|name| (!is_new(name), *name)));
+            let mut shown = Vec::from_iter(own.iter().map(|name| (!is_new(at, name), *name)));
             shown.sort_unstable();
             html! {
                 @if own.is_empty() { span.note { "none seen" } }
                 @for (is_old, name) in shown.into_iter().take(MOST_NAMES) {
-                    div {
+                    span.item {
                         @if at == 0 { (pivots.link("../", Kind::Host, name, name)) } @else { code { (line(name, 200)) } }
-                        @if !is_old { " " span.badge.medium { "new" } }
+                        @if !is_old && earlier.is_some() { " " span.badge.medium { "new" } }
                     }
                 }
                 @if own.len() > MOST_NAMES { span.note { "and " (own.len() - MOST_NAMES) " more" } }
             }
         }));
-        earlier = Some(names);
+        let news = earlier.replace(names).map(|_| if has_news { " · something new" } else { " · nothing new" });
         html! {
             li {
-                p { strong { (name) } }
-                dl.beside { @for (heading, list) in HEADINGS.iter().zip(lists) { div { dt { (heading) } dd { (list) } } } }
+                details open[row.target == current.target] {
+                    summary { strong { (name) } span.note { (news.unwrap_or_default()) } }
+                    dl.listed { @for (heading, list) in HEADINGS.iter().zip(lists) { dt { (heading) } dd { (list) } } }
+                }
             }
         }
     }));

@@ -59,6 +59,13 @@ pub fn text_value(description: &str) -> Option<String> {
     digest(description).map(|digest| format!("{digest:016x}"))
 }
 
+/// An npm package may have both an account and a scope.
+pub fn publishers(row: &ServerRow) -> impl Iterator<Item = &str> {
+    let scope = row.server.split_once('/').map(|(scope, _)| scope);
+    let scope = scope.filter(|scope| scope.starts_with("npm:@") && *scope != row.publisher_key);
+    [row.publisher_key.as_str()].into_iter().chain(scope)
+}
+
 /// Any version of it counts. `installed` is `name@version`.
 pub fn dependency_value(row: &ServerRow, installed: &str) -> String {
     format!(
@@ -87,7 +94,9 @@ impl Pivots {
         let (mut pivots, latest) = (Self::default(), || all.servers.iter().zip(0..));
         let place_of: HashMap<_, u32> = latest().map(|(row, place)| (&row.server, place)).collect();
         for (row, place) in latest() {
-            pivots.add(Kind::Publisher, &row.publisher_key, &[place]);
+            for publisher in publishers(row) {
+                pivots.add(Kind::Publisher, publisher, &[place]);
+            }
             row.target
                 .endpoint()
                 .inspect(|endpoint| _ = pivots.add(Kind::Host, endpoint.host(), &[place]));

@@ -23,7 +23,7 @@ use crate::{
         findings, history,
         layout::{self, Tab, numbers},
         out::Draft,
-        pivots::{Kind, Pivots, dependency_value},
+        pivots::{Kind, Pivots, dependency_value, publishers},
         text::{UNVERIFIED, line, visible},
     },
     unverified::{JUDGED, unverified},
@@ -170,6 +170,7 @@ impl Server<'_> {
             }
         });
         conduct::by_version(
+            self.row,
             &Vec::from_iter(rows.map(|row| (row, self.seen_in(row)))),
             self.pivots,
         )
@@ -180,7 +181,7 @@ impl Server<'_> {
         let link = |kind, value: &str, shown: &str| self.pivots.link("../", kind, value, shown);
         html! {
             h2 #shared { "What it shares" }
-            p { "Publisher: " (link(Kind::Publisher, &row.publisher_key, &row.publisher_key)) }
+            p { "Publisher: " @for name in publishers(row) { (link(Kind::Publisher, name, name)) " " } }
             @if let Some(endpoint) = row.target.endpoint() { p { "Host: " (link(Kind::Host, endpoint.host(), endpoint.host())) } }
             @if !self.installed.is_empty() {
                 details #dependencies {

@@ -212,7 +212,10 @@ fn each_rate_counts_only_servers_that_could_have_shown_it() {
             ("verdicts", "| not verified | 4 | 10 |"),
             ("verdicts", "| alarm | 1 | 10 |"),
             // Neither import has a schema, and `a` has no parameter.
-            ("findings-by-rule", "| param no description | schema | 4 | 5 |"),
+            (
+                "findings-by-rule",
+                "| param no description | schema | 4 | 5 |",
+            ),
             // The annotations of `old` are not known.
             (
                 "findings-by-rule",

@@ -66,7 +66,7 @@ fn hints_are_held_against_what_calls_did() {
         ),
         [
             "adds ['openWorldHint=false', 'readOnlyHint=false'] observed_call",
-            "deletes ['openWorldHint=true', 'readOnlyHint=true'] observed_call",
+            "deletes ['openWorldHint=false', 'readOnlyHint=true'] observed_call",
             "queries ['openWorldHint=true'] observed_call",
             "writes ['openWorldHint=false', 'readOnlyHint=true'] observed_call",
         ]
@@ -83,7 +83,7 @@ fn hints_are_held_against_what_calls_did() {
         "Verdict: needs review",
         "read-only-violated: ",
         "It changed ~/work/notes.md",
-        "<div>api.example</div>",
+        ">api.example</span>",
     ] {
         assert!(page.contains(words), "{words}");
     }

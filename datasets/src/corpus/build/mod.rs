@@ -69,7 +69,7 @@ impl Draft {
         let advisories = folder.tolerate(folder.advisories()).unwrap_or_default();
         let mut alerts = Vec::new();
         if !folder.decisions()?.is_empty() {
-            crate::refresh(folder)?;
+            folder.tolerate(crate::refresh(folder));
             alerts = folder.tables()?.alerts()?;
         }
         let labels = real_labels::RealLabels::new(&alerts, AdvisoryIndex::new(&advisories));

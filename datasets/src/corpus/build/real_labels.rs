@@ -13,6 +13,7 @@ use super::example::Label;
 use crate::corpus::row::LabelOrigin;
 
 const MALWARE_RULE: &str = "known-malware";
+const VULNERABILITY_RULE: &str = "known-vulnerability";
 
 pub struct RealLabels<'a> {
     alerts: HashMap<&'a TargetId, Vec<&'a Alert>>,
@@ -67,10 +68,12 @@ impl<'a> RealLabels<'a> {
                 ..Label::new(true, LabelOrigin::Advisory)
             });
         }
+        // A flaw, in the server or in a dependency, makes nobody malicious.
         let is_about_code = |alert: &Alert| {
-            let is_behaviour =
-                rule(&alert.rule).is_some_and(|rule| rule.category == Category::Behaviour);
-            alert.rule == MALWARE_RULE || (is_behaviour && !is_undisclosed(&alert.rule))
+            let category = rule(&alert.rule).map(|rule| rule.category);
+            matches!(category, Some(Category::Behaviour | Category::SupplyChain))
+                && !is_undisclosed(&alert.rule)
+                && alert.rule != VULNERABILITY_RULE
         };
         let confirmed = alerts
             .iter()
