@@ -1,6 +1,6 @@
 //! A server's findings, and the text that they are in.
 
-use std::ops::Range;
+use std::{collections::HashSet, ops::Range};
 
 use maud::{Markup, html};
 use toolsweep_analysis::{Texts, alerts::raises_alert, outcome::Entry, rule};
@@ -80,6 +80,8 @@ pub fn offered(offer: &Offer, entries: &[Entry], seen: Option<&Seen>, pivots: &P
         findings.filter(here).filter_map(span).collect()
     };
     let mut room = Room::default();
+    // A call goes by name, so it says nothing of a later namesake.
+    let mut names = HashSet::new();
     html! {
         @if let Some(instructions) = offer.instructions() {
             h2 { "Instructions" }
@@ -101,7 +103,7 @@ pub fn offered(offer: &Offer, entries: &[Entry], seen: Option<&Seen>, pivots: &P
                     }
                     @let hints = offer.knows("annotations").then(|| tool.hints());
                     @let claims = crate::claims::claims_sentence(hints);
-                    @if let Some(seen) = seen {
+                    @if let Some(seen) = seen.filter(|_| names.insert(tool.name().map(str::to_owned))) {
                         dl.beside {
                             div { dt { "Says" } dd { (claims) } }
                             div { dt { "Seen" } dd { (seen.call(tool.name().unwrap_or_default(), hints)) } }

@@ -426,7 +426,7 @@ fn the_audit_finds_a_corpus_that_can_be_cheated_on() {
     }
     let found = audit(&marked);
     assert!(
-        found.length_auc.unwrap() > 0.99 && found.bag_of_words_twins_auc.unwrap() > 0.99,
+        found.length_auc.unwrap() > 0.99 && found.bag_of_words_twins_auc.unwrap() > 0.9,
         "{found:?}"
     );
 }

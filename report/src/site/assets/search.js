@@ -10,18 +10,34 @@ const sharing = document.getElementById("sharing");
 const count = document.getElementById("count");
 
 const [words, rows] = window.toolsweepIndex;
-const servers = rows.map(([hash, name, ecosystem, state, safety, score, tools, worst, alerts, rules], place) => {
-  const [[status, statusWords], truncated, rank] = [words.statuses[state[0]], state[1], state[2]];
-  const [verdict, verdictWords] = words.verdicts[rank];
-  const lowerName = name.toLowerCase();
-  const read = status === "ok" && !truncated;
-  const outcome = status === "ok" && truncated ? "read in part" : statusWords;
-  const scores = { safety, score, tools, worst, alerts, rules };
-  return { place, hash, name, lowerName, ecosystem, status, outcome, read, rank, verdict, verdictWords, scores };
-});
+const servers = rows.map(
+  ([hash, name, ecosystem, state, safety, score, tools, worst, alerts, rules], place) => {
+    const [[status, statusWords], truncated, rank] = [words.statuses[state[0]], state[1], state[2]];
+    const [verdict, verdictWords] = words.verdicts[rank];
+    const lowerName = name.toLowerCase();
+    const read = status === "ok" && !truncated;
+    const outcome = status === "ok" && truncated ? "read in part" : statusWords;
+    const scores = { safety, score, tools, worst, alerts, rules };
+    return {
+      place,
+      hash,
+      name,
+      lowerName,
+      ecosystem,
+      status,
+      outcome,
+      read,
+      rank,
+      verdict,
+      verdictWords,
+      scores,
+    };
+  },
+);
 // A server with no safety score comes after those of its verdict that have one.
 const worstFirst = servers.toSorted(
-  (a, b) => a.rank - b.rank || (a.scores.safety ?? 2) - (b.scores.safety ?? 2) || a.scores.score - b.scores.score,
+  (a, b) =>
+    a.rank - b.rank || (a.scores.safety ?? 2) - (b.scores.safety ?? 2) || a.scores.score - b.scores.score,
 );
 const bestFirst = worstFirst
   .filter((server) => server.read)
@@ -42,7 +58,9 @@ function loadShard(number) {
   return new Promise((resolve, reject) => {
     const script = Object.assign(document.createElement("script"), { src: `assets/pivots/${number}.js` });
     // A script's load event comes straight after it has run, so no other shard can come between.
-    script.addEventListener("load", () => resolve(new Map(window.toolsweepPivots.map((entry) => [entry[0], entry]))));
+    script.addEventListener("load", () =>
+      resolve(new Map(window.toolsweepPivots.map((entry) => [entry[0], entry]))),
+    );
     script.addEventListener("error", reject);
     document.head.append(script);
   });
@@ -50,14 +68,17 @@ function loadShard(number) {
 
 async function lookUp(name) {
   const bytes = new TextEncoder().encode(name);
-  const number = (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0) % SHARDS;
+  const number =
+    (bytes.reduce((hash, byte) => Math.imul(hash ^ byte, 0x01000193), 0x811c9dc5) >>> 0) % SHARDS;
   if (!shards.has(number)) shards.set(number, loadShard(number));
   return (await shards.get(number)).get(name);
 }
 
 // The places of the servers that share a value, which may be typed without its ecosystem.
 async function sharers(filter, typed) {
-  const names = ["", "npm:", "npm:~", "pypi:"].map((prefix) => `${filter}=${prefix}${typed.trim().toLowerCase()}`);
+  const names = ["", "npm:", "npm:~", "pypi:"].map(
+    (prefix) => `${filter}=${prefix}${typed.trim().toLowerCase()}`,
+  );
   const entries = (await Promise.all(names.map(lookUp))).filter(Boolean);
   const places = new Set();
   for (const [, , steps] of entries) {
