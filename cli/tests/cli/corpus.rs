@@ -335,6 +335,9 @@ fn what_croissant_requires_comes_from_flags() {
 #[test]
 fn a_takedown_that_matches_nothing_is_named_but_not_published() {
     let world = world();
+    world.write("asked.txt", "");
+    let empty = build(&world, "out", &["--exclude", "asked.txt"]).exits(0);
+    assert!(empty.stderr.contains("list is empty"));
     let servers = world.column("SELECT server FROM captures ORDER BY 1 LIMIT 2");
     world.write(
         "asked.txt",

@@ -189,6 +189,9 @@ impl Args {
 
 pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     let (options, rewriter) = (args.options()?, args.rewriter()?);
+    if args.exclude.is_some() && options.takedowns.trim().is_empty() {
+        eprintln!("warning: the takedown list is empty, so it removes nothing");
+    }
     let (data, out) = (context.global.data().to_owned(), args.out.clone());
     let (destination, folder, mut draft) = off_thread(move || {
         let (destination, folder) = (Destination::new(&out)?, DataFolder::open(data)?);
