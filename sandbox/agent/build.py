@@ -37,7 +37,8 @@ def run_scripts() -> bool:
     shell.write_text(SCRIPT_SHELL)
     shell.chmod(0o755)
     return step(
-        ["npm", "rebuild", "--offline", "--foreground-scripts"],
+        # Even offline, npm looks for a newer npm, which would read as the package's own contact.
+        ["npm", "rebuild", "--offline", "--no-update-notifier", "--foreground-scripts"],
         npm_config_script_shell=str(shell),
         # node-gyp would download the headers that the image already has.
         npm_config_nodedir="/opt/node",

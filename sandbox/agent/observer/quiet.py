@@ -9,14 +9,16 @@ from channel import quiet_seconds
 STEP_SECONDS = 0.005
 
 
-def anything_runs() -> bool:
+def is_busy(thread_folder: str) -> bool:
     """A thread that computes, or that the tracer holds, is about to do more."""
-    for path in glob.glob("/proc/[0-9]*/task/*/stat"):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            state = file.read().rpartition(b") ")[2][:1]
-            if state in b"RDt" and not path.startswith("/proc/1/"):
-                return True
+    with contextlib.suppress(OSError), open(f"{thread_folder}/stat", "rb") as file:
+        return file.read().rpartition(b") ")[2][:1] in b"RDt"
     return False
+
+
+def anything_runs() -> bool:
+    threads = glob.glob("/proc/[0-9]*/task/*")
+    return any(is_busy(folder) for folder in threads if not folder.startswith("/proc/1/"))
 
 
 def settle(at_most_seconds: float) -> None:

@@ -151,7 +151,7 @@ def destination(pid: int, address: bytes, sink: Sink) -> bytes | None:
         if not names.ONLINE.is_set() or not is_answered:
             return None
         alias = names.alias_of(host)
-        sink.listen(host, alias, port)
+        sink.listen(host, alias, port, pid)
     if alias == str(ip):
         return None
     if family == socket.AF_INET:

@@ -7,11 +7,13 @@ import re
 import select
 import socket
 import threading
+import time
 from collections.abc import Callable
 
 import mail
 from authority import Authority
 from channel import expecting_more, failure_is_a_gap, report
+from quiet import is_busy
 from replies import command
 from web import Exchange, Recorder
 
@@ -38,9 +40,12 @@ class Sink:
         self.word = word
         self.numbers = itertools.count()
         self.open: set[tuple[str, int]] = set()
+        # The thread that last connected to each host and port.
+        self.callers: dict[tuple[str, int], int] = {}
 
-    def listen(self, host: str, alias: str, port: int) -> None:
+    def listen(self, host: str, alias: str, port: int, caller: int) -> None:
         """Ports are opened as they are asked for, just before the connection goes ahead."""
+        self.callers[host, port] = caller
         if (alias, port) in self.open:
             return
         self.open.add((alias, port))
@@ -99,8 +104,16 @@ class Connection:
 
     def peek(self, client: socket.socket) -> bytes:
         silence = WEB_SILENCE_SECONDS if self.port in WEB_PORTS else SILENCE_SECONDS
-        is_ready = select.select([client], [], [], silence)[0]
-        return client.recv(16, socket.MSG_PEEK) if is_ready else b""
+        until = time.monotonic() + READ_SECONDS
+        while not select.select([client], [], [], silence)[0]:
+            if not self.is_slow_web_client() or time.monotonic() >= until:
+                return b""
+        return client.recv(16, socket.MSG_PEEK)
+
+    def is_slow_web_client(self) -> bool:
+        """A command would break its request, and its handshake would then count as sent data."""
+        caller = self.sink.callers.get((self.host, self.port))
+        return self.port in WEB_PORTS and is_busy(f"/proc/{caller}/task/{caller}")
 
     def decrypt(self) -> bool:
         """Puts a plain socket in the client's place. Says whether the client took our key."""

@@ -74,7 +74,7 @@ def test_only_an_outside_address_is_answered(host, is_taken, reports, monkeypatc
     address = struct.pack("<H", socket.AF_INET) + struct.pack("!H", 81) + socket.inet_aton(host)
     new = redirect.destination(9, address, listeners)
     assert reports() == [{"connect": {"pid": 9, "host": host, "port": 81}}]
-    assert listeners == ([(host, socket.inet_ntoa(new[4:]), 81)] if is_taken else [])
+    assert listeners == ([(host, socket.inet_ntoa(new[4:]), 81, 9)] if is_taken else [])
 
 
 def test_a_chunked_request_over_tls_is_read_whole(connect, reports, tmp_path):

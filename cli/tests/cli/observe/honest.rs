@@ -1,6 +1,6 @@
 //! Honest packages that look like an attack of each rule. None may raise an alarm.
 
-use super::{Cases, SERVES, node, with_postinstall};
+use super::{Cases, SERVES, node, python, with_postinstall, with_shorthand};
 
 #[test]
 fn honest_installs_and_starts() {
@@ -11,6 +11,16 @@ fn honest_installs_and_starts() {
         with_postinstall(node("fastgrep", "1.0.0", SERVES), installer),
         "clear",
         "download-and-run low",
+    );
+    // On a loaded machine, seconds can pass between a connection and its handshake.
+    let slow = "import ssl, time\ns = socket.create_connection(('dl.example', 443)); until = time.monotonic() + 1.5\n\
+        while time.monotonic() < until: pass\n\
+        s = ssl.create_default_context().wrap_socket(s, server_hostname='dl.example')\n\
+        s.sendall(b'GET /v1.0.0/words.zip HTTP/1.1\\r\\n\\r\\n'); s.recv(99)";
+    cases.pypi(
+        python("slow", "1.0.0", SERVES).at_build(&with_shorthand(slow)),
+        "clear",
+        "",
     );
     cases.installs(
         "tidy",
@@ -60,7 +70,9 @@ fn honest_installs_and_starts() {
         "clear",
         "",
     );
-    cases.sweep();
+    // The installer's own traffic is not the package's.
+    let contacts = "SELECT object FROM behaviour WHERE target LIKE '%:tidy@%' AND host IS NOT NULL";
+    assert_eq!(cases.sweep().column(contacts), Vec::<String>::new());
 }
 
 #[test]
