@@ -38,9 +38,8 @@ def build(tmp_path):
 
 
 def test_npm_scripts_run_offline_in_the_copy(build, tmp_path):
-    assert build({"node_modules/demo/index.js": "code"}) == [
-        "npm rebuild --offline --no-update-notifier --foreground-scripts | /pkg | /opt/node | stdin="
-    ]
+    npm = "npm rebuild --offline --no-update-notifier --foreground-scripts"
+    assert build({"node_modules/demo/index.js": "code"}) == [f"{npm} | /pkg | /opt/node | stdin="]
     assert (tmp_path / "pkg/node_modules/demo/index.js").read_text() == "code"
 
 
