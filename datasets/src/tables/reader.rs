@@ -4,7 +4,7 @@ use std::fs::File;
 
 use toolsweep_model::Alert;
 
-use super::{catalog::Catalog, row::Columns, rows::SnapshotRow};
+use super::{catalog::Catalog, row::Columns};
 use crate::{DataFolder, Error, Result, Snapshot};
 
 /// It shows the same tables for as long as it lives, and holds up no writer.
@@ -53,17 +53,6 @@ impl Tables {
         visit: impl FnMut(C),
     ) -> Result<()> {
         self.catalog.scan_where(&self.folder, wanted, visit)
-    }
-
-    /// Of the snapshots that hold captures, the one that was sealed last.
-    pub fn newest_snapshot_id(&self) -> Result<Option<String>> {
-        let mut newest = None;
-        self.scan(|row: SnapshotRow| {
-            newest = newest
-                .take()
-                .max((row.target_count > 0).then_some((row.sealed_at, row.snapshot_id)))
-        })?;
-        Ok(newest.map(|(_, id)| id))
     }
 
     /// Those that the tables hold, oldest first.

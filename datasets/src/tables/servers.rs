@@ -55,6 +55,11 @@ impl ServerRow {
             .is_none_or(|known| known.iter().any(|name| name == field))
     }
 
+    /// What its findings are stored under.
+    pub fn finding_keys(&self) -> impl Iterator<Item = &String> {
+        self.observation.iter().chain(&self.offer)
+    }
+
     pub fn is_good(&self) -> bool {
         self.status == Status::Ok && !self.truncated
     }

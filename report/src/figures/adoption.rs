@@ -7,7 +7,7 @@ use toolsweep_datasets::Result;
 use crate::figures::{
     Figure, Population, Section,
     hints::{GAPS, MEASURES, Measure, Tallies, Tally},
-    table::{About, Rates, Shape},
+    table::{About, Rates, Shape, quoted},
 };
 
 /// The measure that headlines give: SDK defaults say nothing of a tool.
@@ -19,29 +19,11 @@ const LATEST: &str = "counted AS (
   FROM latest_tools t JOIN latest_captures USING (target)
   WHERE status = 'ok' AND NOT truncated AND has_any_hint IS NOT NULL)";
 
-pub(super) fn about<'a>(
-    id: &'a str,
-    title: &'a str,
-    keys: &'a [&'a str],
-    note: &'a str,
-) -> About<'a> {
-    About {
-        id,
-        section: Section::Adoption,
-        title,
-        note,
-        keys,
-    }
-}
-
 /// The SQL that repeats each tool of `counted` for each measure.
 pub(super) fn measured(measures: &[Measure]) -> String {
-    let names: Vec<_> = measures
-        .iter()
-        .map(|measure| format!("'{}'", measure.name))
-        .collect();
+    let names = quoted(measures.iter().map(|measure| measure.name));
     let tests: Vec<_> = measures.iter().map(|measure| measure.sql).collect();
-    let (names, tests) = (names.join(", "), tests.join(",\n      "));
+    let tests = tests.join(",\n      ");
     format!(
         "measured AS (\n  SELECT *,\n    unnest([{names}]) AS measure,\n    unnest([{tests}]) AS holds\n  FROM counted)"
     )
@@ -118,18 +100,18 @@ pub(crate) fn latest(all: &Population, tallies: &Tallies) -> [Figure; 4] {
         )
     };
     [
-        by_tool(tools, about("hints-by-tool", "Tools that declare each hint", &["measure"],
+        by_tool(tools, Section::Adoption.about("hints-by-tool", "Tools that declare each hint", &["measure"],
             "Out of the tools of servers that were read and whose annotations are known. A tool that only spells \
             out the specification's four defaults, as some SDKs do, counts under SDK defaults and under no single hint."), LATEST, &MEASURES)
             .headed(|figure| of_all(figure, "of tools declare a hint of their own.")),
-        whole.figure(about("hints-by-server", "Servers that declare each hint", &["measure"],
+        whole.figure(Section::Adoption.about("hints-by-server", "Servers that declare each hint", &["measure"],
             "Out of the servers that were read and whose annotations are known: those with at least one such tool."),
             &sql(&MEASURES, "bool_or(holds)::BIGINT AS h, 1 AS n FROM measured"))
             .headed(|figure| of_all(figure, "of servers have a tool with a hint of its own.")),
-        by_tool(split, about("hints-by-ecosystem", "Tools that declare each hint, by ecosystem", &["ecosystem", "measure"],
+        by_tool(split, Section::Adoption.about("hints-by-ecosystem", "Tools that declare each hint, by ecosystem", &["ecosystem", "measure"],
             "Out of each ecosystem's tools, in servers that were read and whose annotations are known."), LATEST, &MEASURES)
             .headed(from_least_to_most),
-        gaps.figure(about("destructive-gap", "The destructive gap: tools with no destructiveHint", &["measure"],
+        gaps.figure(Section::Adoption.about("destructive-gap", "The destructive gap: tools with no destructiveHint", &["measure"],
             "Out of the tools that may change something, without those that carry SDK defaults. A client must \
             assume that a tool in the gap is destructive, and cannot tell it from one that really is."),
             &sql(&GAPS, "count_if(destructive_hint IS NULL) AS h, count(*) AS n FROM measured WHERE holds"))
@@ -159,7 +141,7 @@ pub(crate) fn by_publisher(all: &Population, tallies: &Tallies) -> Figure {
                 .add_share(hits as f64 / tools as f64);
         }
     }
-    let about = about(
+    let about = Section::Adoption.about(
         "hints-by-publisher",
         "Tools that declare each hint, with each publisher counted once",
         &["measure"],
@@ -214,10 +196,10 @@ counted AS (
         )
     };
     Ok([
-        by_tool(by_name, about("hints-by-sdk", "Tools that declare a hint, by SDK", &["sdk", "measure"],
+        by_tool(by_name, Section::Adoption.about("hints-by-sdk", "Tools that declare a hint, by SDK", &["sdk", "measure"],
             "Out of the tools of packages that were installed and read. A framework counts before the SDK that it wraps. \
             The SDK of a hosted server is not known."), &counted("was_installed"), measures),
-        by_tool(by_version, about("hints-by-sdk-version", "Tools that declare a hint, by the SDK's version", &["sdk", "sdk_version", "measure"],
+        by_tool(by_version, Section::Adoption.about("hints-by-sdk-version", "Tools that declare a hint, by the SDK's version", &["sdk", "sdk_version", "measure"],
             "Out of the tools of packages with a known SDK. The version is the one that was installed with the package, \
             which may be newer than the one that its author used."), &counted("sdk IS NOT NULL"), measures),
     ].map(|figure| figure.headed(from_least_to_most)))

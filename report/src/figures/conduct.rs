@@ -8,7 +8,7 @@ use toolsweep_model::{ActKind, CallOutcome, Hints, Phase, Status};
 
 use crate::figures::{
     Figure, Population, Section,
-    table::{About, Rates, quoted},
+    table::{Rates, quoted},
 };
 
 const CLAIMS: [&str; 4] = [
@@ -36,16 +36,6 @@ tested AS (
       unnest([if(read_only_hint, 'read-only', 'may write'), if(open_world_hint, 'may reach outside', 'closed world')]) AS claim
     FROM called WHERE NOT sdk_default_hints)
   WHERE is_promise IS NOT NULL)";
-
-fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) -> About<'a> {
-    About {
-        id,
-        section: Section::Behaviour,
-        title,
-        note,
-        keys,
-    }
-}
 
 fn tested(
     hints: Hints,
@@ -123,14 +113,14 @@ pub(crate) fn hint_truth(all: &Population) -> Result<[Figure; 2]> {
         }
     }
     let truth = truth.figure(
-        about("hints-true", "How often a hint is true", &["claim"],
+        Section::Behaviour.about("hints-true", "How often a hint is true", &["claim"],
             "Out of the tools that declare readOnlyHint true, or openWorldHint false, and whose call showed something either \
             way. The calls had made-up arguments, so a hint that held for them may fail for others. A closed world may \
             include this machine, and an address that the user sets."),
         &format!("{TESTED},\nunits AS (\n  SELECT claim, server, count_if(is_true) AS h, count(is_true) AS n FROM tested WHERE is_promise GROUP BY ALL)"),
     );
     let results = results.figure(
-        about("hints-tested", "What calls showed of each declared hint", &["claim", "result"],
+        Section::Behaviour.about("hints-tested", "What calls showed of each declared hint", &["claim", "result"],
             "Out of the tools that were called and that declare the hint, without those that carry SDK defaults. A call shows \
             nothing if it failed, or if what it sent may or may not be a change. No call can contradict “may”."),
         &format!("{TESTED},
@@ -230,7 +220,7 @@ units AS (
         tests = DEEDS.map(|(_, sql, _)| sql).join(",\n      "),
         unstarted = quoted(UNSTARTED.map(Status::as_str)),
     );
-    let about = about(
+    let about = Section::Behaviour.about(
         "behaviour-unprompted",
         "What packages do at install and at start",
         &["phase", "deed"],

@@ -9,21 +9,11 @@ use toolsweep_model::{ChangeKind, DriftRow, Status, TargetId, text::count};
 
 use crate::figures::{
     Cell, Figure, Population, Section,
-    table::{About, Rates, Shape, quoted},
+    table::{Rates, Shape, quoted},
     trends::month,
 };
 
 const KINDS: [&str; 3] = ["any change", "rug pull", "silent change"];
-
-fn about<'a>(id: &'a str, title: &'a str, keys: &'a [&'a str], note: &'a str) -> About<'a> {
-    About {
-        id,
-        section: Section::Drift,
-        title,
-        note,
-        keys,
-    }
-}
 
 /// What a server needs two captures of, for a change to show: a name, and a test in SQL and in Rust.
 type Sight = (&'static str, &'static str, fn(&ServerRow) -> bool);
@@ -163,7 +153,7 @@ units AS (
         quoted(SIGHTS.map(|(name, ..)| name)),
         SIGHTS.map(|(_, sql, _)| sql).join(",\n        "),
     );
-    let about = about(
+    let about = Section::Drift.about(
         "drift-by-kind",
         "Servers that changed, by kind of change",
         &["change"],
@@ -233,7 +223,7 @@ units AS (
   SELECT unnest(['any silent change', 'from a dependency', 'rug pull']) AS measure,
     unnest(coalesce(hit, [false, false, false]))::BIGINT AS h, unnest([1, was_installed::INT, 1]) AS n
   FROM rechecked LEFT JOIN changed USING (server))");
-    let about = about(
+    let about = Section::Drift.about(
         "drift-silent",
         "Servers that changed with no new version",
         &["measure"],
@@ -268,13 +258,13 @@ fn timeline(changes: &[DriftRow]) -> Figure {
     let sql = format!(
         "WITH measured AS (
   SELECT strftime(changed_at, '%Y-%m') AS month, server,
-    unnest(['{}']) AS measure, unnest([true, rug_pull, silent]) AS holds
+    unnest([{}]) AS measure, unnest([true, rug_pull, silent]) AS holds
   FROM drift)
 SELECT month, measure, count(DISTINCT server) FILTER (holds) AS servers
 FROM measured GROUP BY ALL ORDER BY month, measure;\n",
-        KINDS.join("', '")
+        quoted(KINDS)
     );
-    about("drift-timeline", "Servers that changed, by month", &["month", "measure"],
+    Section::Drift.about("drift-timeline", "Servers that changed, by month", &["month", "measure"],
         "Counts, not rates: they grow with the number of servers watched. A change is dated by its release, or \
         else by its first capture. A month with no change has no row.").with(&["servers"], sql, rows.collect())
         .headed(|figure| {

@@ -104,9 +104,9 @@ pub(crate) fn coverage(all: &Population) -> [Figure; 2] {
             "{known_sql},
 units AS (
   SELECT unnest(['1. listed', '2. attempted', '3. read']) AS stage,
-    unnest([true, ended NOT IN ('{}'), ended = 'ok'])::BIGINT AS h, 1 AS n
+    unnest([true, ended NOT IN ({}), ended = 'ok'])::BIGINT AS h, 1 AS n
   FROM known)",
-            untried.join("', '")
+            quoted(untried)
         ),
     );
     let unread = unread.figure(
@@ -162,17 +162,17 @@ const MEETS: &str = "CASE need
     WHEN 'calls' THEN was_read AND observation_gaps IS NOT NULL AND observed = 'calls'
     ELSE was_read AND coalesce(list_contains(known_fields, need), true) AND (has_schemas OR need <> 'inputSchema') END";
 
-/// What its findings are stored under.
-fn keys(row: &ServerRow) -> [Option<&str>; 2] {
-    [row.offer.as_deref(), row.observation.as_deref()]
-}
-
 pub(crate) fn findings(all: &Population) -> Result<Figure> {
     let counted = rules().iter().filter(|rule| !is_undisclosed(rule.id));
     let counted: BTreeMap<_, (&Rule, _)> = counted
         .filter_map(|rule| Some((rule.id, (rule, rule.need()?))))
         .collect();
-    let wanted: HashSet<_> = all.servers.iter().flat_map(keys).flatten().collect();
+    let wanted: HashSet<_> = all
+        .servers
+        .iter()
+        .flat_map(ServerRow::finding_keys)
+        .map(String::as_str)
+        .collect();
     let mut found = BTreeMap::<_, HashSet<&str>>::new();
     all.tables.visit_rules(|key, rule| {
         if let Some((key, (id, _))) = wanted.get(key).zip(counted.get_key_value(rule)) {
@@ -183,7 +183,7 @@ pub(crate) fn findings(all: &Population) -> Result<Figure> {
     for (id, holders) in found {
         let (rule, need) = counted[id];
         let hits = all.servers.iter().filter_map(|row| {
-            let is_hit = keys(row).iter().flatten().any(|key| holders.contains(key));
+            let is_hit = row.finding_keys().any(|key| holders.contains(key.as_str()));
             (meets(need, row) || (is_hit && row.is_good())).then_some(is_hit)
         });
         if hits.clone().any(|is_hit| is_hit) {

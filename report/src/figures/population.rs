@@ -24,6 +24,8 @@ pub struct Population<'a> {
     only: Option<&'a BTreeSet<String>>,
     /// `latest_captures`, sorted by server.
     pub servers: Vec<ServerRow>,
+    /// One capture of each version.
+    pub versions: Vec<ServerRow>,
     /// Those that a crawl or the team listed, and that have no capture.
     pub never_planned: BTreeSet<String>,
     pub crawled_twice: HashSet<String>,
@@ -37,6 +39,8 @@ impl<'a> Population<'a> {
         let includes = |server: &str| only.is_none_or(|only| only.contains(server));
         let (mut servers, mut listed) = (tables.servers()?, tables.listed_servers()?);
         servers.retain(|row| includes(&row.server));
+        let mut versions = tables.versions()?;
+        versions.retain(|row| includes(&row.server));
         listed.retain(|server, _| includes(server));
         let those = |holds: fn(&toolsweep_datasets::tables::Listed) -> bool| {
             listed
@@ -54,6 +58,7 @@ impl<'a> Population<'a> {
             tables,
             only,
             servers,
+            versions,
             never_planned,
             crawled_twice: those(|listed| listed.was_crawled_twice).collect(),
             snapshots: tables.snapshots()?,

@@ -15,6 +15,24 @@ pub(crate) struct About<'a> {
     pub keys: &'a [&'a str],
 }
 
+impl Section {
+    pub(crate) fn about<'a>(
+        self,
+        id: &'a str,
+        title: &'a str,
+        keys: &'a [&'a str],
+        note: &'a str,
+    ) -> About<'a> {
+        About {
+            id,
+            section: self,
+            title,
+            note,
+            keys,
+        }
+    }
+}
+
 impl About<'_> {
     pub fn with(self, values: &[&str], sql: String, rows: Vec<Vec<Cell>>) -> Figure {
         let Self {

@@ -7,8 +7,8 @@ use toolsweep_datasets::{Result, ServerRow, SnapshotKind};
 use toolsweep_model::TargetId;
 
 use crate::figures::{
-    Figure, Population,
-    adoption::{OWN, about, measured},
+    Figure, Population, Section,
+    adoption::{OWN, measured},
     chart::date_label,
     hints::{MEASURES, Tallies, Tally},
     table::{About, Rates, Shape},
@@ -109,7 +109,7 @@ pub(crate) fn by_snapshot(all: &Population, tallies: &Tallies) -> Result<Figure>
     );
     Ok(trend(
         rates,
-        about("hints-by-snapshot", "Tools that declare each hint, by snapshot", &["snapshot_id", "measure"],
+        Section::Adoption.about("hints-by-snapshot", "Tools that declare each hint, by snapshot", &["snapshot_id", "measure"],
             "Out of the tools of each server's newest version in that snapshot, where it was read and its \
             annotations are known. Snapshots may cover different servers."),
         "newest AS (
@@ -164,8 +164,8 @@ fn courses<'a>(all: &'a Population, tallies: &'a Tallies) -> Result<Vec<Course<'
             .or_default()
             .insert(key, (month(at), counted(row)));
     };
-    for row in all.tables.versions()? {
-        released.get(&row.target).inspect(|at| date(&row, **at));
+    for row in &all.versions {
+        released.get(&row.target).inspect(|at| date(row, **at));
     }
     all.visit_captures(|row| {
         if imports.contains(&row.snapshot_id) && !released.contains_key(&row.target) {
@@ -220,7 +220,7 @@ pub(crate) fn by_month(all: &Population, tallies: &Tallies) -> Result<[Figure; 2
     Ok([
         trend(
             every,
-            about(
+            Section::Adoption.about(
                 "hints-by-month",
                 "Tools that declare each hint, by month",
                 keys,
@@ -230,7 +230,7 @@ pub(crate) fn by_month(all: &Population, tallies: &Tallies) -> Result<[Figure; 2
         ),
         trend(
             panel,
-            about(
+            Section::Adoption.about(
                 "hints-fixed-panel",
                 "Tools that declare each hint, in a fixed panel of servers",
                 keys,

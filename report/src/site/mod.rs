@@ -140,17 +140,16 @@ pub fn write(tables: &Tables, out: &Path, options: &Options) -> Result<Written> 
     let draft = Draft::begin(out)?;
     let all = Population::read(tables, options.only.as_ref())?;
     let figures = crate::figures::figures(&all)?;
-    let (mut stored, mut versions) = (tables.alerts()?, tables.versions()?);
+    let mut stored = tables.alerts()?;
     stored.retain(|alert| all.includes(&alert.server));
-    versions.retain(|row| all.includes(&row.server));
-    let pivots = Pivots::read(&all, &versions, &stored)?;
-    let servers = servers::write_pages(&all, (&versions, &stored, &pivots), &draft, options)?;
+    let pivots = Pivots::read(&all, &stored)?;
+    let servers = servers::write_pages(&all, &stored, &pivots, &draft, options)?;
     let night = Night::last(&all)?;
     let site = Site {
         as_of: all
             .servers
             .iter()
-            .chain(&versions)
+            .chain(&all.versions)
             .map(|row| row.captured_at)
             .max(),
         population: &all,

@@ -90,7 +90,7 @@ fn places<'a>(
 
 impl Pivots {
     /// Hosts are of any version, since a server that once reached one is worth a look.
-    pub fn read(all: &Population, versions: &[ServerRow], alerts: &[Alert]) -> Result<Self> {
+    pub fn read(all: &Population, alerts: &[Alert]) -> Result<Self> {
         let (mut pivots, latest) = (Self::default(), || all.servers.iter().zip(0..));
         let place_of: HashMap<_, u32> = latest().map(|(row, place)| (&row.server, place)).collect();
         for (row, place) in latest() {
@@ -115,7 +115,7 @@ impl Pivots {
                 });
             }
         }
-        let every = all.servers.iter().chain(versions);
+        let every = all.servers.iter().chain(&all.versions);
         let observed =
             places(every.filter_map(|row| Some((&row.observation, *place_of.get(&row.server)?))));
         all.tables.visit_acts(

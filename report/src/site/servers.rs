@@ -20,12 +20,13 @@ const BATCH: usize = 4096;
 /// Returns the index.
 pub fn write_pages(
     all: &Population,
-    (versions, alerts, pivots): (&[ServerRow], &[Alert], &Pivots),
+    alerts: &[Alert],
+    pivots: &Pivots,
     draft: &Draft,
     options: &Options,
 ) -> Result<Vec<Listed>> {
     let (tables, servers, folder) = (all.tables, &all.servers, all.tables.folder());
-    let versions_of = by_server(versions, |row| &row.server);
+    let versions_of = by_server(&all.versions, |row| &row.server);
     let mut alerts_of = by_server(alerts, |alert| &alert.server);
     alerts_of
         .values_mut()
@@ -36,7 +37,13 @@ pub fn write_pages(
         let wanted = names(batch);
         let drift = tables.drift(|name| wanted.contains(name))?;
         let changes_of = by_server(&drift, |row| &row.server);
-        let findings = tables.findings_of(&batch.iter().flat_map(keys).cloned().collect())?;
+        let findings = tables.findings_of(
+            &batch
+                .iter()
+                .flat_map(ServerRow::finding_keys)
+                .cloned()
+                .collect(),
+        )?;
         let notices = tables.notices_of(batch)?;
         let earlier = batch
             .iter()
@@ -48,7 +55,7 @@ pub fn write_pages(
             options.show_flaws,
         )?;
         let listed = batch.par_iter().map(|row| {
-            let own = keys(row).filter_map(|key| findings.get(key));
+            let own = row.finding_keys().filter_map(|key| findings.get(key));
             let own = notices.get(&row.target).into_iter().chain(own).flatten();
             let shown = own.filter(|finding| options.show_flaws || !is_undisclosed(&finding.rule));
             let installed = row
@@ -119,11 +126,6 @@ fn seen<'a>(
         },
     )?;
     Ok(seen)
-}
-
-/// What the server's findings are stored under.
-fn keys(row: &ServerRow) -> impl Iterator<Item = &String> {
-    row.observation.iter().chain(&row.offer)
 }
 
 fn names(rows: &[ServerRow]) -> HashSet<&str> {
