@@ -91,12 +91,9 @@ pub fn of(tool: &Tool) -> Effect {
 /// The first verb decides, so `get_run` reads. A later one counts only after "and" or "or".
 pub fn of_name(name: &str, described: Option<EffectKind>) -> Option<EffectKind> {
     let words = words(name);
-    let verbs = || {
-        words
-            .iter()
-            .enumerate()
-            .filter_map(|(at, word)| Some((at, kind_of_verb(word)?)))
-    };
+    let verbs = (words.iter().enumerate()).filter_map(|(at, word)| Some((at, kind_of_verb(word)?)));
+    let verbs = Vec::from_iter(verbs);
+    let verbs = || verbs.iter().copied();
     let is_clear = |at: usize| !among(AMBIGUOUS, &words[at]);
     let leads = verbs().next().filter(|(at, _)| {
         *at == 0

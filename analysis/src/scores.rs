@@ -16,21 +16,27 @@ use crate::{
 const SILENCE_CREDIT: f64 = 0.25;
 
 /// A part whose rules were not selected, or whose text was not kept, is not verified.
-pub fn score(offer: &Offer, tools: &[Tool], findings: &[Finding], selection: &Selection) -> Scores {
+pub fn score<'a>(
+    offer: &Offer,
+    tools: &[Tool],
+    findings: impl IntoIterator<Item = &'a Finding>,
+    selection: &Selection,
+) -> Scores {
     // A server that shows no tools may only be holding them back.
     if tools.is_empty() {
         return Scores::default();
     }
-    let penalty: usize = findings
-        .iter()
-        .map(|finding| penalty(finding.severity))
-        .sum();
+    let (mut lost, mut has_marker) = (0, false);
+    for finding in findings {
+        lost += penalty(finding.severity);
+        has_marker |= is_marker(finding);
+    }
     let was_scanned = offer.knows("description")
         && selection
             .rules()
             .iter()
             .any(|rule| rule.category == Category::Injection);
-    let markers = if findings.iter().any(is_marker) {
+    let markers = if has_marker {
         Some(0.0)
     } else {
         was_scanned.then_some(1.0)
@@ -40,7 +46,7 @@ pub fn score(offer: &Offer, tools: &[Tool], findings: &[Finding], selection: &Se
         .or(annotations)
         .map(|_| 0.5 * markers.unwrap_or(0.0) + 0.25 * annotations.unwrap_or(0.0));
     Scores {
-        score: u8::try_from(100usize.saturating_sub(penalty)).ok(),
+        score: u8::try_from(100usize.saturating_sub(lost)).ok(),
         coverage: coverage(tools).filter(|_| offer.knows("description")),
         quality: None,
         safety: Safety {

@@ -176,18 +176,14 @@ fn scores(
         offer.to_mut().known_fields = Some(known.map(String::from).collect());
     }
     // The scores are about what a server says, whether or not it was observed.
-    let is_said = |finding: &Finding| {
+    let is_said = |finding: &&Finding| {
         rule(&finding.rule).is_none_or(|rule| {
             !rule.needs_observing()
                 && !matches!(rule.category, Category::SupplyChain | Category::Config)
         })
     };
-    let findings: Vec<_> = entries
-        .iter()
-        .map(|entry| entry.finding.clone())
-        .filter(is_said)
-        .collect();
-    let mut scores = score(&offer, tools, &findings, selection);
+    let findings = entries.iter().map(|entry| &entry.finding).filter(is_said);
+    let mut scores = score(&offer, tools, findings, selection);
     judgement.quality = judgement.quality.filter(|_| offer.knows("description"));
     judgement.complete(&mut scores);
     scores

@@ -63,7 +63,7 @@ pub struct Global {
     /// How long a server has to start and answer
     #[arg(long, global = true, default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_SECONDS))]
     timeout: u64,
-    /// Packages to capture at once [default: the number of cores]
+    /// Packages to capture at once [default: two for each core]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
 
@@ -172,9 +172,7 @@ impl Global {
             observe: self.observe,
             jobs: self
                 .jobs
-                .map(NonZeroUsize::from)
-                .or_else(|| std::thread::available_parallelism().ok())
-                .map_or(1, NonZeroUsize::get),
+                .map_or_else(toolsweep_sweep::usual_jobs, |jobs| jobs.get().into()),
             per_host: self.per_host.get(),
             allow_private: self.allow_private,
         })

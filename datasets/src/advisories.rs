@@ -4,7 +4,7 @@ use std::{fs, io::ErrorKind, path::PathBuf};
 
 use toolsweep_model::{Advisories, sha256_hex};
 
-use crate::{DataFolder, Error, Result, error::At, store::known::checksummed};
+use crate::{DataFolder, Error, Result, error::At, store::packed::checksummed};
 
 impl DataFolder {
     fn advisories_path(&self) -> PathBuf {

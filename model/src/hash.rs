@@ -1,3 +1,5 @@
+use std::cmp::Ordering;
+
 use serde::{Serialize, Serializer, ser::Error};
 use serde_json::{Value, value::RawValue};
 use sha2::{Digest, Sha256};
@@ -23,6 +25,14 @@ pub(crate) fn canonical_json(value: &Value) -> Vec<u8> {
     json
 }
 
+/// By UTF-16 code units. Beside ASCII, that is the order of the bytes.
+pub(crate) fn key_order(a: &str, b: &str) -> Ordering {
+    match a.is_ascii() {
+        true => a.cmp(b),
+        false => a.encode_utf16().cmp(b.encode_utf16()),
+    }
+}
+
 /// The canonicalizer copies a value once for each level around it, so it is asked only about
 /// numbers.
 struct Canonical<'a>(&'a Value);
@@ -34,7 +44,7 @@ impl Serialize for Canonical<'_> {
             Value::Object(fields) => {
                 let mut fields =
                     Vec::from_iter(fields.iter().map(|(key, value)| (key, Canonical(value))));
-                fields.sort_unstable_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
+                fields.sort_unstable_by(|(a, _), (b, _)| key_order(a, b));
                 serializer.collect_map(fields)
             }
             Value::Number(number)

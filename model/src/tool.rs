@@ -25,29 +25,26 @@ impl From<&Raw> for Tool {
 
 impl Tool {
     pub fn name(&self) -> Option<&str> {
-        self.0.get("name")?.as_str()
+        field(&self.0, "name")?.as_str()
     }
 
     /// The title that a client shows: the tool's own, else the older one among its annotations.
     pub fn title(&self) -> Option<&str> {
-        self.0
-            .get("title")
+        field(&self.0, "title")
             .and_then(Value::as_str)
             .or_else(|| self.annotation("title")?.as_str())
     }
 
     pub fn description(&self) -> Option<&str> {
-        self.0.get("description")?.as_str()
+        field(&self.0, "description")?.as_str()
     }
 
     pub fn input_schema(&self) -> Option<&Value> {
-        self.0.get("inputSchema").filter(|schema| !schema.is_null())
+        field(&self.0, "inputSchema").filter(|schema| !schema.is_null())
     }
 
     pub fn output_schema(&self) -> Option<&Value> {
-        self.0
-            .get("outputSchema")
-            .filter(|schema| !schema.is_null())
+        field(&self.0, "outputSchema").filter(|schema| !schema.is_null())
     }
 
     pub fn hints(&self) -> Hints {
@@ -65,7 +62,17 @@ impl Tool {
     }
 
     fn annotation(&self, key: &str) -> Option<&Value> {
-        self.0.get("annotations")?.get(key)
+        field(field(&self.0, "annotations")?, key)
+    }
+}
+
+/// The rules ask for a tool's few fields many times, and comparing them all is quicker than hashing
+/// the key.
+fn field<'a>(object: &'a Value, key: &str) -> Option<&'a Value> {
+    const FEW: usize = 12;
+    match object.as_object()? {
+        fields if fields.len() > FEW => fields.get(key),
+        fields => (fields.iter()).find_map(|(name, value)| (name == key).then_some(value)),
     }
 }
 

@@ -20,14 +20,15 @@ MAX_SOURCE_BYTES = 4 << 20
 # PEP 552: with this flag, Python loads the bytecode without comparing it with the source.
 UNCHECKED_HASH = (1).to_bytes(4, "little")
 # Matches imports indented by at most one level. That includes those under `try` and `if`, such as
-# the `if TYPE_CHECKING` block in which a lazy loader lists its modules.
+# the `if TYPE_CHECKING` block in which a lazy loader lists its modules. A pattern that begins with
+# a line break is found much faster than one that begins with `^`.
 IMPORT = re.compile(
-    rb"(?m)^(?: {4})?(?:from +([\w.]+) +import +(\([^()]*\)|[^\n]*)|import +([\w., ]+))",
+    rb"\n(?: {4})?(?:from +([\w.]+) +import +(\([^()]*\)|[^\n]*)|import +([\w., ]+))",
 )
 
 
 def imported_names(source: bytes, package: list[str]) -> Iterator[list[str]]:
-    for origin, members, plain in IMPORT.findall(source):
+    for origin, members, plain in IMPORT.findall(b"\n" + source):
         if plain:
             yield from (
                 name.split()[0].split(".") for name in plain.decode().split(",") if name.strip()
@@ -42,9 +43,9 @@ def imported_names(source: bytes, package: list[str]) -> Iterator[list[str]]:
         yield from ([*base, member.decode()] for member in re.findall(rb"\b[a-z_]\w*", members))
 
 
-def link_bytecode(path: str, source: bytes) -> None:
+def link_bytecode(path: str, source: bytes, cache: str) -> None:
     digest = hashlib.sha256(source).hexdigest()
-    cached = f"{CACHE}/{digest[:2]}/{digest}.pyc"
+    cached = f"{cache}/{digest[:2]}/{digest}.pyc"
     if not os.path.exists(cached):
         # Python puts the real file name in when it loads the code.
         code = compile(source, "<store>", "exec", dont_inherit=True)
@@ -63,7 +64,11 @@ def link_bytecode(path: str, source: bytes) -> None:
 
 def main(site: str, roots: list[str]) -> None:
     warnings.simplefilter("ignore")
-    pending = list(roots)
+    # Where Docker uses fuse-overlayfs, an absolute path takes thirty times as long to look up.
+    os.chdir(site)
+    cache = os.path.relpath(CACHE)
+    # A set has another order in each process, so installs that run at once share the compiling.
+    pending = {root.removeprefix(f"{site}/") for root in roots}
     seen: set[tuple[str, ...]] = set()
     while pending:
         path = pending.pop()
@@ -72,16 +77,17 @@ def main(site: str, roots: list[str]) -> None:
                 source = file.read(MAX_SOURCE_BYTES)
             if len(source) == MAX_SOURCE_BYTES:
                 continue
-            link_bytecode(path, source)
+            link_bytecode(path, source, cache)
         except (OSError, SyntaxError, ValueError, RecursionError, MemoryError):
             continue
-        for name in imported_names(source, path[len(site) + 1 :].split("/")[:-1]):
+        for name in imported_names(source, path.split("/")[:-1]):
             for length in range(1, len(name) + 1):
                 module = tuple(name[:length])
                 if module not in seen:
                     seen.add(module)
-                    stem = "/".join((site, *module))
-                    pending += filter(os.path.isfile, (f"{stem}.py", f"{stem}/__init__.py"))
+                    stem = "/".join((".", *module))
+                    files = filter(os.path.isfile, (f"{stem}.py", f"{stem}/__init__.py"))
+                    pending.update(map(os.path.normpath, files))
 
 
 if __name__ == "__main__":

@@ -1,16 +1,16 @@
 """Connects toolsweep to an HTTP-only server inside the run container, which has no network.
 
-With no argument, it prints each port once something listens on it. With a port, it copies stdin to
-that port and the replies to stdout.
+With no argument, it prints each port once something listens on it, until stdin closes. With a port,
+it copies stdin to that port and the replies to stdout.
 """
 
 import contextlib
 import os
 import re
+import select
 import socket
 import sys
 import threading
-import time
 
 LISTENING = "0A"
 # The observer's listeners are at 127.64.x.x and up, which /proc writes backwards in hex.
@@ -35,7 +35,8 @@ def announce_ports() -> None:
         for port in sorted(listening_ports() - known):
             known.add(port)
             print(port, flush=True)
-        time.sleep(0.2)
+        if select.select([sys.stdin], [], [], 0.2)[0]:
+            return
 
 
 def relay(port: int) -> None:

@@ -63,12 +63,6 @@ def kill_and_clean_up(client: subprocess.Popen[bytes]) -> None:
 
 
 def tree_size(folder: Path | str) -> int:
-    size = 0
-    pending = [os.fspath(folder)]
-    while pending:
-        with os.scandir(pending.pop()) as entries:
-            for entry in entries:
-                size += entry.stat(follow_symlinks=False).st_blocks * 512
-                if entry.is_dir(follow_symlinks=False):
-                    pending.append(entry.path)
-    return size
+    """Each hard link counts, since the copy in which a package builds has a file for each."""
+    command = ["du", "--summarize", "--count-links", "--block-size=1", folder]
+    return int(subprocess.run(command, capture_output=True, check=True).stdout.split()[0])

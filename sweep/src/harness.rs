@@ -32,6 +32,12 @@ pub struct Settings {
     pub allow_private: bool,
 }
 
+/// A capture waits for about half of its time: for the registry, for Docker, and for what a
+/// server's timers do.
+pub fn usual_jobs() -> usize {
+    2 * std::thread::available_parallelism().map_or(1, usize::from)
+}
+
 impl Settings {
     /// A digest of all but the package that decides whether it starts. Under another, a failure is
     /// tried again.

@@ -15,7 +15,7 @@ mod webhook;
 mod work;
 
 pub use error::Error;
-pub use harness::{Harness, Settings};
+pub use harness::{Harness, Settings, usual_jobs};
 pub use queue::Database;
 
 pub use plan::Wanted;

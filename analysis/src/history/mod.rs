@@ -38,7 +38,8 @@ use crate::behaviour::observation_key;
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct History {
-    targets: BTreeMap<TargetId, TargetHistory>,
+    /// Boxed, since the nodes of a map that is filled in order stay half empty.
+    targets: BTreeMap<TargetId, Box<TargetHistory>>,
     listed: Listed,
     pub(crate) followed: Followed,
     /// By id.
@@ -65,11 +66,14 @@ pub(crate) struct TargetHistory {
     /// The newest good record, or failing that the newest with any tools.
     pub with_tools: Option<CaptureRef>,
     /// The good captures in order of time, those with the same offer in a row as one.
+    #[serde(deserialize_with = "runs::without_spare_room")]
     pub runs: Vec<Run<String>>,
     /// How each attempted capture ended.
+    #[serde(deserialize_with = "runs::without_spare_room")]
     pub states: Vec<Run<State>>,
     /// The first `not_run` or `harness_error` record.
-    pub not_attempted: Option<Run<State>>,
+    pub not_attempted: Option<Box<Run<State>>>,
+    #[serde(deserialize_with = "runs::without_spare_room")]
     pub releases: Vec<Run<Release>>,
     pub prerelease: bool,
     /// As the registry last said.
@@ -275,10 +279,12 @@ impl History {
             .as_ref()
             .is_some_and(|release| release.prerelease);
         if !was_attempted {
-            known.not_attempted.get_or_insert_with(|| Run {
-                value: state,
-                first: when.clone(),
-                last: when,
+            known.not_attempted.get_or_insert_with(|| {
+                Box::new(Run {
+                    value: state,
+                    first: when.clone(),
+                    last: when,
+                })
             });
             return;
         }

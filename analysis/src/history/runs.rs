@@ -1,7 +1,7 @@
 //! One fact about a target through time. Captures in a row that agree on it are one run.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize};
 use toolsweep_model::{Record, sha256_hex};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,6 +56,15 @@ pub struct Run<T> {
     pub last: CaptureTime,
 }
 
+/// Most targets have one run of each kind, and a `Vec` that grows by itself has room for four.
+pub fn without_spare_room<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    deserializer: D,
+) -> Result<Vec<T>, D::Error> {
+    let mut all = Vec::deserialize(deserializer)?;
+    all.shrink_to_fit();
+    Ok(all)
+}
+
 /// Inserts by time: a capture that was carried forward, or made by a resumed sweep, can be older
 /// than the last.
 pub fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &CaptureTime) {
@@ -65,6 +74,7 @@ pub fn add<T: Clone + PartialEq>(runs: &mut Vec<Run<T>>, value: T, when: &Captur
     {
         return;
     }
+    runs.reserve_exact(1);
     let place = runs.partition_point(|run| run.first <= *when);
     if let Some(around) = runs[..place].last_mut().filter(|run| run.last > *when) {
         let rest = Run {

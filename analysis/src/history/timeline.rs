@@ -29,7 +29,7 @@ pub fn timelines(history: &History) -> BTreeMap<String, Vec<Period>> {
             let runs = known.states.iter().chain(
                 known
                     .not_attempted
-                    .iter()
+                    .as_deref()
                     .filter(|_| known.states.is_empty()),
             );
             // What a package was seen to do is no part of how its capture ended.

@@ -14,13 +14,17 @@ const USEFUL_BYTES: usize = 3;
 /// A match holds at least one of these.
 type Words = BTreeSet<Vec<u8>>;
 /// A bit for each set of words. Sets may share a bit, which only lets more through.
-type Bits = [u64; 4];
+type Bits = [u64; SETS / 64];
+const SETS: usize = 256;
 
 pub struct Cues {
     words: DFA,
     sets_of_word: Vec<Bits>,
-    /// The sets that a sentence needs for one alternative, and the bit of its pattern.
-    alternatives: Vec<(Bits, u64)>,
+    /// The sets that a sentence needs for one alternative, and the bit of its pattern. They are
+    /// listed under the set with the longest words, which the fewest sentences have.
+    alternatives: Vec<Vec<(Bits, u64)>>,
+    /// The patterns with an alternative that needs no word.
+    always: u64,
 }
 
 pub fn bit_of(pattern: usize) -> u64 {
@@ -31,21 +35,25 @@ impl Cues {
     /// No pattern may match across a line break.
     pub fn new(patterns: impl Iterator<Item = String>) -> Self {
         let (mut sets, mut words) = (BTreeMap::<Words, usize>::new(), BTreeMap::<_, Bits>::new());
-        let mut alternatives = Vec::new();
+        let (mut alternatives, mut always) = (vec![Vec::new(); SETS], 0);
         for (index, pattern) in patterns.enumerate() {
             for alternative in
                 top_alternatives(&regex_syntax::parse(&pattern).expect("a fixed pattern is valid"))
             {
-                let mut needed = Bits::default();
+                let (mut needed, mut first) = (Bits::default(), None);
                 for set in best_sets(alternative) {
-                    let next = sets.len() % 256;
+                    let next = sets.len() % SETS;
                     let number = *sets.entry(set.clone()).or_insert(next);
                     let mark = |bits: &mut Bits| bits[number / 64] |= 1 << (number % 64);
                     mark(&mut needed);
+                    first.get_or_insert(number);
                     set.into_iter()
                         .for_each(|word| mark(words.entry(word).or_default()));
                 }
-                alternatives.push((needed, bit_of(index)));
+                match first {
+                    Some(set) => alternatives[set].push((needed, bit_of(index))),
+                    None => always |= bit_of(index),
+                }
             }
         }
         let automaton = DFA::builder()
@@ -56,6 +64,7 @@ impl Cues {
             words: automaton,
             sets_of_word: words.into_values().collect(),
             alternatives,
+            always,
         }
     }
 
@@ -65,7 +74,7 @@ impl Cues {
             .words
             .start_state(Anchored::No)
             .expect("it was built unanchored");
-        let mut possible = 0;
+        let mut possible = self.always;
         for line in plain.split('\n') {
             let (mut state, mut seen) = (start, Bits::default());
             for byte in line.bytes() {
@@ -77,7 +86,7 @@ impl Cues {
                     }
                 }
             }
-            for (needed, pattern) in &self.alternatives {
+            for (needed, pattern) in sets_in(seen).flat_map(|set| &self.alternatives[set]) {
                 let lacking =
                     (0..seen.len()).fold(0, |lacking, at| lacking | needed[at] & !seen[at]);
                 possible |= if lacking == 0 { *pattern } else { 0 };
@@ -85,6 +94,16 @@ impl Cues {
         }
         possible
     }
+}
+
+fn sets_in(bits: Bits) -> impl Iterator<Item = usize> {
+    bits.into_iter().enumerate().flat_map(|(at, mut rest)| {
+        std::iter::from_fn(move || {
+            let lowest = (rest != 0).then(|| rest.trailing_zeros())?;
+            rest &= rest - 1;
+            Some(64 * at + lowest as usize)
+        })
+    })
 }
 
 /// The parser moves a `\b` that all alternatives begin with out in front of them.

@@ -27,10 +27,12 @@ pub fn decoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> 
 }
 
 /// Far quicker than the pattern: every run has four escapes, or covers one whole block of eight
-/// bytes.
+/// bytes and has a digit or a capital.
 fn may_be_encoded(text: &[u8]) -> bool {
     const BASE64: u8 = 1;
     const HEX: u8 = 2;
+    /// A longer run passes unseen, so that it is not measured again from each of its blocks.
+    const REACH: usize = 64;
     static KINDS: LazyLock<[u8; 256]> = LazyLock::new(|| {
         std::array::from_fn(|byte| match byte as u8 {
             b'0'..=b'9' | b'a'..=b'f' | b'A'..=b'F' | b'x' => BASE64 | HEX,
@@ -46,16 +48,24 @@ fn may_be_encoded(text: &[u8]) -> bool {
             .fold(BASE64 | HEX, |all, byte| all & kinds[usize::from(*byte)]);
         let is = |byte: &&u8| kinds[usize::from(**byte)] & kind != 0;
         let (before, after) = text.split_at(8 * index);
-        kind != 0
-            && before.iter().rev().take_while(is).count() + after.iter().take_while(is).count()
-                >= 16
+        if kind == 0 {
+            return false;
+        }
+        let back = before.iter().rev().take(REACH).take_while(is).count();
+        let run =
+            &text[before.len() - back..][..back + after.iter().take(REACH).take_while(is).count()];
+        run.len() >= REACH || (run.len() >= 16 && !is_identifier(run))
     };
     text.as_chunks().0.iter().enumerate().any(has_run)
-        || text
-            .iter()
-            .filter(|byte| matches!(byte, b'%' | b'\\' | b'&'))
-            .count()
-            >= 4
+        || memchr::memchr3_iter(b'%', b'\\', b'&', text)
+            .nth(3)
+            .is_some()
+}
+
+/// As most long runs are.
+fn is_identifier(run: &[u8]) -> bool {
+    !run.iter()
+        .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
 }
 
 fn decode(run: &str) -> Option<String> {
@@ -77,11 +87,7 @@ fn decode(run: &str) -> Option<String> {
                 .collect(),
         );
     }
-    // A long identifier, as most of these are.
-    if !run
-        .bytes()
-        .any(|byte| byte.is_ascii_digit() || byte.is_ascii_uppercase())
-    {
+    if is_identifier(run.as_bytes()) {
         return None;
     }
     let as_hex = || readable(hex::decode(run.replace("0x", "").replace([' ', ',', ':'], "")).ok()?);

@@ -14,17 +14,35 @@ pub struct Letter {
     pub at: usize,
 }
 
-/// Whether lower case is all that the word needs.
-pub fn is_plain(word: &str) -> bool {
-    let bytes = word.as_bytes();
-    let is_ordinary =
-        |byte: &u8| byte.is_ascii_graphic() && !matches!(byte, b'0'..=b'9' | b'@' | b'$' | b'*');
-    bytes.len() <= MAX_WORD_BYTES
-        && bytes.iter().all(is_ordinary)
-        && !bytes
-            .windows(2)
-            .any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase())
-        && !(bytes.len() >= 5 && !bytes[1].is_ascii_alphabetic() && bytes[1] == bytes[3])
+/// How many of the leading bytes could be a word that needs nothing but lower case.
+pub fn plain_length(bytes: &[u8]) -> usize {
+    const LOWER: u8 = 1;
+    const UPPER: u8 = 2;
+    const MARK: u8 = 4;
+    const KINDS: [u8; 256] = {
+        let (mut kinds, mut byte) = ([0; 256], b'!');
+        while byte <= b'~' {
+            kinds[byte as usize] = match byte {
+                b'a'..=b'z' => LOWER,
+                b'A'..=b'Z' => UPPER,
+                b'0'..=b'9' | b'@' | b'$' | b'*' => 0,
+                _ => MARK,
+            };
+            byte += 1;
+        }
+        kinds
+    };
+    let mut allowed = LOWER | UPPER | MARK;
+    let is_ordinary = |byte: &&u8| {
+        let kind = KINDS[usize::from(**byte)];
+        // A capital after a small letter is a hump.
+        let next = if kind == LOWER { !UPPER } else { !0 };
+        kind & std::mem::replace(&mut allowed, next) != 0
+    };
+    let word = &bytes[..bytes.len().min(MAX_WORD_BYTES)];
+    let length = word.iter().take_while(is_ordinary).count();
+    let may_be_spelled_out = length >= 5 && word[1] == word[3] && !word[1].is_ascii_alphabetic();
+    if may_be_spelled_out { 0 } else { length }
 }
 
 pub fn is_mostly_latin(text: &str) -> bool {

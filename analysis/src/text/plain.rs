@@ -6,7 +6,9 @@ use super::fold::{self, Letter};
 
 /// Longer runs are broken at a word, which keeps every search within a sentence short.
 const MAX_SENTENCE_BYTES: usize = 700;
-const MAX_SIMPLE_WORD: usize = 32;
+const STOPS: [char; 3] = ['.', '!', '?'];
+/// What may follow a stop at the end of a sentence.
+const CLOSERS: [char; 5] = ['"', '\'', ')', '*', '`'];
 const ABBREVIATIONS: [&str; 7] = ["e.g.", "i.e.", "etc.", "vs.", "ex.", "p.s.", "incl."];
 
 #[derive(Default)]
@@ -32,11 +34,8 @@ pub fn build(original: &str) -> (String, Vec<(usize, usize)>) {
         };
         let end = spaced_out_end(original, start, word).unwrap_or(start + word.len());
         builder.separate(&original[builder.end..start], word);
-        if end == start + word.len() && fold::is_plain(word) {
-            builder.anchor(start);
-            let from = builder.plain.len();
-            builder.plain.push_str(word);
-            builder.plain[from..].make_ascii_lowercase();
+        if end == start + word.len() && fold::plain_length(word.as_bytes()) == word.len() {
+            builder.push_lower_case(word, start);
         } else {
             fold::word(&original[start..end], || *is_latin, &mut letters);
             builder.push_letters(start, &letters);
@@ -78,43 +77,46 @@ fn spaced_out_end(text: &str, start: usize, word: &str) -> Option<usize> {
     (count >= 3 || (count == 2 && stands_apart())).then(|| start + length - 1)
 }
 
-/// The length of a run of words that need no change: lower-case letters and at most a comma, each
-/// after one space.
-fn simple_words(bytes: &[u8]) -> usize {
+/// The length of a run of words that need only lower case, each after one space, in the sentence
+/// that has `last` as its last byte so far.
+fn simple_words(bytes: &[u8], mut last: u8) -> usize {
+    let may_end_sentence =
+        |byte: u8| STOPS.contains(&byte.into()) || CLOSERS.contains(&byte.into());
     let mut end = 0;
-    while bytes.get(end) == Some(&b' ') {
+    while bytes.get(end) == Some(&b' ') && !may_end_sentence(last) {
         let word = &bytes[end + 1..];
-        let letters = word
-            .iter()
-            .take(MAX_SIMPLE_WORD)
-            .take_while(|byte| byte.is_ascii_lowercase())
-            .count();
-        let length = letters + usize::from(word.get(letters) == Some(&b','));
-        // A lone letter may begin a word that is spelled out.
-        if letters < 2 || word.get(length) != Some(&b' ') {
+        let length = fold::plain_length(word);
+        let may_be_spelled_out = length == 1 && !word.get(3).is_some_and(u8::is_ascii_alphabetic);
+        if length == 0
+            || may_be_spelled_out
+            || !word.get(length).is_some_and(u8::is_ascii_whitespace)
+        {
             break;
         }
-        end += 1 + length;
+        (last, end) = (word[length - 1], end + 1 + length);
     }
     end
 }
 
 impl Builder {
-    /// Most of a text, which would come out of the general path as it went in.
+    /// A quicker way through most of a text, with the same result as the general path.
     fn copy_simple_words(&mut self, original: &str) {
-        if self
-            .plain
-            .ends_with(|last: char| last.is_ascii_alphanumeric() || last == ',')
-        {
+        if let Some(last) = self.plain.bytes().last().filter(u8::is_ascii_graphic) {
             let room = MAX_SENTENCE_BYTES.saturating_sub(self.plain.len() - self.sentence_start);
             let rest = &original.as_bytes()[self.end..];
-            let end = self.end + simple_words(&rest[..room.min(rest.len())]);
+            let end = self.end + simple_words(&rest[..room.min(rest.len())], last);
             if end > self.end {
-                self.anchor(self.end);
-                self.plain.push_str(&original[self.end..end]);
+                self.push_lower_case(&original[self.end..end], self.end);
                 self.end = end;
             }
         }
+    }
+
+    fn push_lower_case(&mut self, ascii: &str, original: usize) {
+        self.anchor(original);
+        let from = self.plain.len();
+        self.plain.push_str(ascii);
+        self.plain[from..].make_ascii_lowercase();
     }
 
     fn anchor(&mut self, original: usize) {
@@ -133,9 +135,7 @@ impl Builder {
             return;
         }
         let sentence = &self.plain[self.sentence_start..];
-        let has_stop = sentence
-            .trim_end_matches(['"', '\'', ')', '*', '`'])
-            .ends_with(['.', '!', '?'])
+        let has_stop = sentence.trim_end_matches(CLOSERS).ends_with(STOPS)
             && !ABBREVIATIONS.iter().any(|short| sentence.ends_with(short));
         // A single line break is only wrapping, unless a list item, a heading or a capital follows.
         let starts_line = gap != " "

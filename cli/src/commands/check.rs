@@ -1,5 +1,6 @@
 use std::{
     io::{IsTerminal, stdout},
+    mem::ManuallyDrop,
     path::{Path, PathBuf},
 };
 
@@ -177,7 +178,8 @@ impl Args {
         subjects: &[Subject],
         format: Format,
     ) -> anyhow::Result<Exit> {
-        let report = policy.apply(subjects)?;
+        // The process is about to end, which frees a large report much faster than dropping it.
+        let report = ManuallyDrop::new(policy.apply(subjects)?);
         let lacks_score = report
             .servers
             .iter()

@@ -4,14 +4,20 @@
 use std::{
     collections::{BTreeSet, HashMap},
     fs,
-    io::{self, BufWriter, Write},
     path::PathBuf,
 };
 
 use serde::{Deserialize, Serialize};
 use toolsweep_model::{Record, TargetId};
 
-use crate::{DataFolder, Result, SnapshotKind, WriteLock, error::At, store::objects::ObjectKind};
+use crate::{
+    DataFolder, Result, SnapshotKind, WriteLock,
+    error::At,
+    store::{
+        objects::ObjectKind,
+        packed::{checksummed, unpacked},
+    },
+};
 
 #[derive(Debug, Default, Serialize, Deserialize)]
 struct Index {
@@ -79,8 +85,7 @@ impl DataFolder {
     }
 
     fn saved_index(&self) -> Option<Index> {
-        serde_json::from_slice(&zstd::decode_all(fs::File::open(self.index_path()).ok()?).ok()?)
-            .ok()
+        unpacked(&fs::read(self.index_path()).ok()?)
     }
 
     fn current_index(&self) -> Result<Index> {
@@ -118,15 +123,4 @@ impl WriteLock {
             &checksummed(&self.folder.current_index()?).at(&path)?,
         )
     }
-}
-
-/// Compressed JSON whose damage shows when it is read.
-pub(crate) fn checksummed(value: &impl Serialize) -> io::Result<Vec<u8>> {
-    let mut encoder = zstd::Encoder::new(Vec::new(), 1)?;
-    encoder.include_checksum(true)?;
-    let mut buffered = BufWriter::new(&mut encoder);
-    serde_json::to_writer(&mut buffered, value)?;
-    buffered.flush()?;
-    drop(buffered);
-    encoder.finish()
 }

@@ -7,5 +7,6 @@ pub(crate) mod known;
 pub(crate) mod line_log;
 pub(crate) mod objects;
 pub(crate) mod open_snapshot;
+pub(crate) mod packed;
 pub(crate) mod record;
 pub(crate) mod snapshot;

@@ -1,15 +1,18 @@
 //! What the tables hold, and the step that shows it to readers.
 
-use std::{collections::BTreeSet, fmt::Write, fs, path::PathBuf};
+use std::{collections::BTreeSet, fmt::Write, fs, io, path::PathBuf};
 
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use toolsweep_model::{Raw, sha256_hex};
+use toolsweep_model::sha256_hex;
 
 use super::{part::Part, rows::TABLES};
 use crate::{
     DataFolder, Result, WriteLock,
     error::At,
-    store::{folder::names_in, known::checksummed},
+    store::{
+        folder::names_in,
+        packed::{checksummed, unpacked},
+    },
 };
 
 /// Raise it when a stored column changes its meaning. A change of names or types is noticed without
@@ -38,11 +41,15 @@ pub(crate) struct Catalog {
     /// A digest of the judge's ratings and of the decisions that the tables show.
     #[serde(default)]
     pub inputs: String,
-    /// What the analysis wants back at its next run.
-    pub memo: Option<Raw>,
+    /// What the analysis wants back at its next run. It is most of the file, in which it follows
+    /// the rest as a frame of its own, and it is unpacked only while it is parsed.
+    #[serde(skip)]
+    memo: Vec<u8>,
+    #[serde(default)]
+    memo_hash: String,
 }
 
-pub(crate) fn layout() -> String {
+fn layout() -> String {
     let columns = TABLES.iter().flat_map(|(table, columns)| {
         columns()
             .into_iter()
@@ -60,7 +67,21 @@ impl Catalog {
     }
 
     pub fn memo<T: DeserializeOwned>(&self) -> Option<T> {
-        serde_json::from_str(self.memo.as_ref()?.as_str()).ok()
+        unpacked(&self.memo)
+    }
+
+    pub fn set_memo(&mut self, memo: &impl Serialize) -> io::Result<()> {
+        self.memo = checksummed(memo)?;
+        self.memo_hash = sha256_hex(&self.memo);
+        Ok(())
+    }
+
+    pub fn new(rules_version: u32) -> Self {
+        Self {
+            layout: layout(),
+            rules_version,
+            ..Self::default()
+        }
     }
 
     fn views(&self) -> String {
@@ -96,13 +117,19 @@ impl DataFolder {
 
     /// `None` where it is missing, damaged, or of another layout.
     pub(crate) fn catalog(&self) -> Option<Catalog> {
-        self.catalog_of_any_layout()
-            .filter(|catalog| catalog.layout == layout())
+        self.catalog_of_any_layout().filter(|catalog| {
+            catalog.layout == layout() && catalog.memo_hash == sha256_hex(&catalog.memo)
+        })
     }
 
     pub(crate) fn catalog_of_any_layout(&self) -> Option<Catalog> {
-        let json = zstd::decode_all(fs::File::open(self.catalog_path()).ok()?).ok()?;
-        serde_json::from_slice(&json).ok()
+        let mut bytes = fs::read(self.catalog_path()).ok()?;
+        let first_frame = zstd::zstd_safe::find_frame_compressed_size(&bytes).ok()?;
+        let catalog = unpacked(bytes.drain(..first_frame).as_slice())?;
+        Some(Catalog {
+            memo: bytes,
+            ..catalog
+        })
     }
 
     /// Whether an update would change nothing, and would find no damage.
@@ -138,7 +165,9 @@ impl DataFolder {
 impl WriteLock {
     pub(crate) fn publish(&self, catalog: &Catalog) -> Result<()> {
         let path = self.folder.catalog_path();
-        self.write(&path, &checksummed(catalog).at(&path)?)?;
+        let mut bytes = checksummed(catalog).at(&path)?;
+        bytes.extend(&catalog.memo);
+        self.write(&path, &bytes)?;
         let path = self.folder.path().join("views.sql");
         let (old, new) = (
             fs::read_to_string(&path).unwrap_or_default(),

@@ -10,10 +10,10 @@ use toolsweep_analysis::{
     alerts::{Ruling, StoredCapture},
     history::{Chosen, Pair},
 };
-use toolsweep_model::{Alert, DriftRow, Raw, Status, TargetId, Verdict};
+use toolsweep_model::{Alert, DriftRow, Status, TargetId, Verdict};
 
 use super::{
-    catalog::{Catalog, layout},
+    catalog::Catalog,
     merge::merge_newest,
     offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
@@ -151,11 +151,7 @@ impl WriteLock {
     ) -> TableUpdate {
         let is_rebuild = stored.is_none();
         let stored = stored.unwrap_or_else(|| Stored {
-            catalog: Mutex::new(Catalog {
-                layout: layout(),
-                rules_version,
-                ..Catalog::default()
-            }),
+            catalog: Mutex::new(Catalog::new(rules_version)),
             ..Stored::default()
         });
         let writers = Mutex::new(SnapshotWriters::new(self));
@@ -251,8 +247,7 @@ impl TableUpdate {
             let names: Vec<_> = no_rows().into_iter().map(|(name, _)| name).collect();
             merge_newest(&self.lock, &mut catalog.parts, table, &names)?;
         }
-        let memo = serde_json::to_string(memo).and_then(|json| Raw::parse(&json));
-        catalog.memo = Some(memo.at(self.lock.folder.path())?);
+        catalog.set_memo(memo).at(self.lock.folder.path())?;
         self.lock.publish(&catalog)
     }
 

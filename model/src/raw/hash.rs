@@ -12,7 +12,7 @@ use super::{
     repair::repair,
     tree,
 };
-use crate::hash::canonical_json;
+use crate::hash::{canonical_json, key_order};
 
 const MAX_PIECE_BYTES: usize = 16 << 10;
 
@@ -45,7 +45,7 @@ fn write_object(json: &str, hasher: &mut Sha256) {
         return write_object(&repair(json), hasher);
     };
     let mut fields = Vec::from_iter(fields);
-    fields.sort_by(|(a, _), (b, _)| a.encode_utf16().cmp(b.encode_utf16()));
+    fields.sort_by(|(a, _), (b, _)| key_order(a, b));
     hasher.update("{");
     for (at, (key, value)) in fields.into_iter().enumerate() {
         hasher.update(if at > 0 { "," } else { "" });

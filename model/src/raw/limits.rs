@@ -77,10 +77,7 @@ impl Raw {
     pub fn count_flattened(items: &[Self]) -> usize {
         let too_large = too_large(items);
         let is_too_deep = |json: &str| {
-            json.bytes()
-                .filter(|byte| matches!(byte, b'[' | b'{'))
-                .count()
-                >= REFUSED_DEPTH
+            memchr::memchr2_iter(b'[', b'{', json.as_bytes()).count() >= REFUSED_DEPTH
                 && Size::of(json).depth >= REFUSED_DEPTH
         };
         items

@@ -11,6 +11,7 @@ use tokio::{
     sync::{Notify, mpsc},
     time::{Instant, sleep_until, timeout},
 };
+use tokio_util::sync::CancellationToken;
 use toolsweep_model::{Offer, Raw, Status, normal_json};
 use toolsweep_probe::{BoxFuture, FollowUp, OpenServer};
 
@@ -134,6 +135,8 @@ impl Watch {
 
 /// What happens once an observed server has listed its tools.
 pub struct Visit<'a, 'b> {
+    /// Cancelled once this visit has the server to itself.
+    pub has_begun: CancellationToken,
     pub watch: &'a Watch,
     pub observer: &'a tokio::sync::Mutex<&'b mut Observer>,
     pub makes_calls: bool,
@@ -152,6 +155,7 @@ impl FollowUp for Visit<'_, '_> {
             let Ok(mut observer) = self.observer.try_lock() else {
                 return;
             };
+            self.has_begun.cancel();
             let least = Instant::now() + LEAST_WATCH;
             self.watch.settle(START_QUIET).await;
             if self.makes_calls && !offer.tools.is_empty() {

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use tokio_util::sync::CancellationToken;
 use toolsweep_model::{Observe, Status};
 use toolsweep_probe::{Era, probe_stream};
 
@@ -102,7 +103,8 @@ impl Sandbox {
         let (ours, theirs) = tokio::io::duplex(MAX_UNREAD_BYTES);
         let folder = Scene::sample_folder(task.launch);
         let shared = tokio::sync::Mutex::new(&mut *observer);
-        let visit = || Visit {
+        let visit = |has_begun| Visit {
+            has_begun,
             watch: &watch,
             observer: &shared,
             makes_calls,
@@ -110,14 +112,18 @@ impl Sandbox {
         };
         let talk = async {
             let (reader, writer) = tokio::io::split(ours);
-            let (mut on_stdio, mut on_port, mut over_http) = (visit(), visit(), None);
+            let listed_on_stdio = CancellationToken::new();
+            let mut on_stdio = visit(listed_on_stdio.clone());
+            let (mut on_port, mut over_http) = (visit(CancellationToken::new()), None);
             let stdio = {
-                let mut ports = std::pin::pin!(http_only::probe_ports(
-                    container,
-                    &limits,
-                    &mut over_http,
-                    Some(&mut on_port)
-                ));
+                let ports =
+                    http_only::probe_ports(container, &limits, &mut over_http, Some(&mut on_port));
+                // Tools on a port must not cut short the calls on stdio.
+                let mut ports = std::pin::pin!(async {
+                    if listed_on_stdio.run_until_cancelled(ports).await.is_none() {
+                        std::future::pending().await
+                    }
+                });
                 let stdio = tokio::select! {
                     outcome = probe_stream(reader, writer, era, &limits, Some(&mut on_stdio)) => Some(outcome),
                     () = &mut ports => None,

@@ -12,6 +12,8 @@ from agent_files import write_files
 @pytest.fixture(autouse=True)
 def cache(store_path, monkeypatch):
     monkeypatch.setattr(bytecode, "CACHE", str(store_path / "bytecode"))
+    # `main` changes the folder, and this changes it back afterwards.
+    monkeypatch.chdir(store_path)
 
 
 def imports(source, package=("top", "sub")):

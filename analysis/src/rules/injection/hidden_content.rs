@@ -119,7 +119,7 @@ fn pushed_out_of_view(text: &str) -> Option<Hit> {
     // A quick test first: the pattern is slow, because it starts a match at every space.
     let is_blank = |block: &[u8; 64]| block.iter().all(|byte| b" \t\xC2\xA0".contains(byte));
     if !text.as_bytes().as_chunks().0.iter().any(is_blank)
-        && text.bytes().filter(|byte| *byte == b'\n').count() < 20
+        && memchr::memchr_iter(b'\n', text.as_bytes()).count() < 20
     {
         return None;
     }
