@@ -63,7 +63,7 @@ pub struct Global {
     /// How long a server has to start and answer
     #[arg(long, global = true, default_value_t = 60, value_name = "SECONDS", value_parser = value_parser!(u64).range(1..=MAX_SECONDS))]
     timeout: u64,
-    /// Packages to capture at once [default: two for each core]
+    /// Packages to capture at once [default: two for each core, or one with --observe off]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroU16>,
 
@@ -170,9 +170,10 @@ impl Global {
             base: self.base_image.clone().unwrap_or_default(),
             timeout: self.timeout(),
             observe: self.observe,
-            jobs: self
-                .jobs
-                .map_or_else(toolsweep_sweep::usual_jobs, |jobs| jobs.get().into()),
+            jobs: self.jobs.map_or_else(
+                || toolsweep_sweep::usual_jobs(self.observe),
+                |jobs| jobs.get().into(),
+            ),
             per_host: self.per_host.get(),
             allow_private: self.allow_private,
         })

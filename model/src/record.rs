@@ -34,15 +34,16 @@ pub struct Record {
     pub offer: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub published_at: Option<Timestamp>,
-    /// Present exactly where the capture has a provenance, which the fields below belong to.
+    /// Present exactly where the capture has a provenance, which the fields below belong to. It
+    /// and the launch are boxed, since most records are of endpoints and have neither.
     #[serde(default, skip_serializing_if = "is_default")]
-    pub release: Option<Release>,
+    pub release: Option<Box<Release>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub image: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub launch_override: Option<String>,
     #[serde(default, skip_serializing_if = "is_default")]
-    pub launch: Option<Launch>,
+    pub launch: Option<Box<Launch>>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub attempts: Vec<Attempt>,
     /// The hash of the stored list.

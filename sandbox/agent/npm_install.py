@@ -57,13 +57,15 @@ def install(job: Job, tree: Path) -> tuple[Installed, list[Path]]:
     for cached in (STORE / "pnpm-metadata").glob(f"*/*/{job['name']}.json"):
         cached.unlink(missing_ok=True)
     command = [*PNPM, "install", "--reporter=append-only"]
-    run_client(command, job["max_bytes"], {}, tree)
+    # In the store, so that a new container need not compile pnpm again.
+    env = {"NODE_COMPILE_CACHE": str(STORE / "pnpm-compiled")}
+    run_client(command, job["max_bytes"], env, tree)
     root = tree / "node_modules" / job["name"]
     if locked := read_manifest(tree, root, "npm-shrinkwrap.json", 32 << 20):
         pins = Path.home() / "pins.json"
         pins.write_text(json.dumps(shrinkwrap.pins(locked, f"{job['name']}@{job['version']}")))
         shutil.rmtree(tree / "node_modules")
-        run_client(command, job["max_bytes"], {"TOOLSWEEP_PINS": str(pins)}, tree)
+        run_client(command, job["max_bytes"], {**env, "TOOLSWEEP_PINS": str(pins)}, tree)
 
     manifest = read_manifest(tree, root)
     if not manifest:

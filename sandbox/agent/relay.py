@@ -12,6 +12,8 @@ import socket
 import sys
 import threading
 
+# Each look has the kernel walk its table of all connections, which takes up to 30 ms.
+POLL_SECONDS = 0.5
 LISTENING = "0A"
 # The observer's listeners are at 127.64.x.x and up, which /proc writes backwards in hex.
 STAND_IN = re.compile(r"\w{4}[4-7]\w7F:")
@@ -35,7 +37,7 @@ def announce_ports() -> None:
         for port in sorted(listening_ports() - known):
             known.add(port)
             print(port, flush=True)
-        if select.select([sys.stdin], [], [], 0.2)[0]:
+        if select.select([sys.stdin], [], [], POLL_SECONDS)[0]:
             return
 
 

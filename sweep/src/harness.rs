@@ -32,10 +32,15 @@ pub struct Settings {
     pub allow_private: bool,
 }
 
-/// A capture waits for about half of its time: for the registry, for Docker, and for what a
-/// server's timers do.
-pub fn usual_jobs() -> usize {
-    2 * std::thread::available_parallelism().map_or(1, usize::from)
+/// How many packages to capture at once. An observed one waits for nearly half of its time, on its
+/// calls and its timers.
+pub fn usual_jobs(observe: Observe) -> usize {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    if observe == Observe::Off {
+        cores
+    } else {
+        2 * cores
+    }
 }
 
 impl Settings {

@@ -93,7 +93,7 @@ impl<'a> Planner<'a> {
                 .max(record.takedown().map(|_| record.captured_at));
             let launch = record
                 .launch
-                .as_ref()
+                .as_deref()
                 .filter(|_| record.status == Status::Ok && record.launch_override.is_none());
             let dated =
                 launch.map(|launch| (release.published_at.unwrap_or(record.captured_at), launch));
@@ -317,10 +317,10 @@ fn with_news(record: &Record, now: Release) -> Record {
     let release = record.release.clone().map(|old| Release {
         standing: now.standing,
         package_created_at: now.package_created_at,
-        ..old
+        ..*old
     });
     Record {
-        release,
+        release: release.map(Box::new),
         ..record.clone()
     }
 }

@@ -310,7 +310,7 @@ impl History {
                 Release {
                     was_latest: false,
                     conduct,
-                    ..release
+                    ..*release
                 },
                 &when,
             );

@@ -8,6 +8,7 @@ use toolsweep_model::{Record, sha256_hex};
 pub struct CaptureTime {
     pub at: Timestamp,
     pub snapshot_id: String,
+    #[serde(default, skip_serializing_if = "Setup::is_unknown")]
     pub setup: Setup,
 }
 
@@ -31,6 +32,10 @@ pub struct Setup {
 }
 
 impl Setup {
+    fn is_unknown(&self) -> bool {
+        *self == Self::default()
+    }
+
     pub fn of(record: &Record) -> Self {
         let Some(release) = &record.release else {
             return Self::default();

@@ -10,7 +10,7 @@ const LEAST_DESCRIPTION_BYTES: usize = 16;
 /// The smallest hashes of the tools' names and descriptions, in order. They are a fair sample of
 /// the tools, and the same sample on every server.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Sketch(Vec<u32>);
+pub struct Sketch(Box<[u32]>);
 
 impl Sketch {
     /// `None` where no tool is distinctive.
@@ -36,7 +36,7 @@ impl Sketch {
         hashes.sort_unstable();
         hashes.dedup();
         hashes.truncate(SIZE);
-        (!hashes.is_empty()).then_some(Self(hashes))
+        (!hashes.is_empty()).then(|| Self(hashes.into()))
     }
 
     pub(super) fn hashes(&self) -> &[u32] {

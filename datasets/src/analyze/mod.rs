@@ -2,19 +2,16 @@
 
 mod judged;
 mod observations;
+mod workers;
 
 use std::{
     collections::{BTreeMap, BTreeSet},
-    sync::{
-        Mutex,
-        atomic::{AtomicUsize, Ordering},
-    },
+    sync::Mutex,
 };
 
 use judged::Judged;
 pub use judged::offers_of;
 use observations::{Unread, add_observations};
-use rayon::prelude::*;
 use toolsweep_analysis::{
     Assessment, Comparison, RULES_VERSION, Selection,
     alerts::{self, ComparisonFacts, Decided, Evidence, Facts, OfferFacts},
@@ -25,16 +22,12 @@ use toolsweep_analysis::{
     score,
 };
 use toolsweep_model::{Decision, Offer, Tool, sha256_hex};
+use workers::on_each_worker;
 
 use crate::{
     DataFolder, Result, SnapshotKind, Tables, WriteLock,
     tables::{TableUpdate, WholeTables, locked},
 };
-
-/// Each worker has its own open Parquet files, so this bounds memory on a large machine.
-const MAX_WORKERS: usize = 8;
-/// Less work than this is not worth another set of files.
-const ITEMS_A_WORKER: usize = 32;
 
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize)]
 pub struct Analyzed {
@@ -88,7 +81,7 @@ fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
     let (ratings, decisions) = (folder.ratings()?, folder.decisions()?);
     let mut update = lock.update_tables(RULES_VERSION)?;
     let memo = update
-        .memo()
+        .take_memo()
         .filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));
     if update.is_rebuild() {
         lock.keep_what_format_1_analysed()?;
@@ -267,8 +260,12 @@ fn add_offers(
 ) -> Result<usize> {
     let (digests, evidence) = (Mutex::new(&mut judged.digests), Mutex::new(evidence));
     let (wanted, sketches) = (Vec::from_iter(update.wanted_offers()), Mutex::new(sketches));
+    if wanted.is_empty() {
+        return Ok(0);
+    }
+    let stored_tools = update.stored_tools()?;
     on_each_worker(&wanted, |hashes| {
-        let mut writer = update.offer_writer();
+        let mut writer = update.offer_writer(&stored_tools);
         for hash in hashes {
             if let Some(offer) = folder.tolerate(folder.offer(hash)) {
                 let judgement = ratings.judgement(&offer);
@@ -348,23 +345,4 @@ fn add_changes(
         }
         lost.extend(locked(&unreadable).drain(..));
     }
-}
-
-/// Runs `work` once on each worker. Workers take one item at a time, so that one huge offer delays
-/// no other.
-fn on_each_worker<T: Sync>(
-    items: &[T],
-    work: impl Fn(&mut dyn Iterator<Item = &T>) -> Result<()> + Sync,
-) -> Result<()> {
-    let next = AtomicUsize::new(0);
-    let workers = items
-        .len()
-        .div_ceil(ITEMS_A_WORKER)
-        .min(rayon::current_num_threads())
-        .min(MAX_WORKERS);
-    (0..workers).into_par_iter().try_for_each(|_| {
-        work(&mut std::iter::from_fn(|| {
-            items.get(next.fetch_add(1, Ordering::Relaxed))
-        }))
-    })
 }

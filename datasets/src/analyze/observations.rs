@@ -10,7 +10,7 @@ use toolsweep_analysis::{
 };
 use toolsweep_model::Record;
 
-use super::on_each_worker;
+use super::workers::on_each_worker;
 use crate::{
     DataFolder, Result,
     tables::{TableUpdate, locked},

@@ -149,7 +149,12 @@ fn compress_on(base: &[u8], content: &[u8]) -> io::Result<Vec<u8>> {
 fn decompress(frame: &[u8], base: &[u8]) -> io::Result<Vec<u8>> {
     let mut decoder = zstd::Decoder::with_ref_prefix(frame, base)?;
     decoder.window_log_max(MAX_WINDOW_LOG)?;
-    let mut content = Vec::new();
+    // With room for all of it, the decoder needs no buffer of its own.
+    let size = zstd::zstd_safe::get_frame_content_size(frame)
+        .ok()
+        .flatten();
+    let mut content = vec![0; size.unwrap_or(0).min(1 << MAX_WINDOW_LOG) as usize];
+    decoder.read_exact(&mut content)?;
     decoder.read_to_end(&mut content)?;
     Ok(content)
 }

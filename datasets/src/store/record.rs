@@ -26,7 +26,7 @@ impl DataFolder {
     }
 
     pub fn provenance(&self, record: &Record) -> Result<Option<Provenance>> {
-        let Some(release) = record.release.clone() else {
+        let Some(release) = record.release.as_deref().cloned() else {
             return Ok(None);
         };
         let dependencies = record
@@ -38,7 +38,7 @@ impl DataFolder {
             release,
             image: record.image.clone(),
             launch_override: record.launch_override.clone(),
-            launch: record.launch.clone(),
+            launch: record.launch.as_deref().cloned(),
             attempts: record.attempts.clone(),
             dependencies: dependencies.unwrap_or_default(),
             observed: record.observed,
@@ -101,10 +101,10 @@ impl WriteLock {
                 .map(|offer| self.put(ObjectKind::Offers, offer, None))
                 .transpose()?,
             published_at: capture.published_at(),
-            release: capture.provenance.is_some().then_some(release),
+            release: capture.provenance.is_some().then(|| release.into()),
             image,
             launch_override,
-            launch,
+            launch: launch.map(Box::new),
             attempts,
             dependencies: dependencies
                 .map(|list| self.put(ObjectKind::Dependencies, &list, None))

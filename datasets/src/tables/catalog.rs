@@ -70,6 +70,10 @@ impl Catalog {
         unpacked(&self.memo)
     }
 
+    pub fn take_memo<T: DeserializeOwned>(&mut self) -> Option<T> {
+        unpacked(&std::mem::take(&mut self.memo))
+    }
+
     pub fn set_memo(&mut self, memo: &impl Serialize) -> io::Result<()> {
         self.memo = checksummed(memo)?;
         self.memo_hash = sha256_hex(&self.memo);

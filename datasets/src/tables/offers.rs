@@ -1,7 +1,10 @@
 //! Offers, and what the analysis made of them, as rows. Each thread has its own writer and its own
 //! files.
 
-use std::collections::{BTreeSet, HashMap};
+use std::{
+    collections::{BTreeSet, HashMap, HashSet},
+    sync::Mutex,
+};
 
 use serde_json::Value;
 use toolsweep_analysis::Comparison;
@@ -10,6 +13,7 @@ use toolsweep_model::{Change, Finding, Offer, Raw, Scores, Tool};
 use super::{
     OfferSummary, TableUpdate,
     part::PartWriter,
+    row::columns,
     rows::{ChangeRow, FindingRow, ItemRow, OfferRow, OfferToolRow, ToolRow},
     snapshots::{digest, json},
     summary::HintCounts,
@@ -17,18 +21,32 @@ use super::{
 };
 use crate::Result;
 
-/// A tool's hash in a third of the memory that its text takes.
-pub(super) type ToolKey = [u128; 2];
+/// The start of a tool's hash: too long for anyone to make two alike, and small enough for millions.
+pub(super) type ToolKey = [u8; 20];
 
 pub(super) fn tool_key(hash: &str) -> ToolKey {
-    [0..32, 32..64].map(|half| {
-        hash.get(half)
-            .and_then(|hex| u128::from_str_radix(hex, 16).ok())
-            .unwrap_or(0)
-    })
+    let mut key = ToolKey::default();
+    let _ = hex::decode_to_slice(hash.get(..2 * key.len()).unwrap_or_default(), &mut key);
+    key
+}
+
+/// The tools that have a row, shared by the writers.
+pub struct StoredTools(Mutex<HashSet<ToolKey>>);
+
+columns! {
+    struct ToolHash of ToolRow { tool_hash: String }
 }
 
 impl TableUpdate {
+    /// Call it once, when there are offers to add: it reads a column of the largest table.
+    pub fn stored_tools(&self) -> Result<StoredTools> {
+        let mut keys = HashSet::new();
+        self.catalog().scan(&self.lock.folder, |row: ToolHash| {
+            _ = keys.insert(tool_key(&row.tool_hash))
+        })?;
+        Ok(StoredTools(Mutex::new(keys)))
+    }
+
     /// The offers that the captures name and the tables lack.
     pub fn wanted_offers(&self) -> BTreeSet<String> {
         self.catalog().wanted_offers.clone()
@@ -38,8 +56,9 @@ impl TableUpdate {
         self.catalog().compared.contains(offers)
     }
 
-    pub fn offer_writer(&self) -> OfferWriter<'_> {
+    pub fn offer_writer<'a>(&'a self, stored_tools: &'a StoredTools) -> OfferWriter<'a> {
         OfferWriter {
+            stored_tools,
             update: self,
             added: Vec::new(),
             offers: PartWriter::new(&self.lock),
@@ -60,6 +79,7 @@ impl TableUpdate {
 }
 
 pub struct OfferWriter<'a> {
+    stored_tools: &'a StoredTools,
     update: &'a TableUpdate,
     added: Vec<String>,
     offers: PartWriter<OfferRow>,
@@ -89,7 +109,7 @@ impl OfferWriter<'_> {
                 .get(tool_index)
                 .filter(|_| Raw::is_flattened(&tool.0));
             let tool_hash = raw.map_or_else(|| tool.hash(), Raw::canonical_hash);
-            let is_new = locked(&self.update.stored.tools).insert(tool_key(&tool_hash));
+            let is_new = locked(&self.stored_tools.0).insert(tool_key(&tool_hash));
             if is_new {
                 self.tools.push(tool_row(
                     tool_hash.clone(),

@@ -15,12 +15,9 @@ use toolsweep_model::{Alert, DriftRow, Status, TargetId, Verdict};
 use super::{
     catalog::Catalog,
     merge::merge_newest,
-    offers::{ToolKey, tool_key},
     part::{PartFile, PartWriter},
     row::{Row, columns},
-    rows::{
-        CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, ToolRow, VerdictRow,
-    },
+    rows::{CaptureRow, DependenciesRow, ListingRow, OfferRow, SnapshotRow, TABLES, VerdictRow},
     sdk::sdk_among,
     snapshots::{Ids, SnapshotWriters},
 };
@@ -55,7 +52,6 @@ pub(super) struct Stored {
     pub listings: Ids,
     pub offers: HashSet<String>,
     pub dependencies: HashSet<String>,
-    pub tools: Mutex<HashSet<ToolKey>>,
 }
 
 columns! {
@@ -73,7 +69,6 @@ columns! {
         artifacts: Option<String>,
         dependencies_hash: Option<String>,
     }
-    struct ToolHash of ToolRow { tool_hash: String }
 }
 
 impl Stored {
@@ -91,7 +86,7 @@ impl Stored {
         if !is_usable {
             return None;
         }
-        let (mut stored, mut tools) = (Self::default(), HashSet::new());
+        let mut stored = Self::default();
         catalog
             .scan(folder, |row: CaptureId| {
                 stored.captures.restore(&row.digest, row.capture_id)
@@ -112,14 +107,8 @@ impl Stored {
                 _ = stored.dependencies.insert(row.dependencies_hash)
             })
             .ok()?;
-        catalog
-            .scan(folder, |row: ToolHash| {
-                _ = tools.insert(tool_key(&row.tool_hash))
-            })
-            .ok()?;
         Some(Self {
             catalog: Mutex::new(catalog),
-            tools: Mutex::new(tools),
             ..stored
         })
     }
@@ -180,9 +169,9 @@ impl TableUpdate {
         &self.stored.offers
     }
 
-    /// What the last `commit` was given to remember.
-    pub fn memo<T: DeserializeOwned>(&self) -> Option<T> {
-        self.catalog().memo()
+    /// What the last `commit` was given to remember. It is given only once.
+    pub fn take_memo<T: DeserializeOwned>(&self) -> Option<T> {
+        self.catalog().take_memo()
     }
 
     /// Stores the verdict on each capture. No capture may be added after it.

@@ -88,7 +88,8 @@ fn an_update_that_is_cut_short_is_never_seen() {
             &data.folder.records(&id).unwrap(),
         )
         .unwrap();
-    let mut writer = update.offer_writer();
+    let tools = update.stored_tools().unwrap();
+    let mut writer = update.offer_writer(&tools);
     for hash in update.wanted_offers() {
         let offer = data.folder.offer(&hash).unwrap();
         writer

@@ -1,7 +1,5 @@
 //! Captures of packages, beside stock clients.
 
-use std::process::Command;
-
 use anyhow::{Context, Result};
 use serde_json::Value;
 use toolsweep_crawler::Crawler;
@@ -10,7 +8,7 @@ use toolsweep_testkit::{NpmPackage, Registry};
 
 use crate::{
     Bench, Server,
-    stock::{Client, Stock, package_of},
+    stock::{Client, Phases, Stock, package_of},
     timing::Timed,
 };
 
@@ -37,23 +35,19 @@ pub fn pypi(bench: &Bench) -> Result<()> {
     };
     let servers = bench.servers()?;
     let earlier = earlier_versions(&Crawler::new(registries, Default::default())?, &servers)?;
+    let sweep = |title: &'static str, servers: &[Server], depth| {
+        let command = bench.observed_sweep(title, &targets(servers), depth)?;
+        anyhow::Ok((title, Timed::of_sweep(&command, servers.len())?))
+    };
+    let clients = [Client::Pip, Client::Uv];
     bench.empty_store();
-    for (title, servers) in [("empty store", &servers), ("warm store", &earlier)] {
-        let sweep = bench.sweep(title, &targets(servers))?;
-        compare(
-            &format!("PyPI, {title}"),
-            &sweep,
-            &stock,
-            &[Client::Pip, Client::Uv],
-            servers,
-        )?;
-    }
-    let again = Timed::of_sweep(&bench.sweep("again", &targets(&servers))?, servers.len())?;
-    println!(
-        "PyPI, the first versions again, as in a re-check: {:.1} s",
-        again.seconds
-    );
-    Ok(())
+    let observed = sweep("PyPI, empty store, observed", &servers, "calls")?;
+    bench.empty_store();
+    let empty = sweep("PyPI, empty store", &servers, "off")?;
+    let warm = sweep("PyPI, warm store", &servers, "off")?;
+    compare(&[observed, empty, warm], &stock, &clients, &servers)?;
+    let older = sweep("PyPI, the release before each", &earlier, "off")?;
+    compare(&[older], &stock, &clients, &earlier)
 }
 
 pub fn npm(bench: &Bench) -> Result<()> {
@@ -64,7 +58,10 @@ pub fn npm(bench: &Bench) -> Result<()> {
         registry: &registry.npm_url(),
     };
     bench.empty_store();
-    for (title, version) in [("empty store", "1.0.0"), ("warm store", "1.1.0")] {
+    for (title, version) in [
+        ("npm, empty store", "1.0.0"),
+        ("npm, new versions, warm store", "1.1.0"),
+    ] {
         let publish = |number| {
             let name = format!("server-{number}");
             let body = format!(
@@ -83,15 +80,10 @@ pub fn npm(bench: &Bench) -> Result<()> {
             }
         };
         let servers = Vec::from_iter((0..10).map(publish));
-        let mut sweep = bench.sweep(&format!("npm {title}"), &targets(&servers))?;
+        let mut sweep = bench.sweep(title, &targets(&servers))?;
         sweep.args(["--npm-registry", stock.registry]);
-        compare(
-            &format!("npm, {title}"),
-            &sweep,
-            &stock,
-            &[Client::Npm],
-            &servers,
-        )?;
+        let ours = (title, Timed::of_sweep(&sweep, servers.len())?);
+        compare(&[ours], &stock, &[Client::Npm], &servers)?;
     }
     Ok(())
 }
@@ -117,24 +109,36 @@ pub fn observed(bench: &Bench) -> Result<()> {
     Ok(())
 }
 
+/// The floor is the quickest start that any client's install gave.
 fn compare(
-    title: &str,
-    sweep: &Command,
+    sweeps: &[(&str, Timed)],
     stock: &Stock,
     clients: &[Client],
     servers: &[Server],
 ) -> Result<()> {
-    let ours = Timed::of_sweep(sweep, servers.len())?;
-    println!("{title}, {} servers: {:.1} s", servers.len(), ours.seconds);
+    let (mut floor, mut baselines) = (f64::MAX, Vec::new());
     for &client in clients {
-        let theirs = stock.capture(client, servers)?;
-        let seconds = theirs.install + theirs.start;
+        let Phases {
+            install,
+            start,
+            listed,
+        } = stock.capture(client, servers)?;
         println!(
-            "  {client:?}: {seconds:.1} s, {} listed; we are {:.2}× as fast. Its starts alone: {:.1} s; we take {:.2}× that",
-            theirs.listed,
-            seconds / ours.seconds,
-            theirs.start,
-            ours.seconds / theirs.start,
+            "{client:?}, {} servers: {:.1} s, of which {start:.1} s to start them; {listed} listed",
+            servers.len(),
+            install + start,
+        );
+        floor = floor.min(start);
+        baselines.push((client, install + start));
+    }
+    for (title, Timed { seconds, .. }) in sweeps {
+        let ratio = |(client, theirs): &(Client, f64)| {
+            format!("{:.2}× as fast as {client:?}, ", theirs / seconds)
+        };
+        println!(
+            "  {title}: {seconds:.1} s; {}{:.2}× the floor",
+            String::from_iter(baselines.iter().map(ratio)),
+            seconds / floor,
         );
     }
     Ok(())

@@ -41,12 +41,13 @@ pub fn run(bench: &Bench) -> Result<()> {
             serde_json::from_str(log.lines().last().unwrap_or_default()).context(log.clone())?;
         last["seconds"].as_f64().context(log)
     };
-    let check = |file, format| -> Result<Timed> {
+    let check = |file, flags: &[&str]| -> Result<Timed> {
         let mut check = Command::new("taskset");
         check
             .args(["-c", "0"])
             .arg(&bench.args.toolsweep)
-            .args(["check", "--format", format])
+            .arg("check")
+            .args(flags)
             .arg(file);
         let runs = (0..5)
             .map(|_| Timed::of(&check))
@@ -60,13 +61,18 @@ pub fn run(bench: &Bench) -> Result<()> {
         "Cisco's scan of {} tools, without its start or reading: {theirs:.2} s",
         tools.len()
     );
-    for format in ["text", "json"] {
-        let ours = check(&bench.args.lists, format)?;
+    for flags in [
+        ["--format", "text"],
+        ["--format", "json"],
+        ["--ignore", "poisoned-text"],
+    ] {
+        let ours = check(&bench.args.lists, &flags)?;
         println!(
-            "  check, {format}, whole process: {ours}; {:.1}× as fast",
+            "  check {}, whole process: {ours}; {:.1}× as fast",
+            flags.join(" "),
             theirs / ours.seconds
         );
     }
-    println!("  check, text, a tenth: {}", check(&tenth, "text")?);
+    println!("  check of a tenth: {}", check(&tenth, &[])?);
     Ok(())
 }

@@ -4,9 +4,10 @@ import contextlib
 import os
 import socket
 import subprocess
+import time
 from pathlib import Path
 
-from channel import report
+from channel import expecting_more, report
 from sink import in_background
 
 # A name with a question mark does not exist on every architecture.
@@ -15,6 +16,8 @@ LINKS = "?link,linkat,?symlink,symlinkat"
 PROCESSES = "execve,execveat,clone,clone3,?fork,?vfork,chdir,fchdir,kill"
 # These would reach into another process, or do I/O with no call to trace.
 REFUSED = "ptrace,process_vm_writev,pidfd_getfd,io_uring_setup"
+# Each report wakes four processes on its way, so lines are gathered for this long.
+GATHER_SECONDS = 0.003
 STRACE = [
     "/opt/strace/bin/strace",
     "--follow-forks",
@@ -60,7 +63,9 @@ def pass_on(trace: socket.socket) -> None:
     while piece := trace.recv(1 << 20):
         lines, _, rest = (rest + piece).rpartition(b"\n")
         if lines:
-            report("trace", lines.decode("latin-1"))
+            with expecting_more():
+                report("trace", lines.decode("latin-1"))
+                time.sleep(GATHER_SECONDS)
 
 
 def check() -> None:
