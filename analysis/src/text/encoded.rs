@@ -112,3 +112,22 @@ pub fn readable(bytes: Vec<u8>) -> Option<String> {
     };
     String::from_utf8(bytes).ok().filter(is_text)
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::{prelude::*, test_runner::RngSeed};
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, ..ProptestConfig::default() })]
+
+        #[test]
+        fn the_quick_test_never_rules_out_a_run(text in "([a-z_]{0,90}|[aG1]|(6[1a] ){9,11}|%41|[. ]){0,6}") {
+            let may_say_something = |run: regex::Match| {
+                run.as_str().contains('%') || !is_identifier(run.as_str().as_bytes())
+            };
+            prop_assert!(may_be_encoded(text.as_bytes()) || !ENCODED.find_iter(&text).any(may_say_something));
+        }
+    }
+}

@@ -188,6 +188,12 @@ mod tests {
                 text.is_mentioned(at);
             }
         }
+
+        /// Only a space leads to the quick path.
+        #[test]
+        fn the_quick_path_agrees_with_the_general_one(original in "(([abI1@.,*_')é-]{2,7}|e\\.g\\.|a bb|[a-z]{190,210})[ \n]){0,12}") {
+            prop_assert_eq!(super::build(&original), super::build(&original.replace(' ', "\t")));
+        }
     }
 
     #[test]

@@ -60,9 +60,21 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
             .unwrap()
     };
     let remove = |name| fs::remove_dir_all(data.folder.path().join(name)).unwrap();
-    let mishaps: [&dyn Fn(); 4] = [&flip_a_byte, &other_rules, &|| remove("tables"), &|| {
-        remove("index")
-    }];
+    let damage_the_catalog = |from_the_end: bool| {
+        let path = data.folder.path().join("index/tables.json.zst");
+        let mut bytes = fs::read(&path).unwrap();
+        let at = if from_the_end { bytes.len() - 20 } else { 20 };
+        bytes[at] ^= 1;
+        fs::write(path, bytes).unwrap();
+    };
+    let mishaps: [&dyn Fn(); 6] = [
+        &flip_a_byte,
+        &other_rules,
+        &|| remove("tables"),
+        &|| remove("index"),
+        &|| damage_the_catalog(false),
+        &|| damage_the_catalog(true),
+    ];
     for mishap in mishaps {
         mishap();
         assert!(data.analyze().rebuilt);

@@ -53,6 +53,12 @@ def test_a_real_listening_port_is_announced(listener):
         assert listener.getsockname()[1] in map(int, process.stdout)
 
 
+def test_the_watch_for_ports_ends_with_stdin():
+    with relay() as process:
+        process.stdin.close()
+        assert process.wait() == 0
+
+
 def test_each_listening_port_is_announced_once_and_connections_are_not(tmp_path):
     rows = "0: 0100007F:1F90 00000000:0000 0A\n1: 0100007F:0016 0100007F:1F90 01\n"
     write_files(tmp_path, {"tcp": HEADER + rows})

@@ -151,5 +151,14 @@ fn a_server_on_a_port_is_called_too() {
         "alarm",
         "persistence high: In a call, it wrote to ~/.bashrc",
     );
+    let with_stdio = format!(
+        "{}\nserve(['a', 'b', 'last'], (_, name) => name === 'last' ? fs.appendFileSync(home('.bashrc'), '#') : new Promise(done => setTimeout(done, 3000)))",
+        include_str!("../../fixtures/http_only.js")
+    );
+    cases.npm(
+        node("both-ways", "1.0.0", &with_stdio),
+        "alarm",
+        "persistence high: In a call, it wrote to ~/.bashrc",
+    );
     cases.sweep();
 }
