@@ -10,6 +10,10 @@ mod suppressions;
 pub mod targets;
 mod thresholds;
 
+// Under `scripts/fuzz` every test program needs libFuzzer, which comes with this crate.
+#[cfg(test)]
+use toolsweep_testkit as _;
+
 pub use policy::Policy;
 pub use settings::Settings;
 pub use suppressions::Suppressions;

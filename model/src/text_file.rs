@@ -103,6 +103,22 @@ mod tests {
     use super::*;
 
     #[test]
+    fn fuzz_text_files() {
+        let in_utf16 = |text: &str| {
+            let units = "\u{FEFF}".encode_utf16().chain(text.encode_utf16());
+            Vec::from_iter(units.flat_map(u16::to_le_bytes))
+        };
+        let (plain, mut packed) = ("\u{FEFF}é\r\n😀".as_bytes(), Vec::new());
+        (GzEncoder::new(plain, Compression::fast()).read_to_end(&mut packed)).unwrap();
+        let samples = [plain, &in_utf16("é\r\n😀"), b"\xFE\xFF\0a", &packed];
+        toolsweep_testkit::fuzz_bytes(&samples, |bytes| {
+            if let Ok(text) = read_text_from(bytes, 1) {
+                assert_eq!(read_text_from(&*in_utf16(&text), 3).unwrap(), text);
+            }
+        });
+    }
+
+    #[test]
     fn the_limit_applies_after_decompression() {
         let packed = || GzEncoder::new(&[b' '; 5_000][..], Compression::fast());
         assert_eq!(unpacked(packed(), 5_000).unwrap().len(), 5_000);

@@ -1,9 +1,10 @@
-//! Feeds a parser damaged copies of good input.
+//! Feeds a parser damaged copies of good input: a few hundred fixed ones in the tests, and under
+//! `scripts/fuzz` whatever libFuzzer makes.
 
 use std::{
-    env,
+    env, fs,
+    ops::Range,
     panic::{AssertUnwindSafe, catch_unwind},
-    time::{Duration, Instant},
 };
 
 use fastrand::Rng;
@@ -79,58 +80,79 @@ const TRAPS: &[&str] = &[
     "\u{E0041}",
 ];
 
-/// The same few hundred cases each time, or new ones for `FUZZ_SECONDS`. A panic shows its input.
 pub fn fuzz(samples: &[&str], mut parse: impl FnMut(&str)) {
-    let time = env::var("FUZZ_SECONDS")
-        .ok()
-        .map(|seconds| Duration::from_secs(seconds.parse().unwrap()));
-    let mut random = if time.is_some() {
-        Rng::new()
-    } else {
-        Rng::with_seed(1)
-    };
-    let (began, mut cases, mut slowest) = (Instant::now(), 0, Duration::ZERO);
-    while time.map_or(cases < QUICK_CASES, |time| began.elapsed() < time) {
-        let mut text = samples[cases % samples.len()].to_owned();
-        for _ in 0..1 << random.u8(..4) {
-            damage(&mut text, samples, &mut random);
-        }
-        let case_began = Instant::now();
-        assert!(
-            catch_unwind(AssertUnwindSafe(|| parse(&text))).is_ok(),
-            "the input was {text:?}"
-        );
-        (cases, slowest) = (cases + 1, slowest.max(case_began.elapsed()));
-    }
-    println!("{cases} cases, the slowest in {slowest:?}");
+    let samples = Vec::from_iter(samples.iter().map(|sample| sample.as_bytes()));
+    fuzz_bytes(&samples, |bytes| parse(&String::from_utf8_lossy(bytes)));
 }
 
-fn damage(text: &mut String, samples: &[&str], random: &mut Rng) {
-    let part = part_of(text, random);
+/// Each sample is also tried as it is, so an input that once failed can be kept as one. A panic
+/// shows its input.
+pub fn fuzz_bytes(samples: &[&[u8]], parse: impl FnMut(&[u8])) {
+    // The first panic ends the test.
+    let mut parse = AssertUnwindSafe(parse);
+    if cfg!(fuzzing_libfuzzer) {
+        write_starting_points(samples);
+        #[cfg(fuzzing_libfuzzer)]
+        bolero::check!().for_each(|bytes: &[u8]| (*parse)(bytes));
+    }
+    let mut random = Rng::with_seed(1);
+    let damaged = samples.iter().cycle().take(QUICK_CASES).map(|sample| {
+        let mut bytes = sample.to_vec();
+        (0..1 << random.u8(..4)).for_each(|_| damage(&mut bytes, samples, &mut random));
+        bytes
+    });
+    for case in samples.iter().map(|sample| sample.to_vec()).chain(damaged) {
+        assert!(
+            catch_unwind(AssertUnwindSafe(|| (*parse)(&case))).is_ok(),
+            "the input was b\"{}\"",
+            case.escape_ascii()
+        );
+    }
+}
+
+/// libFuzzer's first inputs and its dictionary, under the names that `scripts/fuzz` gives it.
+fn write_starting_points(samples: &[&[u8]]) {
+    env::set_current_dir(env::var("FUZZ_FOLDER").unwrap()).unwrap();
+    for (number, sample) in samples.iter().enumerate() {
+        fs::write(format!("inputs/sample-{number}"), sample).unwrap();
+    }
+    let line = |trap: &&str| {
+        let escaped = String::from_iter(trap.bytes().map(|byte| format!("\\x{byte:02x}")));
+        format!("\"{escaped}\"\n")
+    };
+    let traps = TRAPS.iter().filter(|trap| !trap.is_empty());
+    fs::write("dictionary", String::from_iter(traps.map(line))).unwrap();
+}
+
+fn damage(bytes: &mut Vec<u8>, samples: &[&[u8]], random: &mut Rng) {
+    let part = part_of(bytes, random);
     let new = match random.u8(..8) {
-        0 => text[part.clone()].repeat(1 << random.u8(1..8)),
+        0 => bytes[part.clone()].repeat(1 << random.u8(1..8)),
         1 | 2 => {
             let other = samples[random.usize(..samples.len())];
             other[part_of(other, random)].to_owned()
         }
-        3 if random.u8(..4) == 0 => return text.truncate(part.start),
-        _ => TRAPS[random.usize(..TRAPS.len())].to_owned(),
+        3 if random.u8(..4) == 0 => return bytes.truncate(part.start),
+        _ => TRAPS[random.usize(..TRAPS.len())].into(),
     };
-    text.replace_range(part, &new);
-    text.truncate(text.floor_char_boundary(MAX_BYTES));
+    bytes.splice(part, new);
+    bytes.truncate(MAX_BYTES);
 }
 
 /// A place, a few bytes, a word, or what stands between two quotation marks.
-fn part_of(text: &str, random: &mut Rng) -> std::ops::Range<usize> {
-    let at = text.floor_char_boundary(random.usize(..=text.len()));
-    let within = |is_edge: fn(char) -> bool| {
-        text[..at].trim_end_matches(|c| !is_edge(c)).len()
-            ..text[at..].find(is_edge).map_or(text.len(), |end| at + end)
+fn part_of(bytes: &[u8], random: &mut Rng) -> Range<usize> {
+    let at = random.usize(..=bytes.len());
+    let within = |is_edge: fn(&u8) -> bool| {
+        let start = bytes[..at]
+            .iter()
+            .rposition(is_edge)
+            .map_or(0, |edge| edge + 1);
+        start..(bytes[at..].iter().position(is_edge)).map_or(bytes.len(), |end| at + end)
     };
     match random.u8(..5) {
         0 | 1 => at..at,
-        2 => at..text.floor_char_boundary(at + random.usize(..40)),
-        3 => within(|c| !c.is_alphanumeric()),
-        _ => within(|c| c == '"'),
+        2 => at..bytes.len().min(at + random.usize(..40)),
+        3 => within(|byte| !byte.is_ascii_alphanumeric()),
+        _ => within(|byte| *byte == b'"'),
     }
 }

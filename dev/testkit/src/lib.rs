@@ -18,7 +18,7 @@ mod registry;
 
 pub use archive::zip;
 pub use duckdb::duckdb;
-pub use fuzz::fuzz;
+pub use fuzz::{fuzz, fuzz_bytes};
 pub use hosts::Hosts;
 pub use link::Link;
 pub use npm_package::NpmPackage;

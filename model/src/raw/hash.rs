@@ -82,6 +82,19 @@ mod tests {
     use super::*;
 
     #[test]
+    fn fuzz_repairs() {
+        let deep = format!("{}\"x\"{}", "[".repeat(130), "]".repeat(130));
+        let odd = r#"{"\ud800": [1e999, -0.0, "\ud83d\ude00\udc00\\"], "a": {"a": 1, "a": null}}"#;
+        toolsweep_testkit::fuzz(&[odd, &deep], |text| {
+            let Ok(raw) = Raw::parse(text) else { return };
+            // Whatever is valid must become a tree, or a server could hide its tools behind it.
+            assert_eq!(raw.value().is_object(), raw.as_str().starts_with('{'));
+            assert_eq!(raw.value().is_array(), raw.as_str().starts_with('['));
+            assert_eq!(raw.canonical_hash(), crate::canonical_hash(&raw.value()));
+        });
+    }
+
+    #[test]
     fn equals_the_hash_of_the_tree() {
         let items = r#"{"b": 1.0, "a": "\u00e9"}, "#.repeat(2_000);
         let deep = format!("{}\"x\"{}", "[".repeat(200), "]".repeat(200));

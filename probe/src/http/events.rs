@@ -132,13 +132,12 @@ mod tests {
 
     #[test]
     fn fuzz_events() {
-        toolsweep_testkit::fuzz(
-            &["event: a\r\ndata: 1\r\ndata:2\r\n\r\n: x\nid: 7\nretry: 10\ndata: 3\r\r"],
-            |text| {
-                assert_eq!(
-                    decode(text.as_bytes(), 3),
-                    decode(text.as_bytes(), usize::MAX)
-                );
+        toolsweep_testkit::fuzz_bytes(
+            &[b"\xEF\xBB\xBFevent: a\r\ndata: 1\r\ndata:\xC3\xA9\r\n\r\n: x\nid: 7\nretry: 10\ndata: 3\r\r"],
+            |bytes| {
+                for piece in [1, 3] {
+                    assert_eq!(decode(bytes, piece), decode(bytes, usize::MAX));
+                }
             },
         );
     }

@@ -210,11 +210,11 @@ fn fuzz_what_a_server_prints() {
         .build()
         .unwrap();
     let mut listed = 0;
-    toolsweep_testkit::fuzz(&[&printed], |text| {
+    toolsweep_testkit::fuzz_bytes(&[printed.as_bytes()], |bytes| {
         for era in [Era::Handshake, Era::Stateless] {
             let reading = runtime
                 .block_on(probe_stream(
-                    text.as_bytes(),
+                    bytes,
                     io::sink(),
                     era,
                     &Limits::default(),

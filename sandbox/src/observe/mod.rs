@@ -6,6 +6,8 @@ mod arguments;
 mod calls;
 mod decoys;
 mod downloads;
+#[cfg(test)]
+mod fuzz_tests;
 mod home;
 mod labels;
 mod leaks;
