@@ -8,9 +8,9 @@ use std::{
 };
 
 use anyhow::{Context, Result, ensure};
-use rayon::{ThreadPoolBuilder, prelude::*};
+use rayon::prelude::*;
 use serde_json::{Value, json};
-use toolsweep_model::{Observe, Package, Target};
+use toolsweep_model::{Package, Target};
 
 use crate::Server;
 
@@ -43,13 +43,8 @@ pub fn package_of(server: &Server) -> Result<Package> {
 }
 
 impl Stock<'_> {
-    /// As many at once as in a sweep that does not observe. More are no quicker.
+    /// As many at once as there are cores, as in a sweep that does not observe.
     pub fn capture(&self, client: Client, servers: &[Server]) -> Result<Phases> {
-        let pool = ThreadPoolBuilder::new().num_threads(toolsweep_sweep::usual_jobs(Observe::Off));
-        pool.build()?.install(|| self.both_phases(client, servers))
-    }
-
-    fn both_phases(&self, client: Client, servers: &[Server]) -> Result<Phases> {
         let volume = |index| format!("toolsweep-stock-{}-{index}", std::process::id());
         let each = || servers.iter().enumerate().par_bridge();
         let began = Instant::now();
