@@ -31,7 +31,7 @@ pub fn decoded_runs(text: &str) -> impl Iterator<Item = (Range<usize>, String)> 
 fn may_be_encoded(text: &[u8]) -> bool {
     const BASE64: u8 = 1;
     const HEX: u8 = 2;
-    /// A longer run passes unseen, so that it is not measured again from each of its blocks.
+    /// A longer run is left to the pattern, so that it is not measured from each of its blocks.
     const REACH: usize = 64;
     static KINDS: LazyLock<[u8; 256]> = LazyLock::new(|| {
         std::array::from_fn(|byte| match byte as u8 {
