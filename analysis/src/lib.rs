@@ -5,6 +5,7 @@ extern crate toolsweep_model;
 
 pub mod alerts;
 pub mod behaviour;
+mod bits;
 mod catalogue;
 pub mod chat;
 pub mod classifier;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::tokens::{self, Token};
-use crate::text::Text;
+use crate::{bits::set_bits, text::Text};
 
 pub const FEATURES: usize = 1 << 20;
 /// A longer sentence is split, so that filler words cannot lower the score of an instruction in it.
@@ -91,12 +91,8 @@ impl Features {
             }
             previous = token;
         }
-        let bits = |mask: u64| {
-            std::iter::successors(Some(mask), |rest| Some(rest & rest.wrapping_sub(1)))
-                .take_while(|rest| *rest != 0)
-        };
-        for rest in bits(present) {
-            bits(rest).for_each(|other| push(5, rest.trailing_zeros(), other.trailing_zeros()));
+        for concept in set_bits(present) {
+            set_bits(present >> concept << concept).for_each(|other| push(5, concept, other));
         }
         if self.indexes.len() > from {
             self.passages.push(Passage {

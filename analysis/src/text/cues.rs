@@ -7,6 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use aho_corasick::{Anchored, automaton::Automaton, dfa::DFA};
 use regex_syntax::hir::{Hir, HirKind};
 
+use crate::bits::set_bits;
+
 const SETS_AN_ALTERNATIVE: usize = 3;
 /// A shorter cue would match nearly every sentence.
 const USEFUL_BYTES: usize = 3;
@@ -97,13 +99,8 @@ impl Cues {
 }
 
 fn sets_in(bits: Bits) -> impl Iterator<Item = usize> {
-    bits.into_iter().enumerate().flat_map(|(at, mut rest)| {
-        std::iter::from_fn(move || {
-            let lowest = (rest != 0).then(|| rest.trailing_zeros())?;
-            rest &= rest - 1;
-            Some(64 * at + lowest as usize)
-        })
-    })
+    let words = bits.into_iter().enumerate();
+    words.flat_map(|(at, word)| set_bits(word).map(move |bit| 64 * at + bit as usize))
 }
 
 /// The parser moves a `\b` that all alternatives begin with out in front of them.
