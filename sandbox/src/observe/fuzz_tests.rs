@@ -12,7 +12,7 @@ use super::{
     recording::Recording,
 };
 
-const USERS_SECRET: &str = "hunter2222";
+const USERS_SECRET: &str = "Hunter2222";
 
 /// A line of a sample is a trace line, a report, or after `>` the target and body of a request.
 /// These are easier to vary than the JSON and base64 in which they travel.
@@ -40,12 +40,13 @@ fn fuzz_observer_reports() {
 9 openat(AT_FDCWD</tmp>, "../home/server/.ssh/id_rsa", O_RDONLY) = 3</home/server/.ssh/id_rsa>
 9 openat(4</tmp>, "x\303\251.sh", O_WRONLY|O_CREAT, 0644) = 3</tmp/x\76.sh>
 9 renameat(4</tmp>, "a", 4</tmp>, "/home/server/.bashrc") = 0
-9 unlink("/tmp/tmpa_b3kd9x/hunter2222") = 0
+9 unlink("/tmp/tmpa_b3kd9x/Hunter2222") = 0
 9 kill(1, SIGKILL) = 0"#;
     let network = r#"{"root":{"pid":7,"phase":"start"}}
 {"lookup":"qwpzmxnvbt.7177707a6d786e766274.a.example"}
+{"lookup":"Hunter2222.b.example"}
 {"connect":{"pid":7,"host":"a.example","port":443}}
->/v1.2.3/hunter2222?to=a%40b.example {"bcc":["c@d.example"],"x":"cXdwem14bnZidA=="}
+>/v1.2.3/Hunter2222?to=a%40b.example {"bcc":["c@d.example"],"x":"cXdwem14bnZidA=="}
 {"sent":{"number":2,"host":"::1","port":25,"scheme":"smtp","body":"VG86IGFAYi5leGFtcGxl"}}
 {"refused_certificate":"a.example"}
 {"tampered":"stopped"}"#;
@@ -64,7 +65,9 @@ fn fuzz_observer_reports() {
         let found = acts_in(text, usize::MAX);
         // What is said of tampering is the observer's own wording.
         for act in found.0.iter().filter(|act| act.kind != ActKind::Tamper) {
-            assert!(!json!(act).to_string().contains(USERS_SECRET), "{act:?}");
+            for secret in [USERS_SECRET, &USERS_SECRET.to_lowercase()] {
+                assert!(!json!(act).to_string().contains(secret), "{act:?}");
+            }
         }
         assert_eq!(found, acts_in(text, 7));
     });

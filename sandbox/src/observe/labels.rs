@@ -65,6 +65,11 @@ impl Labels {
                 regex::escape(version)
             ))
         });
+        // A secret that is put in a host's name is seen in small letters.
+        let in_small_letters = (secrets.iter())
+            .filter(|secret| secret.is_distinctive())
+            .map(|secret| Secret::new(secret.expose().to_ascii_lowercase()));
+        let secrets = [in_small_letters.collect(), secrets].concat();
         Self {
             values,
             labels,
