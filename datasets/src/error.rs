@@ -36,6 +36,8 @@ pub enum Error {
     NotAnalyzed(String),
     #[error("{path} is damaged ({why}): restore it from a backup")]
     Damaged { path: PathBuf, why: String },
+    #[error("{path} is damaged ({why}): delete it, and `toolsweep analyze` makes the tables anew")]
+    DamagedTable { path: PathBuf, why: String },
     #[error("no space is left to write {0}: free some, then run the same command to resume")]
     Full(PathBuf),
     #[error("cannot use {path}: {cause}")]
@@ -46,9 +48,20 @@ impl Error {
     pub(crate) fn damaged(path: &Path, why: impl Display) -> Self {
         Self::Damaged {
             path: path.to_owned(),
-            why: text::printable(&text::shorten(&why.to_string(), 200)),
+            why: printable(why),
         }
     }
+
+    pub(crate) fn damaged_table(path: &Path, why: impl Display) -> Self {
+        Self::DamagedTable {
+            path: path.to_owned(),
+            why: printable(why),
+        }
+    }
+}
+
+fn printable(why: impl Display) -> String {
+    text::printable(&text::shorten(&why.to_string(), 200))
 }
 
 /// Names the file that an operation failed on.

@@ -25,7 +25,7 @@ use toolsweep_model::{Decision, Offer, Tool, sha256_hex};
 use workers::on_each_worker;
 
 use crate::{
-    DataFolder, Result, SnapshotKind, Tables, WriteLock,
+    DataFolder, Error, Result, SnapshotKind, Tables, WriteLock,
     tables::{TableUpdate, WholeTables, locked},
 };
 
@@ -78,8 +78,16 @@ fn digest_of(folder: &DataFolder, ratings: &Ratings, decisions: &[Decision]) -> 
 }
 
 fn update_tables(folder: &DataFolder, lock: &WriteLock) -> Result<Analyzed> {
+    // A file that rotted on the disk keeps its size and date, and shows only when it is read.
+    let updated = (lock.update_tables(RULES_VERSION)).and_then(|update| fill(folder, lock, update));
+    match updated {
+        Err(Error::DamagedTable { .. }) => fill(folder, lock, lock.rebuild_tables(RULES_VERSION)?),
+        result => result,
+    }
+}
+
+fn fill(folder: &DataFolder, lock: &WriteLock, mut update: TableUpdate) -> Result<Analyzed> {
     let (ratings, decisions) = (folder.ratings()?, folder.decisions()?);
-    let mut update = lock.update_tables(RULES_VERSION)?;
     let memo = update
         .take_memo()
         .filter(|memo: &Memo| memo.judged.holds(folder, update.stored_offers(), &ratings));

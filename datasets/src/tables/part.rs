@@ -24,7 +24,8 @@ use crate::{DataFolder, Error, Result, WriteLock, error::At, store::folder::move
 /// Takes a batch's columns and its number of rows. Its error is the name of a column.
 type VisitBatch<'a> = dyn FnMut(&[ArrayRef], usize) -> Result<(), &'static str> + 'a;
 
-const BATCH_BYTES: usize = 2 << 20;
+/// Each worker holds a batch for each table, and larger ones write no faster.
+const BATCH_BYTES: usize = 128 << 10;
 const ROW_GROUP_BYTES: usize = 16 << 20;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -86,7 +87,7 @@ impl Part {
             }
             Ok(())
         };
-        read().map_err(|why| Error::damaged(&path, why))
+        read().map_err(|why| Error::damaged_table(&path, why))
     }
 }
 

@@ -73,44 +73,38 @@ columns! {
 
 impl Stored {
     /// `None` where the tables cannot be built on.
-    fn load(folder: &DataFolder, rules_version: u32, snapshots: &[Snapshot]) -> Option<Self> {
-        let mut catalog = folder
-            .catalog()
-            .filter(|catalog| catalog.rules_version == rules_version)?;
+    fn load(
+        folder: &DataFolder,
+        rules_version: u32,
+        snapshots: &[Snapshot],
+    ) -> Result<Option<Self>> {
+        let Some(mut catalog) = folder.catalog() else {
+            return Ok(None);
+        };
         let ids: BTreeSet<_> = snapshots.iter().map(|snapshot| &snapshot.id).collect();
-        let is_usable = catalog
-            .captured
-            .union(&catalog.listed)
-            .all(|id| ids.contains(id))
+        let is_usable = catalog.rules_version == rules_version
+            && (catalog.captured.union(&catalog.listed)).all(|id| ids.contains(id))
             && catalog.parts.iter_mut().all(|part| part.is_sound(folder));
         if !is_usable {
-            return None;
+            return Ok(None);
         }
         let mut stored = Self::default();
-        catalog
-            .scan(folder, |row: CaptureId| {
-                stored.captures.restore(&row.digest, row.capture_id)
-            })
-            .ok()?;
-        catalog
-            .scan(folder, |row: ListingId| {
-                stored.listings.restore(&row.digest, row.listing_id)
-            })
-            .ok()?;
-        catalog
-            .scan(folder, |row: OfferHash| {
-                _ = stored.offers.insert(row.offer_hash)
-            })
-            .ok()?;
-        catalog
-            .scan(folder, |row: DependenciesHash| {
-                _ = stored.dependencies.insert(row.dependencies_hash)
-            })
-            .ok()?;
-        Some(Self {
+        catalog.scan(folder, |row: CaptureId| {
+            stored.captures.restore(&row.digest, row.capture_id)
+        })?;
+        catalog.scan(folder, |row: ListingId| {
+            stored.listings.restore(&row.digest, row.listing_id)
+        })?;
+        catalog.scan(folder, |row: OfferHash| {
+            _ = stored.offers.insert(row.offer_hash)
+        })?;
+        catalog.scan(folder, |row: DependenciesHash| {
+            _ = stored.dependencies.insert(row.dependencies_hash)
+        })?;
+        Ok(Some(Self {
             catalog: Mutex::new(catalog),
             ..stored
-        })
+        }))
     }
 }
 
@@ -119,11 +113,11 @@ pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl WriteLock {
-    /// Builds on the tables, or starts anew where they are missing, damaged, or of other rules or
+    /// Builds on the tables, or starts anew where they are missing, altered, or of other rules or
     /// layout.
     pub fn update_tables(&self, rules_version: u32) -> Result<TableUpdate> {
         let snapshots = self.folder.snapshots()?;
-        let stored = Stored::load(&self.folder, rules_version, &snapshots);
+        let stored = Stored::load(&self.folder, rules_version, &snapshots)?;
         Ok(self.update_on(stored, rules_version, snapshots))
     }
 

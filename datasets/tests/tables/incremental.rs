@@ -86,6 +86,23 @@ fn checks_only_what_is_new_and_ends_as_a_rebuild_does() {
 }
 
 #[test]
+fn a_table_that_rotted_with_its_size_and_date_is_made_anew_when_it_is_read() {
+    for table in ["tools", "captures", "offers"] {
+        let data = Data::new();
+        night(&data, 1);
+        data.analyze();
+        let path = &data.files(&format!("tables/{table}"))[0];
+        let before = fs::metadata(path).unwrap();
+        fs::write(path, vec![0; before.len() as usize]).unwrap();
+        let file = fs::File::options().write(true).open(path).unwrap();
+        file.set_modified(before.modified().unwrap()).unwrap();
+        night(&data, 2);
+        assert!(data.analyze().rebuilt, "{table}");
+        assert_eq!(data.rows("SELECT count(name) FROM tools"), json!([[160]]));
+    }
+}
+
+#[test]
 fn an_update_that_is_cut_short_is_never_seen() {
     let data = Data::new();
     night(&data, 1);
