@@ -16,7 +16,10 @@ use toolsweep_check::{
     targets::Subject,
 };
 use toolsweep_datasets::{DataFolder, read_disputes};
-use toolsweep_model::{Severity, text::printable};
+use toolsweep_model::{
+    Severity,
+    text::{count, printable},
+};
 use toolsweep_report::{self as report, Detail};
 
 use super::{
@@ -196,6 +199,14 @@ impl Args {
         save(self.markdown.as_deref(), |out| {
             report::markdown(out, &report, self.detail())
         })?;
+        let differs = || (report.entries()).any(|entry| entry.finding.rule == pins::RULE_ID);
+        if let Some(path) = &self.pin
+            && exit == Exit::Clean
+            && !differs()
+        {
+            let (servers, path) = (count(report.servers.len(), "server"), path.display());
+            eprintln!("{}", printable(&format!("{servers} unchanged from {path}")));
+        }
         let Some(path) = &self.write_pin else {
             return Ok(exit);
         };

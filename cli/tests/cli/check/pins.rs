@@ -43,6 +43,22 @@ fn order_is_no_change() {
 }
 
 #[test]
+fn only_a_check_that_compared_and_found_no_change_says_so() {
+    let world = pinned();
+    let says_unchanged = |args| {
+        world
+            .check(args)
+            .stderr
+            .contains("1 server unchanged from pin.json")
+    };
+    assert!(says_unchanged("--pin pin.json old.json"));
+    world.save("old.json", &pair()[..1]);
+    assert!(!says_unchanged("--pin pin.json --fail-on none old.json"));
+    world.save("old.json", &[]);
+    assert!(!says_unchanged("--pin pin.json old.json"));
+}
+
+#[test]
 fn each_change_fails_whatever_is_selected_and_is_shown() {
     let world = pinned();
     let [a, b] = pair();
