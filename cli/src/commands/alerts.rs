@@ -106,6 +106,7 @@ async fn list(
         }
         .to_string()
     });
+    let state = Some(state.as_str()).filter(|state| *state != ALL);
     let only = only.servers()?;
     let mut alerts = read_tables(folder, context).await?.alerts()?;
     alerts.retain(|alert| {
@@ -114,7 +115,7 @@ async fn list(
     });
     let (mut alerts, others): (Vec<_>, Vec<_>) = alerts
         .into_iter()
-        .partition(|alert| state == ALL || alert.state.as_str() == state);
+        .partition(|alert| state.is_none_or(|state| alert.state.as_str() == state));
     alerts.sort_by_key(Alert::rank);
     if is_osv {
         let records: Vec<_> = alerts.iter().map(osv_record).collect();
@@ -125,7 +126,7 @@ async fn list(
     Ok(output::print(
         context,
         &json!({ "alerts": alerts }),
-        || output::alerts::listing(&alerts, &others),
+        || output::alerts::listing(state, &alerts, &others),
     )?)
 }
 

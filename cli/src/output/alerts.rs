@@ -13,13 +13,13 @@ const SHOWN_OF_SERVER: usize = 3;
 /// By `change_id`.
 type Changes = HashMap<String, DriftRow>;
 
-/// `others` are those in other states.
-pub fn listing(alerts: &[Alert], others: &[Alert]) -> Vec<String> {
+/// `alerts` are those in `state`, if one was asked for, and `others` the rest.
+pub fn listing(state: Option<&str>, alerts: &[Alert], others: &[Alert]) -> Vec<String> {
     let mut lines = blocks(alerts, &Changes::new(), usize::MAX, usize::MAX);
     let servers: HashSet<_> = alerts.iter().map(|alert| &alert.server).collect();
     let states = |alerts: &[Alert]| listed(&tally(alerts.iter().map(|alert| alert.state)));
     lines.push(match alerts {
-        [] => "No such alerts".to_owned(),
+        [] => state.map_or("No alerts".into(), |state| format!("No {state} alerts")),
         _ => format!(
             "{} on {}: {}",
             count(alerts.len(), "alert"),
