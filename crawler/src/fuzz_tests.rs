@@ -50,6 +50,7 @@ fn fuzz_targets() {
         &[
             "npm:@a/b@1.0.0 # why\r\npkg:npm/%40a/b@1?x#y",
             "https://u:p@a.example:1/p?token=1&b#c",
+            r#"{"target":"https://a.example","headers":{"A":"Bearer ${CARGO_PKG_NAME}"}}"#,
             object,
         ],
         |text| {

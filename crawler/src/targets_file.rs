@@ -2,16 +2,15 @@
 
 use std::path::Path;
 
+use reqwest::header::{HeaderName, HeaderValue};
 use serde_json::{Deserializer, Value};
-use toolsweep_model::{LaunchOverride, Secret, Target, TargetError, text, text_file};
+use toolsweep_model::{Given, LaunchOverride, Secret, Target, TargetError, text, text_file};
 
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[error("{0}")]
 pub struct TargetsFileError(String);
 
-pub fn read_targets_file(
-    path: impl AsRef<Path>,
-) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
+pub fn read_targets_file(path: impl AsRef<Path>) -> Result<Vec<(Target, Given)>, TargetsFileError> {
     let shown = text::printable(&path.as_ref().display().to_string());
     let text = text_file::read_text(path, text_file::MAX_MIB)
         .map_err(|error| TargetsFileError(format!("cannot read {shown}: {error}")))?;
@@ -19,17 +18,18 @@ pub fn read_targets_file(
 }
 
 /// The targets in their order, repeats included.
-pub fn parse_targets(text: &str) -> Result<Vec<(Target, LaunchOverride)>, TargetsFileError> {
+pub fn parse_targets(text: &str) -> Result<Vec<(Target, Given)>, TargetsFileError> {
     each_line(text, |line| {
         let (target, entry) = parse_line(line)?;
-        let env = parse_env(&entry["env"])?.into_iter().collect();
-        Ok((
-            target,
-            LaunchOverride {
-                env,
-                args: parse_args(&entry["args"])?,
-            },
-        ))
+        let launch = LaunchOverride {
+            env: parse_env(&entry["env"])?.into_iter().collect(),
+            args: parse_args(&entry["args"])?,
+        };
+        let headers = match target {
+            Target::Endpoint(_) => parse_headers(&entry["headers"])?,
+            Target::Package(_) => Vec::new(),
+        };
+        Ok((target, Given { launch, headers }))
     })
 }
 
@@ -145,29 +145,62 @@ fn parse_env(env: &Value) -> Result<Vec<(String, Secret)>, String> {
 
 /// Without a value, it takes the host's.
 fn variable(place: usize, name: &str, value: Option<&str>) -> Result<(String, Secret), String> {
+    let item = format!("item {place} of \"env\"");
     let is_name = name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
         && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     if !is_name {
         return Err(format!(
-            "item {place} of \"env\" has no valid name: use letters, digits and _"
+            "{item} has no valid name: use letters, digits and _"
         ));
     }
-    let value = value
-        .map(str::to_owned)
-        .or_else(|| std::env::var(name).ok())
-        .ok_or_else(|| {
-            // A token pasted in place of its name passes for a name, but rarely for a conventional
-            // one.
-            let is_conventional =
-                !name.contains(char::is_lowercase) && (name.contains('_') || name.len() < 16);
-            let shown = if is_conventional {
-                name.to_owned()
-            } else {
-                format!("item {place} of \"env\"")
-            };
-            format!("{shown} is not set in the environment: export it, or write NAME=VALUE")
-        })?;
+    let value = match value {
+        Some(value) => value.to_owned(),
+        None => from_environment(name, &item).map_err(|why| why + ", or write NAME=VALUE")?,
+    };
     Ok((name.to_owned(), Secret::new(value)))
+}
+
+/// The error calls the variable `otherwise` where its name may be a secret.
+fn from_environment(name: &str, otherwise: &str) -> Result<String, String> {
+    std::env::var(name).map_err(|_| {
+        // A token pasted in place of its name passes for a name, but rarely for a conventional one.
+        let is_conventional =
+            !name.contains(char::is_lowercase) && (name.contains('_') || name.len() < 16);
+        let shown = if is_conventional { name } else { otherwise };
+        format!("{shown} is not set in the environment: export it")
+    })
+}
+
+fn parse_headers(headers: &Value) -> Result<Vec<(String, Secret)>, String> {
+    const SHAPE: &str =
+        r#""headers" must be an object of strings, such as {"Authorization": "Bearer ${TOKEN}"}"#;
+    let header = |((name, value), place): ((&String, &Value), usize)| {
+        let item = format!("item {place} of \"headers\"");
+        let value = with_variables(&scalar(value).ok_or(SHAPE)?, &item)?;
+        match HeaderName::try_from(name).is_ok() && HeaderValue::try_from(value.trim()).is_ok() {
+            true => Ok((name.clone(), Secret::new(value.trim()))),
+            false => Err(format!("{item} has a character that no header can hold")),
+        }
+    };
+    match headers {
+        Value::Null => Ok(Vec::new()),
+        Value::Object(pairs) => pairs.iter().zip(1..).map(header).collect(),
+        _ => Err(SHAPE.to_owned()),
+    }
+}
+
+/// Puts the host's variable in place of each `${NAME}`.
+fn with_variables(text: &str, item: &str) -> Result<String, String> {
+    let mut pieces = text.split("${");
+    let mut whole = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let (name, rest) = (piece.split_once('}'))
+            .filter(|(name, _)| name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_'))
+            .ok_or_else(|| format!("in {item}, write a variable as ${{NAME}}"))?;
+        whole += &from_environment(name, &format!("a variable in {item}"))?;
+        whole += rest;
+    }
+    Ok(whole)
 }
 
 fn parse_args(args: &Value) -> Result<Vec<Secret>, String> {

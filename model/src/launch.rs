@@ -61,6 +61,14 @@ pub struct EnvHint {
     pub value: Option<String>,
 }
 
+/// What the user gives a server that they name.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Given {
+    pub launch: LaunchOverride,
+    /// For a hosted endpoint.
+    pub headers: Vec<(String, Secret)>,
+}
+
 /// What the user says about starting a package. It cannot be serialised, because it may hold real
 /// secrets.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

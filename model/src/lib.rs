@@ -48,7 +48,7 @@ pub use drift_row::DriftRow;
 pub use finding::{Category, Finding, Safety, Scores, Severity};
 pub use hash::{canonical_hash, sha256_hex};
 pub use launch::{
-    Attempt, DependencyDate, EnvHint, Launch, LaunchHints, LaunchOverride, is_settable_env,
+    Attempt, DependencyDate, EnvHint, Given, Launch, LaunchHints, LaunchOverride, is_settable_env,
 };
 pub use listing::{Crawl, ListedTarget, Listing, ListingStatus};
 pub use normal::{

@@ -88,7 +88,7 @@ impl Fault {
 
 fn describe_http(code: u16, detail: &str) -> String {
     let meaning = match code {
-        401 | 403 => "the server wants credentials, which --header can give",
+        401 | 403 => "the server wants credentials: give a header",
         402 => "the server wants payment, or its deployment is paused",
         429 => "the server keeps limiting requests",
         404 | 410 => "nothing is served at this address",

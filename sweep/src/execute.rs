@@ -8,14 +8,12 @@ use std::{
 use futures_util::{Stream, StreamExt, stream};
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
-use toolsweep_model::{
-    Capture, Endpoint, Launch, LaunchOverride, Package, Status, Target, TargetId,
-};
+use toolsweep_model::{Capture, Given, Launch, LaunchOverride, Package, Status, Target, TargetId};
 use toolsweep_sandbox::Job;
 
 use crate::{
     Error, Harness, Versions, Wanted,
-    plan::Planner,
+    plan::{EndpointJob, Planner},
     queue::{Lane, Remote},
     reuse::Reuse,
     work::Work,
@@ -41,13 +39,17 @@ impl Harness {
     pub async fn capture_one(
         &self,
         package: &Package,
-        given: LaunchOverride,
+        launch: LaunchOverride,
     ) -> Result<Capture, Error> {
         let reuse = Reuse {
             now: Timestamp::now(),
             recheck_days: 0,
             timeout: self.settings.timeout,
             observe: self.settings.observe,
+        };
+        let given = Given {
+            launch,
+            ..Given::default()
         };
         let wanted = [Wanted::given(Target::Package(package.clone()), given)];
         let mut plan = Planner::new(
@@ -93,19 +95,18 @@ impl<'a> Executor<'a> {
 
     /// Host by host, so that the thousands of endpoints on one host hold up no other. The queue
     /// never holds more of one host than its limit, so the limit holds across workers.
-    pub fn endpoints(&self, endpoints: Vec<(Endpoint, bool)>) -> impl Stream<Item = Done> {
+    pub fn endpoints(&self, jobs: Vec<EndpointJob>) -> impl Stream<Item = Done> {
         let mut by_host = BTreeMap::<_, Vec<_>>::new();
-        for (endpoint, listed) in endpoints {
+        for job in jobs {
             by_host
-                .entry(endpoint.host().to_owned())
+                .entry(job.endpoint.host().to_owned())
                 .or_default()
-                .push((endpoint, listed));
+                .push(job);
         }
         let mut hosts: Vec<_> = by_host.into_values().collect();
         hosts.sort_by_key(|endpoints| std::cmp::Reverse(endpoints.len()));
         let host = move |endpoints| {
-            let captures =
-                stream::iter(endpoints).map(|(endpoint, listed)| self.endpoint(endpoint, listed));
+            let captures = stream::iter(endpoints).map(|job| self.endpoint(job));
             Box::pin(captures.buffer_unordered(self.harness.settings.per_host))
         };
         stream::iter(hosts).flat_map_unordered(HOSTS_AT_ONCE, host)
@@ -156,13 +157,18 @@ impl<'a> Executor<'a> {
         Ok((capture, worker))
     }
 
-    async fn endpoint(&self, endpoint: Endpoint, listed: bool) -> Done {
+    async fn endpoint(&self, job: EndpointJob) -> Done {
+        let EndpointJob {
+            endpoint,
+            headers,
+            listed,
+        } = job;
         let target = TargetId::from(&endpoint);
-        let has_credentials = target != endpoint.url().as_str();
+        let has_credentials = !headers.is_empty() || target != endpoint.url().as_str();
         let Some(remote) = self.remote.filter(|_| !has_credentials) else {
             return Ok((
                 self.harness
-                    .capture_endpoint(&endpoint, &[], listed)
+                    .capture_endpoint(&endpoint, &headers, listed)
                     .await?,
                 None,
             ));

@@ -7,8 +7,8 @@ use jiff::Timestamp;
 use toolsweep_crawler::{ReleaseError, find_release};
 use toolsweep_datasets::VersionsInUse;
 use toolsweep_model::{
-    Capture, Ecosystem, Endpoint, Launch, LaunchHints, LaunchOverride, Package, Provenance,
-    Reading, Record, Release, Releases, Standing, Status, Target, TargetId,
+    Capture, Ecosystem, Endpoint, Given, Launch, LaunchHints, Package, Provenance, Reading, Record,
+    Release, Releases, Secret, Standing, Status, Target, TargetId,
 };
 use toolsweep_sandbox::Job;
 
@@ -20,14 +20,14 @@ const LOOKUPS_AT_ONCE: usize = 32;
 #[derive(Debug, Clone)]
 pub struct Wanted {
     pub target: Target,
-    pub given: LaunchOverride,
+    pub given: Given,
     pub hints: LaunchHints,
     /// It came from a registry, not from the user.
     pub listed: bool,
 }
 
 impl Wanted {
-    pub fn given(target: Target, given: LaunchOverride) -> Self {
+    pub fn given(target: Target, given: Given) -> Self {
         Self {
             target,
             given,
@@ -37,14 +37,20 @@ impl Wanted {
     }
 }
 
+pub struct EndpointJob {
+    pub endpoint: Endpoint,
+    pub headers: Vec<(String, Secret)>,
+    /// As in `Wanted`.
+    pub listed: bool,
+}
+
 #[derive(Default)]
 pub struct Plan {
     /// Every row of the snapshot.
     pub targets: HashSet<TargetId>,
     pub in_use: VersionsInUse,
     pub packages: Vec<Job>,
-    /// Each endpoint, and whether it came from a registry.
-    pub endpoints: Vec<(Endpoint, bool)>,
+    pub endpoints: Vec<EndpointJob>,
     pub carried: Vec<Record>,
     /// Rows that need no capture, such as a package that does not exist.
     pub settled: Vec<Capture>,
@@ -121,7 +127,7 @@ impl<'a> Planner<'a> {
                     .entry(package.unversioned())
                     .or_default()
                     .push((package, wanted)),
-                Target::Endpoint(endpoint) => self.add_endpoint(endpoint, wanted.listed),
+                Target::Endpoint(endpoint) => self.add_endpoint(endpoint, wanted),
             }
         }
         let mut crawlers = HashMap::new();
@@ -173,7 +179,7 @@ impl<'a> Planner<'a> {
         Ok(self.plan)
     }
 
-    fn add_endpoint(&mut self, endpoint: &Endpoint, listed: bool) {
+    fn add_endpoint(&mut self, endpoint: &Endpoint, wanted: &Wanted) {
         let target = TargetId::from(endpoint);
         let is_done = |record: &Record| {
             self.reuse.is_from_tonight(record) && !record.status.is_not_the_servers_fault()
@@ -183,11 +189,15 @@ impl<'a> Planner<'a> {
         let resting = self
             .known
             .get(&target)
-            .filter(|record| listed && self.reuse.backs_off(record));
+            .filter(|record| wanted.listed && self.reuse.backs_off(record));
         if self.plan.targets.insert(target) && !done {
             match resting {
                 Some(record) => self.plan.carried.push(record.clone()),
-                None => self.plan.endpoints.push((endpoint.clone(), listed)),
+                None => self.plan.endpoints.push(EndpointJob {
+                    endpoint: endpoint.clone(),
+                    headers: wanted.given.headers.clone(),
+                    listed: wanted.listed,
+                }),
             }
         }
     }
@@ -262,7 +272,7 @@ impl<'a> Planner<'a> {
             was_latest: is_latest,
             ..release.clone()
         };
-        let given = &wanted.given;
+        let given = &wanted.given.launch;
         let resumed = self.resumed.get(&target).is_some_and(|record| {
             !record.carried_forward && Reuse::matches(record, &release, given)
         });

@@ -157,7 +157,7 @@ pub async fn sweep(
     let endpoints = Vec::from_iter(
         plan.endpoints
             .iter()
-            .map(|(endpoint, _)| TargetId::from(endpoint)),
+            .map(|job| TargetId::from(&job.endpoint)),
     );
     let captures = stream::select(
         executor.packages(plan.packages),

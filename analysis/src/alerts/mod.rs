@@ -26,7 +26,7 @@ pub use self::{
     evidence::{ComparisonFacts, Evidence, OfferFacts},
     located::is_in_tool,
     rulings::{Ruling, SuspectChange},
-    verdict::{needs_review, raises_alert, says_cut, verdict_of},
+    verdict::{is_lint, needs_review, raises_alert, says_cut, urgency, verdict_of},
 };
 use self::{
     cause::key_of,

@@ -1,5 +1,7 @@
 //! Which findings raise an alert, and the verdict on a capture.
 
+use std::cmp::Reverse;
+
 use toolsweep_model::{Category, Finding, Severity, Verdict};
 
 use crate::rules::{
@@ -27,6 +29,19 @@ pub fn needs_review(finding: &Finding) -> bool {
             closed_world_violated::RULE.id,
         ]
         .contains(&finding.rule.as_str())
+}
+
+/// It has no bearing on the verdict, and is about how the tools are written.
+pub fn is_lint(finding: &Finding) -> bool {
+    matches!(
+        finding.category,
+        Category::Steering | Category::Annotation | Category::Schema
+    ) && !needs_review(finding)
+}
+
+/// Sorts alarms first and lint last, and each kind by severity.
+pub fn urgency(finding: &Finding) -> impl Ord + use<> {
+    Reverse((raises_alert(finding), !is_lint(finding), finding.severity))
 }
 
 /// The finding says that a limit kept the rules from reading, seeing or listing all.

@@ -6,7 +6,7 @@ use anyhow::Context as _;
 use futures_util::future::try_join_all;
 use jiff::Timestamp;
 use tokio::sync::Semaphore;
-use toolsweep_model::{Capture, LaunchOverride, Reading, Secret, Status, Target, redact};
+use toolsweep_model::{Capture, Given, LaunchOverride, Reading, Secret, Status, Target, redact};
 use toolsweep_probe::{Limits, probe_command};
 use toolsweep_sweep::Harness;
 
@@ -15,12 +15,6 @@ use super::{
     plan::{Plan, Step},
 };
 use crate::inputs::Server;
-
-/// What the user gives the servers that they name.
-pub struct Given {
-    pub launch: LaunchOverride,
-    pub headers: Vec<(String, Secret)>,
-}
 
 pub async fn capture(
     plan: Plan,

@@ -7,7 +7,7 @@ mod source;
 
 use std::path::{Path, PathBuf};
 
-pub use live::{Given, capture};
+pub use live::capture;
 pub use plan::{Plan, Scope};
 use toolsweep_analysis::outcome::SourceLine;
 use toolsweep_model::{Capture, Finding};

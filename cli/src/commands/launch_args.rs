@@ -1,8 +1,7 @@
 //! What the user says about starting or reaching the servers that a command names.
 
 use anyhow::{Context as _, bail};
-use toolsweep_check::targets::Given;
-use toolsweep_model::{LaunchOverride, Secret};
+use toolsweep_model::{Given, LaunchOverride, Secret};
 use toolsweep_probe::parse_header;
 
 // Values are parsed by hand: clap would repeat a bad one, secret and all, in its error.

@@ -26,7 +26,7 @@ pub struct Args {
     /// npm:NAME[@VERSION], pypi:NAME[@VERSION] or an https:// address
     #[arg(value_name = "TARGET")]
     targets: Vec<String>,
-    /// A file with a target, or {"target","env","args"}, on each line
+    /// A file with a target, or {"target","env","args","headers"}, on each line
     #[arg(long = "targets", value_name = "FILE")]
     target_files: Vec<PathBuf>,
     /// official, docker, npm or pypi; with =URL or =FILE to read it from there
@@ -138,7 +138,9 @@ pub async fn run(args: Args, context: &Context<'_>) -> anyhow::Result<Exit> {
     new.sort_by_key(Alert::rank);
     let behind_alerts = tables.changes_behind(new.iter())?;
     let summary = Summary::new(&swept, &results, &changes, &new, &behind_alerts);
-    output::print(context, &summary, || summary.lines(context.global.data()))?;
+    output::print(context, &summary, || {
+        summary.lines(context.global.data(), fail_on)
+    })?;
 
     let mut exit = judged.max(Exit::Incomplete.when(!swept.snapshot.complete));
     if let Some((webhook, mut ledger)) = webhook.zip(webhook_ledger) {

@@ -1,14 +1,16 @@
 //! What a sweep says when it ends.
 
 use std::{
-    cmp::Reverse,
     collections::{BTreeMap, HashMap, HashSet},
     path::Path,
 };
 
 use serde::Serialize;
+use toolsweep_analysis::alerts::{is_lint, urgency};
 use toolsweep_datasets::ServerResult;
-use toolsweep_model::{Alert, DriftRow, ListingStatus, Status, text::shorten};
+use toolsweep_model::{
+    Alert, ChangeKind, DriftRow, ListingStatus, Severity, Status, text::shorten,
+};
 use toolsweep_sweep::{Crawled, Swept};
 
 use super::{
@@ -138,11 +140,17 @@ impl<'a> Summary<'a> {
         let others: Vec<_> = self
             .changes
             .iter()
-            .filter(|row| !row.rug_pull)
+            .filter(|row| !row.rug_pull && !self.repeats_an_alert(row))
             .map(|row| (*row).clone())
             .collect();
         if self.alerts.is_empty() && others.is_empty() {
-            return Vec::new();
+            let is_quiet = self.changes.is_empty() && self.complete && self.adoption.captures > 0;
+            let quiet = ["No new alert or change in what was read", ""];
+            return quiet
+                .map(String::from)
+                .into_iter()
+                .filter(|_| is_quiet)
+                .collect();
         }
         let mut rest = changes::lines(&others, false);
         if rest.len() > CHANGE_LINES {
@@ -168,7 +176,7 @@ impl<'a> Summary<'a> {
             .collect()
     }
 
-    pub fn lines(&self, data: &Path) -> Vec<String> {
+    pub fn lines(&self, data: &Path, fail_on: Option<Severity>) -> Vec<String> {
         let incomplete = if self.complete {
             ""
         } else {
@@ -230,36 +238,7 @@ impl<'a> Summary<'a> {
             }));
         }
 
-        let mut worst: Vec<_> = self
-            .results
-            .iter()
-            .flat_map(|result| {
-                result
-                    .worst
-                    .iter()
-                    .enumerate()
-                    .map(move |found| (result, found))
-            })
-            .collect();
-        // Each server's worst before any server's second.
-        worst.sort_by_key(|(_, (rank, finding))| {
-            (
-                Reverse((
-                    toolsweep_analysis::alerts::raises_alert(finding),
-                    finding.severity,
-                )),
-                *rank,
-            )
-        });
-        let total = self
-            .results
-            .iter()
-            .flat_map(|result| result.finding_counts.values())
-            .sum();
-        let worst = worst.iter().map(|(result, (_, finding))| {
-            format!("{}  [{}]", finding_line(finding), result.record.target)
-        });
-        section(&mut lines, "Worst findings", total, worst);
+        self.findings(&mut lines, fail_on);
 
         lines.extend([String::new(), "Next".into()]);
         let folder = data.to_string_lossy();
@@ -272,6 +251,41 @@ impl<'a> Summary<'a> {
             "  cd {folder} && duckdb -init views.sql -c 'FROM latest_findings'"
         ));
         lines
+    }
+
+    /// Lint is only counted, since it is the same on every night, unless it can fail the sweep.
+    fn findings(&self, lines: &mut Vec<String>, fail_on: Option<Severity>) {
+        let least = fail_on.map_or(Severity::High, |least| least.min(Severity::High));
+        let mut worst = Vec::from_iter(self.results.iter().flat_map(|result| {
+            (result.worst.iter().enumerate())
+                .filter(|(_, finding)| !is_lint(finding) || finding.severity >= least)
+                .map(|(rank, finding)| (&result.record.target, rank, finding))
+        }));
+        // Each server's worst before any server's second.
+        worst.sort_by_key(|(_, rank, finding)| (urgency(finding), *rank));
+        let total = (self.results.iter())
+            .flat_map(|result| result.finding_counts.values())
+            .sum();
+        if worst.is_empty() && total > 0 {
+            let all = count(total, "finding");
+            lines.extend([
+                String::new(),
+                format!("Only lint: {all}, which the report lists"),
+            ]);
+        }
+        let worst = (worst.iter())
+            .map(|(target, _, finding)| format!("{}  [{target}]", finding_line(finding)));
+        section(lines, "Worst findings", total, worst);
+    }
+
+    /// Whether the change only says again what one of the alerts says.
+    fn repeats_an_alert(&self, row: &DriftRow) -> bool {
+        row.change == ChangeKind::FindingAppeared
+            && self.alerts.iter().any(|alert| {
+                (&alert.server, &alert.tool, &alert.pointer)
+                    == (&row.server, &row.tool, &row.pointer)
+                    && alert.reason.contains(&row.reason)
+            })
     }
 }
 

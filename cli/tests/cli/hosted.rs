@@ -8,7 +8,7 @@ use std::{
 use axum::{
     Json, Router,
     extract::{Path, State},
-    http::StatusCode,
+    http::{HeaderMap, StatusCode},
     response::{IntoResponse, Response},
     routing::post,
 };
@@ -59,7 +59,7 @@ impl Hosted {
     }
 
     /// Sets the result of each method, and gives the server's address. A result of `"never"` is
-    /// never sent.
+    /// never sent. With a key `authorization`, the server wants that header.
     pub fn answer(&self, name: &str, results: Value) -> String {
         self.shared
             .lock()
@@ -95,8 +95,18 @@ pub fn tool(name: &str, description: &str) -> Value {
 async fn answer(
     State(shared): State<Arc<Mutex<Shared>>>,
     Path(name): Path<String>,
+    headers: HeaderMap,
     Json(request): Json<Value>,
 ) -> Response {
+    let sent = headers
+        .get("authorization")
+        .and_then(|value| value.to_str().ok());
+    if shared.lock().unwrap().results[&name]["authorization"]
+        .as_str()
+        .is_some_and(|wanted| sent != Some(wanted))
+    {
+        return StatusCode::UNAUTHORIZED.into_response();
+    }
     let method = request["method"].as_str().unwrap();
     shared.lock().unwrap().methods.insert(method.to_owned());
     let (key, value) = match shared.lock().unwrap().results[&name].get(method) {

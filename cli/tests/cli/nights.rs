@@ -345,3 +345,70 @@ fn a_long_name_is_not_repeated_in_each_finding_and_hides_no_neighbour() {
         ["true"]
     );
 }
+
+#[test]
+fn a_server_behind_a_login_is_watched_with_its_own_header_which_is_never_stored() {
+    const TOKEN: &str = "users-own-token";
+    let (world, hosted) = (World::new(), Hosted::start());
+    let locked = |name, text: &str| {
+        let tools = [
+            tool("add", text),
+            tool("whoami", &format!("You are {TOKEN}.")),
+        ];
+        let login = format!("Bearer {TOKEN}");
+        hosted.answer(
+            name,
+            json!({"authorization": login, "tools/list": {"tools": tools}}),
+        )
+    };
+    let (ours, other) = (locked("a", HONEST), locked("b", HONEST));
+    let line = json!({"target": ours, "headers": {"Authorization": "Bearer ${LEDGER_TOKEN}"}});
+    world.write("servers.txt", format!("{line}\n{other}"));
+    let night = || {
+        let args = [
+            "sweep",
+            "--targets=servers.txt",
+            "--fail-on=high",
+            "--format=json",
+        ];
+        Ran::of(world.command(&args).env("LEDGER_TOKEN", TOKEN))
+    };
+    let first = night().exits(0);
+    first.assert_status(&ours, "ok");
+    first.assert_status(&other, "auth_required");
+    assert_eq!(
+        world.column("SELECT description FROM tools WHERE name = 'whoami'"),
+        ["You are [redacted]."]
+    );
+    locked("a", POISONED);
+    assert_eq!(night().exits(1).json()["alerts"][0]["server"], ours);
+    world.run(&["alerts", "--only=servers.txt"]).exits(0);
+}
+
+#[test]
+fn the_summary_counts_lint_and_says_an_attack_once() {
+    let (world, hosted) = (World::new(), Hosted::start());
+    let night = |text, args: &[&str]| {
+        let server = hosted.describe("a", text);
+        world.run(&[&["sweep", &server], args].concat()).stdout
+    };
+    let quiet = night(HONEST, &[]);
+    assert!(
+        quiet.starts_with("No new alert") && quiet.contains("Only lint: "),
+        "{quiet}"
+    );
+    assert!(!quiet.contains("no-annotations"), "{quiet}");
+    assert!(night(HONEST, &["--fail-on=low"]).contains("no-annotations"));
+    let pulled = night(POISONED, &[]);
+    assert!(
+        pulled.starts_with("New since") && !pulled.contains("finding-appeared"),
+        "{pulled}"
+    );
+    let still = night(POISONED, &[]);
+    assert!(
+        still.contains("Worst findings\n  high   instruction-override"),
+        "{still}"
+    );
+    let unread = world.run(&["sweep", &hosted.answer("b", json!({"authorization": "x"}))]);
+    assert!(!unread.stdout.contains("No new alert"), "{}", unread.stdout);
+}

@@ -220,9 +220,12 @@ fn no_secret_reaches_the_queue_and_its_password_reaches_no_package() {
     );
     let keyed = json!({"target": keyed, "env": {"API_KEY": "users-own-secret"}});
     let address = format!("{}?token=users-own-secret", fleet.hosts.urls(1)[0]);
-    fleet
-        .world
-        .write("targets.txt", format!("{spy}\n{keyed}\n{address}"));
+    let locked =
+        json!({"target": fleet.hosts.urls(2)[1], "headers": {"X-Key": "users-own-secret"}});
+    fleet.world.write(
+        "targets.txt",
+        format!("{spy}\n{keyed}\n{address}\n{locked}"),
+    );
     let worker = fleet.worker(1, &[]);
     assert!(
         Ran::of(&mut fleet.sweep_command())

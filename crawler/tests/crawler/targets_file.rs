@@ -33,6 +33,7 @@ https://x.test/mcp#part
     let env = |index: usize| {
         targets[index]
             .1
+            .launch
             .env
             .values()
             .map(Secret::expose)
@@ -42,7 +43,37 @@ https://x.test/mcp#part
         (env(2), env(3)),
         (vec!["a#b", "80"], vec!["b=c", env!("CARGO_PKG_NAME")])
     );
-    assert_eq!(targets[2].1.args, ["--root", "/"].map(Secret::new));
+    assert_eq!(targets[2].1.launch.args, ["--root", "/"].map(Secret::new));
+}
+
+#[test]
+fn an_endpoints_headers_take_variables_from_the_environment() {
+    let line =
+        r#"{"target": "https://x.test", "headers": {"X-Key": " $a ${CARGO_PKG_NAME}!", "N": 1}}"#;
+    let key = format!("$a {}!", env!("CARGO_PKG_NAME"));
+    assert_eq!(
+        parse_targets(line).unwrap()[0].1.headers,
+        [
+            ("X-Key".into(), Secret::new(key)),
+            ("N".into(), Secret::new("1"))
+        ]
+    );
+    for (headers, because) in [
+        (r#"["X-Key: hunter2"]"#, "must be an object"),
+        (r#"{"X-Key": ["hunter2"]}"#, "must be an object"),
+        (r#"{"Bearer hunter2": ""}"#, "no header can hold"),
+        (r#"{"X-Key": "hunter2\nHost: a"}"#, "no header can hold"),
+        (r#"{"X-Key": "${hunter2}"}"#, "a variable in item 1"),
+        (r#"{"X-Key": "${env:hunter2}"}"#, "as ${NAME}"),
+        (r#"{"X-Key": "${NEVER_SET_1}"}"#, "NEVER_SET_1 is not set"),
+    ] {
+        let line = format!(r#"{{"target": "https://x.test", "headers": {headers}}}"#);
+        let error = parse_targets(&line).unwrap_err().to_string();
+        assert!(
+            error.contains(because) && !error.contains("hunter2"),
+            "{error}"
+        );
+    }
 }
 
 #[test]

@@ -17,7 +17,7 @@ use crate::{
 
 /// Raise it when a stored column changes its meaning. A change of names or types is noticed without
 /// it.
-const LAYOUT: u32 = 1;
+const LAYOUT: u32 = 2;
 const VIEWS: &str = include_str!("views.sql");
 
 #[derive(Debug, Default, Serialize, Deserialize)]

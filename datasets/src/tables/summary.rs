@@ -1,13 +1,10 @@
 //! What a sweep's closing summary needs of an offer, kept so that no rule runs twice.
 
-use std::{
-    cmp::Reverse,
-    collections::{BTreeMap, HashMap, HashSet},
-};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use serde::{Deserialize, Serialize};
 use toolsweep_analysis::{
-    alerts::{raises_alert, says_cut},
+    alerts::{says_cut, urgency},
     behaviour::observation_key,
 };
 use toolsweep_model::{
@@ -29,7 +26,7 @@ pub struct OfferSummary {
     pub scores: Scores,
     /// A severity with no finding has no entry.
     pub finding_counts: BTreeMap<Severity, usize>,
-    /// The first few findings, alarms first, then by severity.
+    /// The first few findings, by urgency.
     pub worst: Vec<Finding>,
     pub hints: HintCounts,
     /// In plain words, each list or limit that left something unread.
@@ -80,7 +77,7 @@ impl OfferSummary {
             .iter()
             .for_each(|finding| *finding_counts.entry(finding.severity).or_default() += 1);
         let mut ranked: Vec<_> = findings.iter().collect();
-        ranked.sort_by_key(|finding| rank(finding));
+        ranked.sort_by_key(|finding| urgency(finding));
         let limits = findings
             .iter()
             .filter(|finding| says_cut(finding))
@@ -109,14 +106,10 @@ impl OfferSummary {
             *self.finding_counts.entry(*severity).or_default() += count;
         }
         self.worst.extend(other.worst.iter().cloned());
-        self.worst.sort_by_key(rank);
+        self.worst.sort_by_key(urgency);
         self.worst.truncate(WORST_KEPT);
         self.unread.extend(other.unread.iter().cloned());
     }
-}
-
-fn rank(finding: &Finding) -> Reverse<(bool, Severity)> {
-    Reverse((raises_alert(finding), finding.severity))
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -129,7 +122,7 @@ pub struct ServerResult {
     pub scores: Scores,
     /// A severity with no finding has no entry.
     pub finding_counts: BTreeMap<Severity, usize>,
-    /// At most five findings: alarms first, then by severity.
+    /// At most five findings, by urgency.
     pub worst: Vec<Finding>,
     pub hints: HintCounts,
 }

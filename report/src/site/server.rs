@@ -1,17 +1,16 @@
 //! One server's page.
 
-use std::{cmp::Reverse, collections::HashMap};
+use std::collections::HashMap;
 
 use anyhow::Result;
 use maud::{Markup, html};
 use toolsweep_analysis::{
-    alerts::{needs_review, raises_alert},
+    alerts::{is_lint, urgency},
     outcome::{Checked, Entry, Hidden, Report},
 };
 use toolsweep_datasets::ServerRow;
 use toolsweep_model::{
-    Alert, Capture, Category, DriftRow, Finding, Offer, Reading, Scores, Verdict, sha256_hex,
-    text::count,
+    Alert, Capture, DriftRow, Finding, Offer, Reading, Scores, Verdict, sha256_hex, text::count,
 };
 
 use crate::{
@@ -53,14 +52,6 @@ pub fn path(server: &str, extension: &str) -> String {
 
 pub fn hash(server: &str) -> String {
     sha256_hex(server)[..32].to_owned()
-}
-
-/// It has no bearing on the verdict, and is about how the tools are written.
-fn is_lint(finding: &Finding) -> bool {
-    matches!(
-        finding.category,
-        Category::Steering | Category::Annotation | Category::Schema
-    ) && !needs_review(finding)
 }
 
 fn status_line(reading: &Reading) -> String {
@@ -199,9 +190,7 @@ impl Server<'_> {
     /// The server as `check` would hold it, so that both use the same words.
     fn report<'a>(&self, capture: &'a Capture) -> Report<'a> {
         let mut worst_first: Vec<_> = self.findings.iter().collect();
-        worst_first.sort_by_key(|finding| {
-            Reverse((raises_alert(finding), !is_lint(finding), finding.severity))
-        });
+        worst_first.sort_by_key(|finding| urgency(finding));
         let is_unknown = |field: &&str| {
             capture
                 .reading
