@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use toolsweep_crawler::Source;
 use toolsweep_datasets::{DataFolder, OpenSnapshot, Snapshot, SnapshotKind, WriteLock};
 use toolsweep_model::{
-    Capture, Crawl, ListingStatus, Reading, Registries, Status, TargetId, sha256_hex,
+    Capture, Crawl, ListingStatus, Reading, Registries, Status, TargetId, sha256_hex, text::count,
 };
 
 use crate::{
@@ -114,7 +114,7 @@ pub async fn sweep(
 
     let (wanted, unsupported) = request.selection.gather(request.targets, &crawls, now);
     let crawls = counted(crawls);
-    harness.note(&format!("looking up {} targets", wanted.len()));
+    harness.note(&format!("looking up {}", count(wanted.len(), "target")));
     let reuse = Reuse {
         now,
         recheck_days: request.recheck_days,

@@ -110,6 +110,11 @@ struct Play {
     offered: [(Offered, i64); 3],
     /// Captured, and not shown to be gone since.
     present: BTreeSet<Cause>,
+    /// Those that a whole capture lacked, while the last sealed night's latest version has them.
+    leaving: BTreeSet<Cause>,
+    /// Each version of the package that showed a poison.
+    shown: BTreeSet<(i64, usize)>,
+    sealed_version: Option<i64>,
     /// For each sweep, what has appeared since it last reported.
     owed: [BTreeSet<Cause>; 2],
     captured: BTreeSet<Cause>,
@@ -123,7 +128,11 @@ impl Play {
     fn new() -> Self {
         let (offered, present, owed, captured, reported, honest_offers, damaged) =
             Default::default();
+        let (leaving, shown, sealed_version) = Default::default();
         let play = Self {
+            leaving,
+            shown,
+            sealed_version,
             data: Data::new(),
             now: day(100),
             offered,
@@ -201,9 +210,17 @@ impl Play {
             ..Provenance::default()
         });
 
-        if read == Read::Whole {
-            self.present
-                .retain(|cause| cause.0 != server || Some(cause.1) == poison);
+        let is_package = capture.provenance.is_some();
+        if let Some(poison) = poison.filter(|_| is_package) {
+            self.shown.insert((version, poison));
+            self.leaving.remove(&(server, poison));
+        }
+        for lacked in (0..POISONS.len()).filter(|at| read == Read::Whole && Some(*at) != poison) {
+            let is_in_latest = |latest| is_package && self.shown.contains(&(latest, lacked));
+            match self.sealed_version.is_some_and(is_in_latest) {
+                true => self.leaving.insert((server, lacked)),
+                false => self.present.remove(&(server, lacked)),
+            };
         }
         if let Some(cause) = poison
             .map(|poison| (server, poison))
@@ -252,6 +269,8 @@ impl Play {
             ..VersionsInUse::default()
         });
         open.seal(&planned, true).unwrap();
+        self.sealed_version = Some(self.offered[1].1);
+        self.present = &self.present - &std::mem::take(&mut self.leaving);
         if night.end == End::KilledAfterSeal {
             return None;
         }
